@@ -1,0 +1,107 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/runtime/driver"
+)
+
+// commonFlags are those of every command that runs a kernel.
+type commonFlags struct {
+	sourceFlags
+	deviceFlags
+	jsonFlag
+}
+
+// sourceFlags say how a file becomes a plan.
+type sourceFlags struct {
+	Kernel   string   `placeholder:"NAME" help:"The kernel to use (default: the file's last)."`
+	Real     string   `enum:"f32,f64" default:"f64" placeholder:"f32|f64" help:"The width of the types real and complex (default: f64)."`
+	Const    []string `sep:"none" placeholder:"NAME=VALUE" help:"Override a constant of the file."`
+	Schedule string   `placeholder:"SPEC" help:"The schedule: plain, or one that was printed (default: the model's choice)."`
+	Dump     bool     `help:"Print the program after each stage to standard error."`
+}
+
+// deviceFlags choose where a kernel runs.
+type deviceFlags struct {
+	Target  driver.Target `enum:"auto,c,opencl,cuda,interp" default:"auto" placeholder:"auto|c|opencl|cuda|interp" help:"Where to run (default: CUDA, else the C compiler, else the interpreter)."`
+	Device  uint16        `placeholder:"N" help:"The device's number within its target, as listed by 'devices'."`
+	Threads uint16        `placeholder:"N" help:"The most CPU threads to use (default: one for each available core)."`
+}
+
+type jsonFlag struct {
+	JSON bool `name:"json" help:"Print one JSON value to standard output."`
+}
+
+// valueFlags give a kernel's scalars and sizes.
+type valueFlags struct {
+	Set  []string `sep:"none" placeholder:"NAME=VALUE" help:"Give a scalar parameter."`
+	Size []string `sep:"none" placeholder:"NAME=N" help:"Give a size, or several alike as in Y,X=512."`
+}
+
+func (f *sourceFlags) realType() ir.Type {
+	if f.Real == "f32" {
+		return ir.F32
+	}
+	return ir.F64
+}
+
+// dumper returns the function that prints a stage, or nil without --dump.
+func (f *sourceFlags) dumper() func(stage, text string) {
+	if !f.Dump {
+		return nil
+	}
+	return func(stage, text string) {
+		fmt.Fprintf(os.Stderr, "==== %s\n%s\n", stage, strings.TrimRight(text, "\n"))
+	}
+}
+
+// assignments splits the NAME=VALUE arguments of a flag that repeats.
+func assignments(flag string, args []string) (map[string]string, error) {
+	values := map[string]string{}
+	for _, arg := range args {
+		name, value, _ := strings.Cut(arg, "=")
+		if name = strings.TrimSpace(name); name == "" || value == "" {
+			return nil, usagef("--%s %s: expected NAME=VALUE", flag, arg)
+		}
+		if earlier, ok := values[name]; ok && earlier != value {
+			return nil, usagef("--%s gives %s twice, as %s and as %s", flag, name, earlier, value)
+		}
+		values[name] = value
+	}
+	return values, nil
+}
+
+// sizes reads --size. In Y,X=512,Z=8 a name without a value takes the next one.
+func (f *valueFlags) sizes() (map[string]int64, error) {
+	var single []string
+	for _, arg := range f.Size {
+		value := ""
+		for _, part := range slices.Backward(strings.Split(arg, ",")) {
+			name, own, ok := strings.Cut(part, "=")
+			if ok {
+				value = own
+			}
+			if value == "" {
+				return nil, usagef("--size %s: expected NAME=N, as in X=512 or Y,X=512", arg)
+			}
+			single = append(single, name+"="+value)
+		}
+	}
+	texts, err := assignments("size", single)
+	if err != nil {
+		return nil, err
+	}
+	sizes := map[string]int64{}
+	for name, text := range texts {
+		if sizes[name], err = strconv.ParseInt(strings.TrimSpace(text), 10, 64); err != nil || sizes[name] < 0 {
+			return nil, usagef("--size %s=%s: expected a whole number from 0 to 2^63-1", name, text)
+		}
+	}
+	return sizes, nil
+}

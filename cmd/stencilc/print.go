@@ -1,0 +1,30 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+)
+
+// printJSON writes value to standard output, as all that a command prints there under --json.
+func printJSON(value any) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// notice writes a line to standard error.
+func notice(format string, args ...any) { fmt.Fprintf(os.Stderr, "stencilc: "+format+"\n", args...) }
+
+// printError writes err to standard error, led by its source position or else by the program's name.
+func printError(err error) {
+	text := strings.TrimRight(err.Error(), "\n")
+	if regexp.MustCompile(`^.*?:\d+:\d+: `).MatchString(text) {
+		fmt.Fprintln(os.Stderr, text)
+		return
+	}
+	notice("%s", text)
+}

@@ -1,0 +1,109 @@
+// Package driver is the interface between package runtime and its back ends.
+package driver
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/loop"
+)
+
+// Device is something that runs kernels. Its methods are safe for concurrent use.
+type Device interface {
+	Info() *Info
+	// Alloc returns memory that holds zeros.
+	Alloc(bytes int64) (Memory, error)
+	// Load makes a plan ready to run. The interpreter reads only the plan's Kernel.
+	Load(plan *loop.Plan) (Program, error)
+	// Close releases the device, whose memory and programs must have been released before.
+	Close()
+}
+
+// Info describes a device.
+type Info struct {
+	Target Target `json:"target"`
+	// Index is the device's number among those of its target.
+	Index int    `json:"device"`
+	Name  string `json:"name"`
+	// Compiler names what turns source into code for the device.
+	Compiler string `json:"compiler,omitempty"`
+	// Threads is the most CPU threads that a call uses. It is 0 on a GPU.
+	Threads int `json:"threads,omitempty"`
+	// MemoryBytes is the size of the device's memory, or 0 if that is unknown.
+	MemoryBytes int64 `json:"memory_bytes,omitempty"`
+	// Caches holds the sizes of a CPU core's level 1 and 2 data caches, and of its share of the last level.
+	Caches   [3]int64      `json:"cache_bytes,omitzero"`
+	Hardware loop.Hardware `json:"-"`
+}
+
+// Leaf gives the value of an intrinsic that describes the device.
+func (i *Info) Leaf(e *ir.Expr) (ir.Value, error) {
+	switch e.Intrinsic {
+	case loop.ThreadLimit:
+		return ir.Value{Int: int64(max(i.Threads, 1))}, nil
+	case loop.CacheBytes:
+		if level, ok := e.Args[0].Int(); ok {
+			return ir.Value{Int: i.Caches[level-1]}, nil
+		}
+	}
+	return ir.Value{}, ErrUnknown
+}
+
+// Target names a back end.
+type Target string
+
+// The targets. Auto stands for the first of CUDA, C and Interp that the machine has.
+const (
+	Auto   Target = "auto"
+	C      Target = "c"
+	CUDA   Target = "cuda"
+	OpenCL Target = "opencl"
+	Interp Target = "interp"
+)
+
+// Memory is a run of bytes on a device. Callers keep offsets and lengths inside it.
+// A method's work is complete when it returns.
+type Memory interface {
+	Write(offset int64, src []byte) error
+	Read(offset int64, dst []byte) error
+	// Copy fills bytes from offset with the start of src, which is on the same device.
+	// The two runs do not overlap.
+	Copy(offset int64, src Memory, bytes int64) error
+	Free()
+}
+
+// Program is a loaded plan.
+type Program interface {
+	// Bind prepares calls on args, which hold the kernel's parameters and then its sizes.
+	// The caller may change the values of scalars between runs.
+	Bind(args []Arg) (Call, error)
+	Close()
+}
+
+// Arg is a field's memory, or the value of a scalar or a size.
+type Arg struct {
+	Memory Memory
+	Value  ir.Value
+}
+
+// Call is a program with its arguments and its workspace. One goroutine uses it at a time.
+type Call interface {
+	// Run runs the kernel and waits for it.
+	Run(ctx context.Context) error
+	// Progress may be called while another goroutine is in Run. Its total is 0 while that is unknown.
+	Progress() (done, total int64)
+	Close()
+}
+
+// Meter counts the passes of an outermost loop, for a [Call] to embed.
+type Meter struct{ done, total atomic.Int64 }
+
+// Report records progress.
+func (m *Meter) Report(done, total int64) {
+	m.done.Store(done)
+	m.total.Store(total)
+}
+
+// Progress returns what was last reported.
+func (m *Meter) Progress() (done, total int64) { return m.done.Load(), m.total.Load() }
