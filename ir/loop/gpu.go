@@ -1,0 +1,25 @@
+package loop
+
+import "github.com/stencilc/stencilc/ir"
+
+// Intrinsics for Device functions. Numbers are I32, and an axis is the constant 0, 1 or 2.
+//
+// A Device function may also read and write vectors of two or four cells, at most 16 bytes, whose
+// address is a multiple of their size. It builds them with [Pack] and takes them apart with [Lane].
+const (
+	// LocalID(axis) numbers the threads of a work-group from 0.
+	LocalID ir.Intrinsic = "local_id"
+	// GroupID(axis) numbers the work-groups of a launch from 0, and GroupCount(axis) is how many it has.
+	GroupID    ir.Intrinsic = "group_id"
+	GroupCount ir.Intrinsic = "group_count"
+	// Barrier waits for every thread of the work-group, and orders their accesses to shared arrays.
+	Barrier ir.Intrinsic = "barrier"
+	// FromLower(x, n) is the value that x has in the thread n places lower in the warp, and FromHigher(x, n)
+	// in the thread n places higher. Where the warp has no such thread it is x. Every thread of the warp
+	// must evaluate the call, so it is never an arm of a lazy operation.
+	FromLower  ir.Intrinsic = "from_lower"
+	FromHigher ir.Intrinsic = "from_higher"
+	// Approach(pointer) starts to load the line of a cell into the last cache. Like the two above, it is
+	// only for hardware that has warps.
+	Approach ir.Intrinsic = "approach"
+)
