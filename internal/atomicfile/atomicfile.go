@@ -1,0 +1,143 @@
+// Package atomicfile writes a file whole or not at all, so that a failure leaves the old one as it was.
+package atomicfile
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// File is a file being written. Nothing changes at its path until [File.Commit].
+//
+// A replaced file keeps its permissions, and a symbolic link keeps pointing to it. Devices, pipes and
+// standard output cannot be replaced, and are written as they are.
+type File struct {
+	file *os.File
+	path string
+	// target is the name that file takes on Commit, and empty if file is written in place.
+	target   string
+	replaces bool
+}
+
+// WriteFile replaces the file at path by data.
+func WriteFile(path string, data []byte) error {
+	f, err := Create(path)
+	if err != nil {
+		return err
+	}
+	defer f.Discard()
+	if _, err := f.Write(data); err != nil {
+		return err
+	}
+	return f.Commit()
+}
+
+// Create starts a file at path. The caller should defer [File.Discard].
+func Create(path string) (*File, error) {
+	f := &File{path: path}
+	if err := f.open(); err != nil {
+		f.Discard()
+		return nil, f.explain(err)
+	}
+	return f, nil
+}
+
+func (f *File) open() error {
+	old, err := os.Stat(f.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return f.openBeside(0o666)
+	}
+	if err != nil {
+		return err
+	}
+	if stdout, err := os.Stdout.Stat(); err == nil && os.SameFile(old, stdout) {
+		f.file = os.Stdout
+		return nil
+	}
+	// Opening the old file also refuses one that is write-protected, which a rename would not.
+	if f.file, err = os.OpenFile(f.path, os.O_WRONLY, 0); err != nil || !old.Mode().IsRegular() {
+		return err
+	}
+	f.file.Close()
+	f.replaces = true
+	if err := f.openBeside(old.Mode().Perm()); err != nil {
+		return err
+	}
+	_ = f.file.Chmod(old.Mode().Perm()) // undoes the umask, on file systems that have permissions
+	return nil
+}
+
+func (f *File) openBeside(perm fs.FileMode) error {
+	target := followLinks(f.path)
+	dir, _ := filepath.Split(target)
+	file, err := os.OpenFile(dir+".stencilc-"+rand.Text(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	if err == nil {
+		f.file, f.target = file, target
+	}
+	return err
+}
+
+// followLinks also follows a link to a file that does not exist yet. It does not clean the path,
+// which would misread a ".." after a linked folder.
+func followLinks(path string) string {
+	const maxLinks = 255
+	for range maxLinks {
+		next, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if dir, _ := filepath.Split(path); !filepath.IsAbs(next) {
+			next = dir + next
+		}
+		path = next
+	}
+	return path
+}
+
+func (f *File) Write(p []byte) (int, error) {
+	n, err := f.file.Write(p)
+	return n, f.explain(err)
+}
+
+// Commit puts what was written in place.
+func (f *File) Commit() error {
+	if f.replaces {
+		// Without this, a power cut could lose both the old contents and the new.
+		if err := f.file.Sync(); err != nil {
+			return f.explain(err)
+		}
+	}
+	if err := f.close(); err != nil || f.target == "" {
+		return f.explain(err)
+	}
+	return f.explain(os.Rename(f.file.Name(), f.target))
+}
+
+// Discard drops what was written, unless it has been committed.
+func (f *File) Discard() {
+	_ = f.close() // fails after Commit
+	if f.target != "" {
+		os.Remove(f.file.Name())
+	}
+}
+
+func (f *File) close() error {
+	if f.file == os.Stdout {
+		return nil
+	}
+	return f.file.Close()
+}
+
+// explain names the caller's path in place of the temporary file's.
+func (f *File) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	if cause := errors.Unwrap(err); cause != nil {
+		err = cause
+	}
+	return fmt.Errorf("cannot write %s: %w", f.path, err)
+}

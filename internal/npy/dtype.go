@@ -1,0 +1,181 @@
+package npy
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"math/bits"
+	"slices"
+	"strconv"
+	"strings"
+	"unsafe"
+
+	"github.com/stencilc/stencilc/ir"
+)
+
+// dtype is a NumPy scalar type: a kind, one of "buifc", and a size in bytes.
+type dtype struct {
+	kind byte
+	size int
+}
+
+var dtypes = map[ir.Type]dtype{
+	ir.Bool: {'b', 1}, ir.U8: {'u', 1}, ir.I32: {'i', 4}, ir.U32: {'u', 4}, ir.I64: {'i', 8}, ir.U64: {'u', 8},
+	ir.F32: {'f', 4}, ir.F64: {'f', 8}, ir.C64: {'c', 8}, ir.C128: {'c', 16},
+}
+
+var kindNames = map[byte]string{'u': "uint", 'i': "int", 'f': "float", 'c': "complex"}
+
+var kindSizes = map[byte][]int{'b': {1}, 'u': {1, 2, 4, 8}, 'i': {1, 2, 4, 8}, 'f': {2, 4, 8}, 'c': {8, 16}}
+
+var bigEndian = binary.NativeEndian.Uint16([]byte{0, 1}) == 1
+
+// parseDtype reads a type such as "<f8", and says whether its bytes are in the other order than ours.
+func parseDtype(descr string) (d dtype, swapped bool, err error) {
+	if code := strings.TrimLeft(descr, "<>|="); code != "" {
+		d.kind = code[0]
+		d.size, _ = strconv.Atoi(code[1:])
+	}
+	if !slices.Contains(kindSizes[d.kind], d.size) {
+		return d, false, fmt.Errorf("its cells have type %q; only booleans, integers, and reals or complex numbers up to double precision can be read", descr)
+	}
+	return d, d.size > 1 && (descr[0] == '>' && !bigEndian || descr[0] == '<' && bigEndian), nil
+}
+
+// descr is d as a header spells it, in this machine's byte order.
+func (d dtype) descr() string {
+	order := '<'
+	if d.size == 1 {
+		order = '|'
+	} else if bigEndian {
+		order = '>'
+	}
+	return fmt.Sprintf("%c%c%d", order, d.kind, d.size)
+}
+
+// String is NumPy's name for d.
+func (d dtype) String() string {
+	if d.kind == 'b' {
+		return "bool"
+	}
+	return kindNames[d.kind] + strconv.Itoa(8*d.size)
+}
+
+// part is the type of a complex number's halves, and d itself for any other.
+func (d dtype) part() dtype {
+	if d.kind == 'c' {
+		return dtype{'f', d.size / 2}
+	}
+	return d
+}
+
+// fits is numpy.can_cast(d, to, "safe").
+func (d dtype) fits(to dtype) bool {
+	switch {
+	case d.kind == 'b':
+		return true
+	case d.kind == to.kind || d.kind == 'f' && to.kind == 'c':
+		return d.part().size <= to.part().size
+	case d.kind == 'u' && to.kind == 'i':
+		return d.size < to.size
+	case d.part().kind != 'f' && to.part().kind == 'f':
+		return d.size < to.part().size || to.part().size == 8
+	}
+	return false
+}
+
+// tidy puts cells as a file holds them into the form that a kernel expects.
+func (d dtype) tidy(cells []byte, swapped bool) {
+	switch size := d.part().size; {
+	case d.kind == 'b':
+		replace(cells, func(b uint8) uint8 { return min(b, 1) })
+	case swapped && size == 2:
+		replace(cells, bits.ReverseBytes16)
+	case swapped && size == 4:
+		replace(cells, bits.ReverseBytes32)
+	case swapped && size == 8:
+		replace(cells, bits.ReverseBytes64)
+	}
+}
+
+func replace[T any](cells []byte, f func(T) T) {
+	all := view[T](cells)
+	for i, x := range all {
+		all[i] = f(x)
+	}
+}
+
+func view[T any](cells []byte) []T {
+	var cell T
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(cells))), len(cells)/int(unsafe.Sizeof(cell)))
+}
+
+type number interface {
+	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64
+}
+
+// convert fills dst with the cells of src, whose type fits to.
+func convert(dst []byte, to dtype, src []byte, from dtype) {
+	stride := 1
+	if to.kind == 'c' && from.kind != 'c' {
+		clear(dst)
+		stride = 2
+	}
+	switch to.part() {
+	case dtype{'i', 4}, dtype{'u', 4}:
+		convertTo(view[int32](dst), stride, src, from)
+	case dtype{'i', 8}, dtype{'u', 8}:
+		convertTo(view[int64](dst), stride, src, from)
+	case dtype{'f', 4}:
+		convertTo(view[float32](dst), stride, src, from)
+	case dtype{'f', 8}:
+		convertTo(view[float64](dst), stride, src, from)
+	default:
+		copy(dst, src)
+	}
+}
+
+func convertTo[D number](dst []D, stride int, src []byte, from dtype) {
+	switch from.part() {
+	case dtype{'b', 1}, dtype{'u', 1}:
+		widen(dst, stride, src)
+	case dtype{'u', 2}:
+		widen(dst, stride, view[uint16](src))
+	case dtype{'u', 4}:
+		widen(dst, stride, view[uint32](src))
+	case dtype{'u', 8}:
+		widen(dst, stride, view[uint64](src))
+	case dtype{'i', 1}:
+		widen(dst, stride, view[int8](src))
+	case dtype{'i', 2}:
+		widen(dst, stride, view[int16](src))
+	case dtype{'i', 4}:
+		widen(dst, stride, view[int32](src))
+	case dtype{'i', 8}:
+		widen(dst, stride, view[int64](src))
+	case dtype{'f', 2}:
+		for i, h := range view[uint16](src) {
+			dst[i*stride] = D(half(h))
+		}
+	case dtype{'f', 4}:
+		widen(dst, stride, view[float32](src))
+	case dtype{'f', 8}:
+		widen(dst, stride, view[float64](src))
+	}
+}
+
+func widen[D, S number](dst []D, stride int, src []S) {
+	for i, x := range src {
+		dst[i*stride] = D(x)
+	}
+}
+
+// half decodes an IEEE binary16 number, by moving its bits to those of a float32 and correcting the bias.
+func half(h uint16) float32 {
+	const exponent = 0x7c00
+	moved := uint32(h&0x8000)<<16 | uint32(h&0x7fff)<<13
+	if h&exponent == exponent {
+		return math.Float32frombits(moved | 0xff<<23)
+	}
+	return math.Float32frombits(moved) * 0x1p112
+}
