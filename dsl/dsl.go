@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/stencilc/stencilc/dsl/syntax"
 	"github.com/stencilc/stencilc/internal/suggest"
 	"github.com/stencilc/stencilc/ir"
 )
@@ -46,6 +47,17 @@ func Compile(name string, read func(path string) ([]byte, error), o Options) (*P
 		return nil, err
 	}
 	return p, nil
+}
+
+// Format returns src in canonical form. Syntax errors are returned as [Diagnostics], in a file called name.
+func Format(name string, src []byte) ([]byte, error) {
+	text := syntax.Text(src)
+	file, errs := syntax.Parse(name, text)
+	var r report
+	if r.addSyntax(name, text, errs); len(errs) > 0 {
+		return nil, r.err()
+	}
+	return []byte(file.Format()), nil
 }
 
 // Kernel returns the kernel with the given name, or the file's last for "".

@@ -8,6 +8,8 @@ package syntax
 import (
 	"math/big"
 	"strings"
+
+	"github.com/alecthomas/participle/v2/lexer"
 )
 
 // File is a parsed source file. It leaves out the statements that have errors.
@@ -15,6 +17,9 @@ type File struct {
 	Decls []Stmt
 	// Doubtful holds the names in the clauses that have errors, any of which may be declared there.
 	Doubtful map[string]bool
+
+	tokens  []lexer.Token
+	clauses []clause
 }
 
 // Stmt is a declaration or a statement: a pointer to one of the types below that embed [Place].

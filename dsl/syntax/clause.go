@@ -13,6 +13,8 @@ type clause struct {
 	tokens []lexer.Token
 	// end is the brace, semicolon, line end or EOF that follows.
 	end lexer.Token
+	// keyed is set, once it is parsed, if the first token is a keyword.
+	keyed bool
 	// flaw, if set, is why the tokens need not be parsed.
 	flaw *Error
 }

@@ -23,11 +23,11 @@ type Error struct {
 }
 
 type parser struct {
-	all, rest []lexer.Token
-	file      File
-	errors    []Error
-	depth     int
-	inFunc    bool
+	rest   []lexer.Token
+	file   File
+	errors []Error
+	depth  int
+	inFunc bool
 	// lost is set once the shape of the file is unknown, and with it what its statements mean.
 	lost bool
 }
@@ -39,7 +39,7 @@ func Parse(name, text string) (*File, []Error) {
 		return nil, []Error{*err}
 	}
 	tokens := scan(name, text)
-	p := &parser{all: tokens, rest: tokens, file: File{Doubtful: map[string]bool{}}}
+	p := &parser{rest: tokens, file: File{Doubtful: map[string]bool{}, tokens: tokens}}
 	for p.file.Decls = p.statements(); !p.rest[0].EOF(); p.statements() {
 		p.lost = true
 		p.errorf(p.rest[0].Pos, "this } closes nothing")
@@ -93,7 +93,7 @@ func (p *parser) errorf(pos Pos, format string, args ...any) {
 	}
 }
 
-func (p *parser) abandon() { p.rest, p.lost = p.all[len(p.all)-1:], true }
+func (p *parser) abandon() { p.rest, p.lost = p.rest[len(p.rest)-1:], true }
 
 // skip passes one token, unless that is the EOF.
 func (p *parser) skip() {
@@ -121,7 +121,7 @@ func (p *parser) statements() []Stmt {
 
 // statement parses a clause with its block and what continues that. It returns nil after an error.
 func (p *parser) statement() Stmt {
-	first := len(p.all) - len(p.rest)
+	first := len(p.file.tokens) - len(p.rest)
 	var c clause
 	c, p.rest = cut(p.rest)
 	s := p.header(c)
@@ -196,6 +196,8 @@ func (p *parser) parse(c clause, keyword string) Stmt {
 		s, err := forms[keyword].parse(c.stream())
 		if err == nil {
 			*s.place() = Place{c.tokens[0].Pos, c.end.Pos}
+			c.keyed = keyword != ""
+			p.file.clauses = append(p.file.clauses, c)
 			return s
 		}
 		c.flaw = new(forms[keyword].explain(err))
@@ -268,8 +270,9 @@ func (p *parser) until() Expr {
 // commentAbove returns the lines of comment that stand directly above the token with index i.
 func (p *parser) commentAbove(i int) string {
 	var lines []string
-	for ; i >= 2 && p.all[i-2].Type == commentToken && (i == 2 || p.all[i-3].Type == newlineToken); i -= 2 {
-		lines = append(lines, strings.TrimPrefix(strings.TrimSpace(p.all[i-2].Value)[2:], " "))
+	tokens := p.file.tokens
+	for ; i >= 2 && tokens[i-2].Type == commentToken && (i == 2 || tokens[i-3].Type == newlineToken); i -= 2 {
+		lines = append(lines, strings.TrimPrefix(strings.TrimSpace(tokens[i-2].Value)[2:], " "))
 	}
 	slices.Reverse(lines)
 	return strings.Join(lines, "\n")
