@@ -1,0 +1,182 @@
+package workload
+
+import (
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/loop"
+)
+
+// Code is how a plan carries out a sweep.
+type Code struct {
+	*loop.Nest
+	// Threads is the number of CPU threads that share the sweep. Forks is how often a call starts them for it.
+	Threads int
+	Forks   float64
+	// Groups is the number of work-groups in one launch on a GPU.
+	Groups float64
+}
+
+// planWalker follows the host code of a plan.
+type planWalker struct {
+	*walker
+	nests map[*loop.Func][]*loop.Nest
+	// seen holds the nests that each call has reached. A nest's own count of runs covers the whole call.
+	seen map[nestInScope]bool
+	// team is the Parallel that the walk is in.
+	team team
+}
+
+type nestInScope struct {
+	nest  *loop.Nest
+	scope *scope
+}
+
+type team struct {
+	threads int
+	forks   float64
+}
+
+// Planned lists the sweeps that one call of a plan carries out, in order of first use.
+func Planned(plan *loop.Plan, env Env) []*Sweep {
+	base, top := newWalker(plan.Kernel, env)
+	w := &planWalker{walker: base, nests: map[*loop.Func][]*loop.Nest{}, seen: map[nestInScope]bool{}}
+	for _, n := range plan.Nests {
+		w.nests[n.Func] = append(w.nests[n.Func], n)
+	}
+	w.host(top, plan.Entry.Body)
+	w.reach(top, plan.Entry, 0)
+	w.reach(top, nil, 0)
+	return w.sweeps()
+}
+
+func (w *planWalker) host(at place, body []loop.Stmt) (swept bool) {
+	for _, s := range body {
+		swept = w.statement(at, s) || swept
+	}
+	return swept
+}
+
+func (w *planWalker) statement(at place, s loop.Stmt) (swept bool) {
+	switch s := s.(type) {
+	case *loop.Define:
+		at.scope.lets[s.Var] = s.Value
+	case *loop.Assign:
+		w.assign(at, s)
+	case *loop.For:
+		return w.host(w.inside(at, rangeOf(s)), s.Body)
+	case *loop.If:
+		return w.branch(at, s.Cond, func(at place, taken bool) bool {
+			if taken {
+				return w.host(at, s.Then)
+			}
+			return w.host(at, s.Else)
+		})
+	case *loop.Parallel:
+		threads := min(at.scope.at(w.env).number(s.Threads, 1), float64(w.env.Threads))
+		w.team = team{int(threads), at.calls * at.passes * at.share}
+		swept = w.host(at, s.Body)
+		w.team = team{}
+	case *loop.Launch:
+		groups, p := 1.0, at.scope.at(w.env)
+		for _, count := range s.Groups {
+			groups *= max(p.number(count, 1), 0)
+		}
+		enter(at.scope, s.Func, s.Args)
+		return w.reach(at, s.Func, groups)
+	case *loop.Call:
+		if s.Func.Kind == loop.Host {
+			return w.hostCall(at, s)
+		}
+		return w.worker(at, s)
+	}
+	return swept
+}
+
+func rangeOf(f *loop.For) ir.Range { return ir.Range{Index: f.Var, Lo: f.Lo, Hi: f.Hi, Step: f.Step} }
+
+// assign follows the flag that says whether two buffers have changed places. Any other variable
+// that changes is from then on unknown.
+func (w *planWalker) assign(at place, a *loop.Assign) {
+	before, defined := at.scope.lets[a.Var]
+	switch {
+	case !defined || !ir.Equal(a.Value, ir.Not(a.Var.Ref())):
+		delete(at.scope.lets, a.Var)
+	case int64(at.passes*at.share)%2 == 1:
+		at.scope.lets[a.Var] = ir.Not(before)
+	}
+}
+
+func (w *planWalker) hostCall(at place, c *loop.Call) bool {
+	arguments := map[*ir.Var]*ir.Expr{}
+	for i, p := range c.Func.Params {
+		arguments[p] = c.Args[i]
+	}
+	callee, ok := w.call(at, arguments, c.Func.Params)
+	if !ok {
+		return false
+	}
+	swept := w.host(callee, c.Func.Body)
+	return w.reach(callee, c.Func, 0) || swept
+}
+
+// worker reaches the nests of a Worker function, and of those that it calls.
+func (w *planWalker) worker(at place, c *loop.Call) bool {
+	enter(at.scope, c.Func, c.Args)
+	var calls []*loop.Call
+	for s := range loop.Statements(c.Func.Body) {
+		switch s := s.(type) {
+		case *loop.For:
+			if s.Var.Role == ir.Counter {
+				at.counters = append(at.counters[:len(at.counters):len(at.counters)], rangeOf(s))
+			}
+		case *loop.Call:
+			calls = append(calls, s)
+		}
+	}
+	swept := w.reach(at, c.Func, 0)
+	for _, inner := range calls {
+		swept = w.worker(at, inner) || swept
+	}
+	return swept
+}
+
+// enter adds the variables of a Worker or Device function to its caller's scope, whose names it shares.
+func enter(s *scope, f *loop.Func, args []*ir.Expr) {
+	for i, p := range f.Params {
+		if args[i].Var != p {
+			s.lets[p] = args[i]
+		}
+	}
+	for stmt := range loop.Statements(f.Body) {
+		switch stmt := stmt.(type) {
+		case *loop.Define:
+			s.lets[stmt.Var] = stmt.Value
+		case *loop.For:
+			s.loops[stmt.Var] = rangeOf(stmt)
+		}
+	}
+}
+
+// reach records the nests of f.
+func (w *planWalker) reach(at place, f *loop.Func, groups float64) bool {
+	for _, n := range w.nests[f] {
+		if key := (nestInScope{n, at.scope}); !w.seen[key] {
+			w.seen[key] = true
+			v := w.record(at, n.Sweep, at.calls*at.share*w.runs(at, n))
+			if v.code == nil {
+				v.code = &Code{Nest: n, Threads: max(w.team.threads, 1), Groups: groups}
+			}
+			v.code.Forks += w.team.forks
+			w.team.forks = 0
+		}
+	}
+	return len(w.nests[f]) > 0
+}
+
+// runs is how often one call of a Host function runs a nest: once, if that depends on data.
+func (w *planWalker) runs(at place, n *loop.Nest) float64 {
+	runs := at.scope.at(w.env).eval(n.Runs)
+	if runs.doubt&onData != 0 {
+		return max(float64(runs.Int), 1)
+	}
+	return float64(runs.Int)
+}
