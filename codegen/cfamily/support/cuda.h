@@ -1,0 +1,64 @@
+// CUDA kernels.
+
+//: .
+#ifdef __CUDACC_RTC__
+typedef unsigned char uint8_t;
+typedef int int32_t;
+typedef unsigned uint32_t;
+typedef long long int64_t;
+typedef unsigned long long uint64_t;
+#else
+#include <stdint.h>
+#endif
+
+//: SC_INLINE
+#define SC_INLINE static __device__ __forceinline__
+
+//: SC_INFINITY
+#define SC_INFINITY __builtin_huge_valf()
+
+//: SC_NAN
+#define SC_NAN __builtin_nanf("")
+
+//: SC_POPCOUNT
+#define SC_POPCOUNT __popcll
+
+//: sc_j0_$t:j0 sc_j1_$t:j1 | f32 f64
+SC_INLINE $T $name($T x) { return $1$f(x); }
+
+//: sc_fault
+// Records a fault, unless another came first.
+SC_INLINE int sc_fault(sc_fault_word *word, int id, int64_t value) {
+    if (*(volatile int *)&word->id == 0 && atomicCAS(&word->id, 0, id) == 0) word->value = value;
+    return 0;
+}
+
+//: sc_atomic_add_$t | i32 u32 f32
+SC_INLINE void $name($T *cell, $T x) { atomicAdd(cell, x); }
+
+//: sc_atomic_add_$t | i64 u64
+SC_INLINE void $name($T *cell, $T x) { atomicAdd((unsigned long long *)cell, (unsigned long long)x); }
+
+//: sc_atomic_add_$t | f64
+SC_INLINE void $name(double *cell, double x) {
+#if __CUDA_ARCH__ >= 600
+    atomicAdd(cell, x);
+#else
+    unsigned long long *word = (unsigned long long *)cell, seen = *word, before;
+    do {
+        before = seen;
+        seen = atomicCAS(word, before, __double_as_longlong(__longlong_as_double(before) + x));
+    } while (seen != before);
+#endif
+}
+
+//: sc_atomic_add_$t | u8
+// Adds within the 32-bit word that holds the cell.
+SC_INLINE void $name(uint8_t *cell, uint8_t x) {
+    unsigned place = (uint64_t)cell & 3, lane = 255u << 8 * place;
+    unsigned *word = (unsigned *)(cell - place), seen = *word, before;
+    do {
+        before = seen;
+        seen = atomicCAS(word, before, (before & ~lane) | ((before + ((unsigned)x << 8 * place)) & lane));
+    } while (seen != before);
+}

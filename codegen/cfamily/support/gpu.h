@@ -1,0 +1,11 @@
+// What CUDA and OpenCL kernels share.
+
+//: sc_min_$t:fmin sc_max_$t:fmax | f32 f64
+// Passes a NaN on.
+SC_INLINE $T $name($T a, $T b) { return isnan(a) || isnan(b) ? a + b : $1$f(a, b); }
+
+//: sc_fault_word
+typedef struct {
+    int id, unused;
+    $I64 value;
+} sc_fault_word;

@@ -1,0 +1,73 @@
+// OpenCL kernels.
+
+//: double double2 double4
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+
+//: atom_add atom_cmpxchg
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+
+//: SC_INLINE
+#define SC_INLINE static inline
+
+//: SC_POPCOUNT
+#define SC_POPCOUNT popcount
+
+//: sc_fault
+// Records a fault, unless another came first.
+SC_INLINE int sc_fault(volatile __global sc_fault_word *word, int id, long value) {
+    if (word->id == 0 && atomic_cmpxchg(&word->id, 0, id) == 0) word->value = value;
+    return 0;
+}
+
+//: sc_global_add_$t:__global sc_local_add_$t:__local | i32 u32
+SC_INLINE void $name($1 $T *cell, $T x) { atomic_add(cell, x); }
+
+//: sc_global_add_$t:__global sc_local_add_$t:__local | i64 u64
+SC_INLINE void $name($1 $T *cell, $T x) { atom_add(cell, x); }
+
+//: sc_global_add_$t | f32
+SC_INLINE void $name(__global float *cell, float x) {
+#ifdef cl_nv_pragma_unroll // NVIDIA's compiler, which takes PTX
+    __asm__ volatile("red.global.add.f32 [%0], %1;" : : "l"(cell), "f"(x) : "memory");
+#else
+    sc_global_retry_$t(cell, x);
+#endif
+}
+
+//: sc_global_add_$t | f64
+SC_INLINE void $name(__global double *cell, double x) {
+#ifdef cl_nv_pragma_unroll // NVIDIA's compiler, which takes PTX
+    __asm__ volatile("red.global.add.f64 [%0], %1;" : : "l"(cell), "d"(x) : "memory");
+#else
+    sc_global_retry_$t(cell, x);
+#endif
+}
+
+//: sc_global_retry_$t:__global sc_local_add_$t:__local | f32 f64
+// Adds by exchanging the cell's bits, until no other thread comes in between.
+SC_INLINE void $name($1 $T *cell, $T x) {
+    volatile $1 $U *word = (volatile $1 $U *)cell;
+    $U seen = *word, before;
+    do {
+        before = seen;
+        seen = sc_exchange_$t(word, before, as_$U(as_$T(before) + x));
+    } while (seen != before);
+}
+
+//: sc_exchange_$t | f32
+#define $name atomic_cmpxchg
+
+//: sc_exchange_$t | f64
+#define $name atom_cmpxchg
+
+//: sc_global_add_$t:__global sc_local_add_$t:__local | u8
+// Adds within the 32-bit word that holds the cell.
+SC_INLINE void $name($1 uchar *cell, uchar x) {
+    uint place = (size_t)cell & 3, lane = 255u << 8 * place;
+    volatile $1 uint *word = (volatile $1 uint *)(cell - place);
+    uint seen = *word, before;
+    do {
+        before = seen;
+        seen = atomic_cmpxchg(word, before, (before & ~lane) | ((before + ((uint)x << 8 * place)) & lane));
+    } while (seen != before);
+}

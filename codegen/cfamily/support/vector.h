@@ -1,0 +1,187 @@
+// Vectors on the CPU. The headers of intrinsics take longer to compile than a kernel does, so
+// instructions that C has no operator for are written out.
+
+//: SC_X86
+// The bytes in a vector register of an x86-64 processor, or 0 on any other.
+#if defined(__AVX512VL__)
+#define SC_X86 64
+#elif defined(__AVX__)
+#define SC_X86 32
+#elif defined(__x86_64__)
+#define SC_X86 16
+#else
+#define SC_X86 0
+#endif
+
+//: SC_PIECE
+// How many of a vector's bytes one register holds.
+#define SC_PIECE(bytes) (SC_X86 == 0 ? 16 : (bytes) < SC_X86 ? (bytes) : SC_X86)
+
+//: SC_VECTOR
+// Helpers are always inlined, so it does not matter how a call would pass a vector.
+#pragma GCC diagnostic ignored "-Wpsabi"
+#define SC_VECTOR static inline __attribute__((always_inline, unused, SC_TARGET))
+
+//: $t | i32x u32x i64x u64x f32x f64x
+typedef $E $T __attribute__((vector_size($BYTES)));
+
+//: sc_unaligned_$t
+typedef $E $name __attribute__((vector_size($BYTES), aligned(sizeof($E))));
+
+//: sc_load_$t
+#define $name(cells) (($T)*(const sc_unaligned_$t *)(cells))
+
+//: sc_store_$t
+#define $name(cells, ...) (*(sc_unaligned_$t *)(cells) = (__VA_ARGS__))
+
+//: sc_splat_$t
+SC_VECTOR $T $name($E x) { return ($T){$XS}; }
+
+//: sc_select_$t
+SC_VECTOR $T $name($M mask, $T a, $T b) { return ($T)((mask & ($M)a) | (~mask & ($M)b)); }
+
+//: sc_pieces_$t
+// A vector as the registers that hold it.
+typedef union {
+    $T whole;
+    $E __attribute__((vector_size(SC_PIECE($BYTES)))) piece[$BYTES / SC_PIECE($BYTES)];
+} $name;
+
+//: SC_EACH_PIECE
+#define SC_EACH_PIECE(i, v) _Pragma("GCC unroll 16") for (size_t i = 0; i < sizeof v.piece / sizeof v.piece[0]; i++)
+
+//: sc_abs_$t | f32x f64x
+SC_VECTOR $T $name($T x) { return ($T)(($U)x & ~($U)sc_splat_$t(-0.0f)); }
+
+//: sc_copysign_$t | f32x f64x
+SC_VECTOR $T $name($T x, $T sign) { return sc_select_$t(($M)sc_splat_$t(-0.0f), sign, x); }
+
+//: sc_abs_$t | i32x i64x
+SC_VECTOR $T $name($T x) { return sc_select_$t(x < 0, ($T)-($U)x, x); }
+
+//: sc_min_$t:< sc_max_$t:> | i32x u32x i64x u64x
+SC_VECTOR $T $name($T a, $T b) { return sc_select_$t(a $1 b, a, b); }
+
+//: sc_min_$t:min sc_max_$t:max | narrow f32x f64x
+SC_VECTOR $T $name($T a, $T b) {
+    for (int i = 0; i < $LANES; i++) a[i] = sc_$1_$e(a[i], b[i]);
+    return a;
+}
+
+//: sc_min_$t | f32x f64x
+// Passes a NaN on, and puts -0 below 0: x86 gives its second operand in those cases, so both orders are joined.
+SC_VECTOR $T $name($T a, $T b) {
+#if SC_X86 >= 32
+    sc_pieces_$t x = {a}, y = {b}, first, second;
+    SC_EACH_PIECE(i, x) {
+        __asm__("vmin$p %2, %1, %0" : "=v"(first.piece[i]) : "v"(x.piece[i]), "v"(y.piece[i]));
+        __asm__("vmin$p %2, %1, %0" : "=v"(second.piece[i]) : "v"(y.piece[i]), "v"(x.piece[i]));
+    }
+    return ($T)(($U)first.whole | ($U)second.whole);
+#else
+    return ($T)((($M)a & ~(a > b)) | (($M)b & ~(a < b)));
+#endif
+}
+
+//: sc_max_$t | f32x f64x
+SC_VECTOR $T $name($T a, $T b) { return -sc_min_$t(-a, -b); }
+
+//: sc_sqrt_$t:sqrt sc_floor_$t:floor sc_ceil_$t:ceil sc_round_$t:rint | narrow f32x f64x
+SC_VECTOR $T $name($T x) {
+    for (int i = 0; i < $LANES; i++) x[i] = $1$f(x[i]);
+    return x;
+}
+
+//: sc_sqrt_$t | f32x f64x
+SC_VECTOR $T $name($T x) {
+    sc_pieces_$t v = {x};
+#if SC_X86 >= 32
+    SC_EACH_PIECE(i, v) __asm__("vsqrt$p %0, %0" : "+v"(v.piece[i]));
+#elif SC_X86
+    SC_EACH_PIECE(i, v) __asm__("sqrt$p %0, %0" : "+x"(v.piece[i]));
+#elif defined(__aarch64__)
+    SC_EACH_PIECE(i, v) __asm__("fsqrt %0.$A, %0.$A" : "+w"(v.piece[i]));
+#else
+    for (int i = 0; i < $LANES; i++) v.whole[i] = sqrt$f(x[i]);
+#endif
+    return v.whole;
+}
+
+//: sc_floor_$t:floor:9:frintm sc_ceil_$t:ceil:10:frintp sc_round_$t:rint:8:frintn | f32x f64x
+SC_VECTOR $T $name($T x) {
+    sc_pieces_$t v = {x};
+#if SC_X86 == 64
+    SC_EACH_PIECE(i, v) __asm__("vrndscale$p %1, %0, %0" : "+v"(v.piece[i]) : "n"($2));
+#elif SC_X86 == 32
+    SC_EACH_PIECE(i, v) __asm__("vround$p %1, %0, %0" : "+x"(v.piece[i]) : "n"($2));
+#elif defined(__aarch64__)
+    SC_EACH_PIECE(i, v) __asm__("$3 %0.$A, %0.$A" : "+w"(v.piece[i]));
+#else
+    for (int i = 0; i < $LANES; i++) v.whole[i] = $1$f(x[i]);
+#endif
+    return v.whole;
+}
+
+//: sc_store_lanes_$t | narrow i32x u32x f32x i64x u64x f64x
+SC_VECTOR void $name($E *cells, $T x, int64_t lo, int64_t hi) {
+    for (int i = 0; i < $LANES; i++) {
+        if (lo <= i && i < hi) cells[i] = x[i];
+    }
+}
+
+//: sc_store_lanes_$t
+// Stores the lanes in lo..hi, and touches no other cell.
+SC_VECTOR void $name($E *cells, $T x, int64_t lo, int64_t hi) {
+    int first = lo > 0 ? (int)lo : 0, end = hi < $LANES ? (int)hi : $LANES;
+#if SC_X86 >= 32
+    sc_pieces_$t v = {x};
+    enum { LANES = sizeof v.piece[0] / sizeof($E) };
+    typedef struct { $E lanes[LANES]; } piece;
+#if SC_X86 == 64
+    uint64_t mask = (~0ull >> (64 - end)) & (~0ull << first);
+    SC_EACH_PIECE(i, v) {
+        __asm__("vmovu$p %1, %0%{%2%}" : "+m"(((piece *)cells)[i]) : "v"(v.piece[i]), "Yk"((uint16_t)(mask >> i * LANES)));
+    }
+#else
+    $M lane = {$IOTA};
+    sc_pieces_$t mask = {($T)((lane >= first) & (lane < end))};
+    SC_EACH_PIECE(i, v) {
+        __asm__("vmaskmov$p %1, %2, %0" : "+m"(((piece *)cells)[i]) : "x"(v.piece[i]), "x"(mask.piece[i]));
+    }
+#endif
+#else
+    for (int i = first; i < end; i++) cells[i] = x[i];
+#endif
+}
+
+//: sc_stream_$t | narrow i32x u32x f32x i64x u64x f64x
+#define $name sc_store_$t
+
+//: sc_stream_$t
+// Stores at an aligned address, past the caches.
+SC_VECTOR void $name($E *cells, $T x) {
+#if SC_X86
+    sc_pieces_$t v = {x};
+    __typeof__(v.piece[0]) *pieces = (void *)cells;
+#if SC_X86 >= 32
+    SC_EACH_PIECE(i, v) __asm__("vmovntps %1, %0" : "=m"(pieces[i]) : "v"(v.piece[i]));
+#else
+    SC_EACH_PIECE(i, v) __asm__("movntps %1, %0" : "=m"(pieces[i]) : "x"(v.piece[i]));
+#endif
+#else
+    sc_store_$t(cells, x);
+#endif
+}
+
+//: sc_drain
+SC_INLINE void sc_drain(void) {
+#ifdef __x86_64__
+    __asm__ volatile("sfence" : : : "memory");
+#endif
+}
+
+//: sc_prefetch_$t
+#define $name(cells, offset) __builtin_prefetch((const void *)((uintptr_t)(cells) + (uintptr_t)(offset) * sizeof($T)))
+
+//: sc_misalignment
+#define sc_misalignment(cells, lanes) ((int64_t)((uintptr_t)(cells) / sizeof *(cells) % (lanes)))

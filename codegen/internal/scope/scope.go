@@ -1,0 +1,66 @@
+// Package scope gives the things in generated code names that cannot collide.
+package scope
+
+import (
+	"strconv"
+
+	"github.com/stencilc/stencilc/ir"
+)
+
+// Scope holds the names that are visible at a point of a file. No name shadows another.
+type Scope struct {
+	safe  func(string) string
+	taken map[string]bool
+	vars  map[*ir.Var]string
+	// locals lists the open blocks' declarations, latest last.
+	locals []local
+}
+
+type local struct {
+	v              *ir.Var
+	name, previous string
+}
+
+// New returns an empty scope. safe maps any name to one that the language allows and does not reserve.
+func New(safe func(string) string) *Scope {
+	return &Scope{safe: safe, taken: map[string]bool{}, vars: map[*ir.Var]string{}}
+}
+
+// Global takes a name like want for the rest of the file.
+func (s *Scope) Global(want string) string {
+	name := s.safe(want)
+	for n := 2; s.taken[name]; n++ {
+		name = s.safe(want + "_" + strconv.Itoa(n))
+	}
+	s.taken[name] = true
+	return name
+}
+
+// Declare names v until the end of the block.
+func (s *Scope) Declare(v *ir.Var) string {
+	name := s.Global(v.Name)
+	s.locals = append(s.locals, local{v, name, s.vars[v]})
+	s.vars[v] = name
+	return name
+}
+
+// Name is the name of a declared variable.
+func (s *Scope) Name(v *ir.Var) string {
+	if s.vars[v] == "" {
+		panic("internal error: variable " + v.Name + " is used outside its scope")
+	}
+	return s.vars[v]
+}
+
+// Open starts a block, and returns the function that ends it.
+func (s *Scope) Open() (end func()) {
+	outer := len(s.locals)
+	return func() {
+		for i := len(s.locals) - 1; i >= outer; i-- {
+			l := s.locals[i]
+			delete(s.taken, l.name)
+			s.vars[l.v] = l.previous
+		}
+		s.locals = s.locals[:outer]
+	}
+}
