@@ -57,7 +57,9 @@ func prefixed(operator string, x code) code {
 	return code{operator + x.atLeast(unary), unary, x.narrow}
 }
 
-func cast(typeName string, x code) code { return code{text: "(" + typeName + ")" + x.atLeast(unary), prec: unary} }
+func cast(typeName string, x code) code {
+	return code{text: "(" + typeName + ")" + x.atLeast(unary), prec: unary}
+}
 
 var operators = map[ir.Op]struct {
 	text string
