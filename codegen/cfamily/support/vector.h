@@ -18,9 +18,14 @@
 #define SC_PIECE(bytes) (SC_X86 == 0 ? 16 : (bytes) < SC_X86 ? (bytes) : SC_X86)
 
 //: SC_VECTOR
-// Helpers are always inlined, so it does not matter how a call would pass a vector.
+// Helpers are always inlined, so it does not matter how a call would pass a vector. No pragma
+// stops GCC's note about that, but another calling convention does.
 #pragma GCC diagnostic ignored "-Wpsabi"
+#if defined(__x86_64__) && !defined(__clang__)
+#define SC_VECTOR static inline __attribute__((always_inline, unused, ms_abi, SC_TARGET))
+#else
 #define SC_VECTOR static inline __attribute__((always_inline, unused, SC_TARGET))
+#endif
 
 //: $t | i32x u32x i64x u64x f32x f64x
 typedef $E $T __attribute__((vector_size($BYTES)));
