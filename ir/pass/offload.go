@@ -1,0 +1,161 @@
+package pass
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/analysis"
+)
+
+// maxForwarded is the size up to which a let that reads cells is computed again wherever it is used.
+const maxForwarded = 32
+
+// offloadHostWork moves reductions from the host into sweeps. It does the same for lets that read cells,
+// so that the host need not wait for a device only to pass a number back to it.
+func offloadHostWork(k *ir.Kernel, _ Options) {
+	o := offloader{addressing: addressing(k.Body), values: map[*ir.Var]*ir.Expr{}}
+	o.substitute = ir.Substitute(o.values)
+	k.Body = o.block(k.Body, facts{})
+}
+
+type offloader struct {
+	addressing map[*ir.Var]bool
+	// values holds what stands for each let that is gone.
+	values     map[*ir.Var]*ir.Expr
+	substitute ir.Rewriter
+}
+
+func (o offloader) block(body []ir.Stmt, known facts) []ir.Stmt {
+	lastWrite := map[*ir.Field]int{}
+	for i, s := range body {
+		for f := range analysis.EffectsOf(s).Written {
+			lastWrite[f] = i
+		}
+	}
+	var result []ir.Stmt
+	for i, s := range body {
+		s = mapExprs(nested(s, known, o.block), o.substitute)
+		replacement := block(s)
+		switch s := s.(type) {
+		case *ir.Sweep:
+		case *ir.Let:
+			replacement = o.let(s, known, func(e *ir.Expr) bool { return isLoad(e) && lastWrite[e.Field] > i })
+		default:
+			replacement = withoutReductions(s)
+		}
+		result, known = append(result, replacement...), after(known, replacement)
+	}
+	return result
+}
+
+// let returns what takes the place of l. A load is stale if its field is written later in the block.
+func (o offloader) let(l *ir.Let, known facts, stale func(*ir.Expr) bool) []ir.Stmt {
+	if !anyNode(isLoad, l.Value) || o.addressing[l.Var] {
+		return withoutReductions(l)
+	}
+	value := simplified(l.Value, known)
+	if size(value) <= maxForwarded && !anyNode(func(e *ir.Expr) bool { return isFault(e) || isReduction(e) || stale(e) }, value) {
+		o.values[l.Var] = like(&ir.Expr{Name: l.Var.Name, Pos: l.Var.Pos}, value)
+		return nil
+	}
+	var body []ir.Stmt
+	body, o.values[l.Var] = inCell(l.Var.Name, l.Value, l.Var.Pos)
+	return body
+}
+
+// inCell returns statements that compute value into a field with no axes, and the load of that field.
+func inCell(name string, value *ir.Expr, pos ir.Pos) ([]ir.Stmt, *ir.Expr) {
+	cell := scratch(name, value.Type, pos)
+	return block(cell, &ir.Sweep{Stores: []ir.Store{{Field: cell.Field, Value: value, Pos: pos}}, Pos: pos}), cell.Field.At()
+}
+
+// withoutReductions computes in sweeps those expressions of the host statement s that hold a reduction.
+func withoutReductions(s ir.Stmt) []ir.Stmt {
+	var before []ir.Stmt
+	offload := func(e *ir.Expr) *ir.Expr {
+		for r := range ir.Walk(e) {
+			if isReduction(r) {
+				body, load := inCell(r.Op.String(), e, r.Pos)
+				before = append(before, body...)
+				return load
+			}
+		}
+		return e
+	}
+	if r, ok := s.(*ir.Repeat); ok && r.Until != nil {
+		r = clone(r)
+		r.Until = offload(r.Until)
+		s, r.Body, before = r, slices.Concat(r.Body, before), nil
+	}
+	s = mapExprs(s, offload)
+	return append(before, s)
+}
+
+// precomputeReductions gives a sweep of its own to each reduction that several points of a box would repeat.
+func precomputeReductions(k *ir.Kernel, o Options) {
+	replaceEach(k, func(s *ir.Sweep, known facts) []ir.Stmt {
+		if len(s.Ranges) == 0 || !anyNode(isReduction, s.PointExprs()...) {
+			return block(s)
+		}
+		p := precomputer{Options: o, sweep: s, known: known, free: ir.FreeVars{}, done: map[*ir.Expr]*ir.Expr{}}
+		if rectangular(s.Ranges) {
+			p.sure = evaluated(s.Mask)
+			if s.Mask == nil {
+				p.sure = evaluated(s.PointExprs()...)
+			}
+		}
+		result := ir.Rewriter(p.rewrite).Sweep(s)
+		return append(p.before, result)
+	})
+}
+
+type precomputer struct {
+	Options
+	sweep *ir.Sweep
+	known facts
+	free  ir.FreeVars
+	// sure holds the nodes that every point evaluates.
+	sure   map[*ir.Expr]bool
+	done   map[*ir.Expr]*ir.Expr
+	before []ir.Stmt
+}
+
+// rewrite precomputes the reductions under e, innermost first.
+func (p *precomputer) rewrite(e *ir.Expr) *ir.Expr {
+	if p.done[e] == nil {
+		p.done[e] = p.precompute(e, ir.Rewriter(p.rewrite).Operands(e))
+	}
+	return p.done[e]
+}
+
+// precompute returns a load of the value of e if that is a reduction worth computing ahead, and else e.
+func (p *precomputer) precompute(original, e *ir.Expr) *ir.Expr {
+	if !isReduction(e) {
+		return e
+	}
+	ranges := p.sweep.Ranges
+	indices := filter(p.free.Of(e), func(v *ir.Var) bool { return v.Role == ir.Index })
+	used := filter(ranges, func(r ir.Range) bool { return slices.Contains(indices, r.Index) })
+	if len(used) < len(indices) || len(used) == len(ranges) || !all(used, isHostRange) {
+		return e
+	}
+	ahead := &ir.Sweep{Ranges: used, Pos: p.sweep.Pos}
+	value := simplified(e, p.known.With(used...))
+	if canFault(value) {
+		if !p.sure[original] {
+			p.notef(e.Pos, "this %s is computed at every point, since it may fault where its value is not needed", e.Op)
+			return e
+		}
+		ahead.Mask = occupied(ranges)
+	}
+	var extents, subs []*ir.Expr
+	for _, r := range used {
+		extents, subs = append(extents, r.Count()), append(subs, ir.Div(ir.Sub(r.Index.Ref(), r.Lo), stepOf(r)))
+	}
+	store := scratch(cmp.Or(e.Name, e.Op.String()), e.Type, e.Pos, extents...)
+	ahead.Stores = []ir.Store{{Field: store.Field, Subs: subs, Value: value, Pos: p.sweep.Pos}}
+	p.before = append(p.before, store, ahead)
+	p.notef(e.Pos, "this %s is computed ahead of the sweep, which would repeat it", e.Op)
+	return store.Field.At(subs...)
+}
