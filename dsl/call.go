@@ -34,8 +34,7 @@ func (c *checker) callKernel(e *syntax.Call) {
 		return
 	}
 	call := &ir.Call{Kernel: k.Kernel, Args: make([]ir.Arg, len(k.Params)), Pos: at(e)}
-	views := make([]view, len(k.Params))
-	known := map[*ir.Var]*ir.Expr{} // the callee's scalars and sizes
+	b := binding{k.Kernel, make([]view, len(k.Params)), map[*ir.Var]*ir.Expr{}, map[*ir.Var]*ir.Field{}}
 	ok := true
 	for i, p := range k.Params {
 		switch {
@@ -47,14 +46,15 @@ func (c *checker) callKernel(e *syntax.Call) {
 		case p.Scalar != nil:
 			call.Args[i].Value = c.scalarArg(e.Args[i], k, p.Scalar)
 		default:
-			views[i] = c.fieldArg(e.Args[i], k, p.Field)
-			call.Args[i].Field = views[i].field
+			b.views[i] = c.fieldArg(e.Args[i], k, p.Field)
+			call.Args[i].Field = b.views[i].field
 		}
-		known[p.Scalar] = call.Args[i].Value
+		if p.Scalar != nil {
+			b.values[p.Scalar] = call.Args[i].Value
+		}
 		ok = ok && call.Args[i] != ir.Arg{}
 	}
-	delete(known, nil)
-	if ok && c.bindSizes(call, views, known) {
+	if ok && c.bindSizes(call, b) {
 		c.emit(call)
 		c.calls = append(c.calls, callSite{call, c.kernel.Kernel, c.conditional})
 	}
@@ -139,48 +139,67 @@ func (c *checker) reshape(e *syntax.Call, v view) view {
 	return view{v.field, extents, v.pos}
 }
 
+// binding holds what a call gives the callee's parameters.
+type binding struct {
+	callee *ir.Kernel
+	views  []view // by parameter
+	// values holds the scalars and the sizes that are known so far, and sources the field that gave each size.
+	values  map[*ir.Var]*ir.Expr
+	sources map[*ir.Var]*ir.Field
+}
+
 // bindSizes works out the callee's sizes from the fields passed, and makes sure that every extent agrees.
-func (c *checker) bindSizes(call *ir.Call, views []view, known map[*ir.Var]*ir.Expr) bool {
+func (c *checker) bindSizes(call *ir.Call, b binding) bool {
 	k := call.Kernel
-	for solveOne(k, views, known, true) || solveOne(k, views, known, false) {
+	for progress := true; progress; {
+		progress = b.solveOne(true) || b.solveOne(false)
 	}
 	for _, size := range k.Sizes {
-		value := known[size]
+		value := b.values[size]
 		if value == nil {
 			c.errorf(call.Pos, "size %s of %s does not follow from the fields passed; give it an axis of its own, or make it a scalar", size.Name, k.Name)
 			return false
 		}
 		call.Sizes = append(call.Sizes, value)
-		c.require(ir.Compare(ir.OpGe, value, ir.Int(0)), value, call.Pos, "the fields passed are too small for %s: its size %s would be {}", k.Name, size.Name)
+		c.require(ir.Compare(ir.OpGe, value, ir.Int(0)), value, call.Pos, "%s is too small for %s, whose size %s would be {}", b.sources[size].Name, k.Name, size.Name)
 	}
-	inCaller := ir.Substitute(known)
+	inCaller := ir.Substitute(b.values)
 	for i, p := range k.Params {
-		for axis, have := range views[i].extents {
+		for axis, have := range b.views[i].extents {
 			declared := p.Field.Axes[axis].Extent
-			c.require(ir.Compare(ir.OpEq, have, inCaller(declared)), have, views[i].pos,
-				"axis %d of %s has extent {}, but parameter %s of %s needs %s there, which is %s in this call",
-				axis, views[i].field.Name, p.Name(), k.Name, declared, ir.LinearOf(inCaller(declared)).Expr())
+			c.require(ir.Compare(ir.OpEq, have, inCaller(declared)), have, b.views[i].pos,
+				"axis %d of %s has extent {}, but parameter %s of %s needs %s%s", axis, b.views[i].field.Name, p.Name(), k.Name, declared, b.origins(declared))
 		}
 	}
 	return true
 }
 
+// origins says which fields gave the sizes in extent.
+func (b binding) origins(extent *ir.Expr) (text string) {
+	for _, v := range (ir.FreeVars{}).Of(extent) {
+		if f := b.sources[v]; f != nil {
+			text += ", with " + v.Name + " taken from " + f.Name
+		}
+	}
+	return text
+}
+
 // solveOne finds one more size from an extent that is linear in it and uses no other unknown. With exact, it
 // takes only those that need no division.
-func solveOne(k *ir.Kernel, views []view, known map[*ir.Var]*ir.Expr, exact bool) bool {
-	for i, p := range k.Params {
-		for axis, have := range views[i].extents {
+func (b binding) solveOne(exact bool) bool {
+	for i, p := range b.callee.Params {
+		for axis, have := range b.views[i].extents {
 			declared := p.Field.Axes[axis].Extent
-			unknown := slices.DeleteFunc(slices.Clone(ir.FreeVars{}.Of(declared)), func(v *ir.Var) bool { return known[v] != nil })
+			unknown := slices.DeleteFunc(ir.FreeVars{}.Of(declared), func(v *ir.Var) bool { return b.values[v] != nil })
 			if len(unknown) != 1 {
 				continue
 			}
-			coef, rest, _ := ir.LinearOf(declared).Split(unknown[0])
-			if coef == 0 || exact && coef != 1 {
-				continue
+			size := unknown[0]
+			if coef, rest, _ := ir.LinearOf(declared).Split(size); coef == 1 || coef != 0 && !exact {
+				b.values[size] = ir.Div(ir.Sub(have, ir.Substitute(b.values)(rest.Expr())), ir.Int(coef))
+				b.sources[size] = b.views[i].field
+				return true
 			}
-			known[unknown[0]] = ir.Div(ir.Sub(have, ir.Substitute(known)(rest.Expr())), ir.Int(coef))
-			return true
 		}
 	}
 	return false

@@ -134,6 +134,8 @@ func (n number) fits(t ir.Type) bool {
 			return !outside(e.Value)
 		case ir.OpLookup:
 			return !slices.ContainsFunc(e.Table.Values, outside)
+		case ir.OpPopcount:
+			return t != ir.Bool
 		case ir.OpSelect:
 			return fits(e.Args[1]) && fits(e.Args[2])
 		}

@@ -169,7 +169,7 @@ func resultKind(op ir.Op, k kind) kind {
 	case op.IsComparison():
 		return boolKind
 	case op == ir.OpPopcount:
-		return kind{Type: ir.I64}
+		return kind{ir.I64, true}
 	case op == ir.OpAbs || op == ir.OpRe || op == ir.OpIm:
 		k.Type = k.Part()
 	case op == ir.OpCplx || op == ir.OpCis:

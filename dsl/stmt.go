@@ -161,8 +161,7 @@ func (c *checker) counterRange(r *ir.Repeat, x *syntax.Index) {
 		}
 	}
 	if r.Lo != nil && r.Hi != nil && isReversed(r) && (r.Down || !namesConstant(x.Lo, r.Lo) && !namesConstant(x.Hi, r.Hi)) {
-		c.errorf(at(x.Lo), "the bounds of %s are reversed, so the loop would never run; to count down, write %s in %s..%s step -1",
-			name, name, ir.Plus(r.Hi, 1), ir.Plus(r.Lo, 1))
+		c.errorf(at(x.Lo), "the bounds of %s are reversed, so the loop would never run; to count down, keep them rising, as in %s in 0..N step -1", name, name)
 	}
 }
 

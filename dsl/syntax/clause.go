@@ -1,7 +1,6 @@
 package syntax
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -45,16 +44,19 @@ func skipBlanks(tokens []lexer.Token) []lexer.Token {
 func cut(tokens []lexer.Token) (clause, []lexer.Token) {
 	var c clause
 	var open []lexer.Token
-	lineEnd := 0 // the first that would have ended the clause, but for an open bracket
+	// An unclosed bracket costs only the line that it is in, which ends at lineEnd with firstLine.
+	var firstLine clause
+	lineEnd := 0
 	for i := 0; ; i++ {
 		t := tokens[i]
 		endsLine := t.Type == newlineToken && len(c.tokens) > 0 && !continuesLine(c.tokens[len(c.tokens)-1])
 		switch {
 		case t.EOF() || isPunct(t, "{", "}", ";"):
 			if len(open) > 0 {
-				last := open[len(open)-1]
-				c.fail(last.Pos, "this %s is never closed", last.Value)
-				i = cmp.Or(lineEnd, i)
+				if lineEnd > 0 {
+					c, i = firstLine, lineEnd
+				}
+				c.fail(open[0].Pos, "this %s is never closed", open[0].Value)
 			}
 			c.end = tokens[i]
 			return c, tokens[i:]
@@ -65,8 +67,8 @@ func cut(tokens []lexer.Token) (clause, []lexer.Token) {
 			}
 			c.end = rest[0]
 			return c, rest
-		case endsLine:
-			lineEnd = cmp.Or(lineEnd, i)
+		case endsLine && lineEnd == 0:
+			firstLine, lineEnd = c, i
 		case !isBlank(t):
 			open = c.add(t, open)
 		}

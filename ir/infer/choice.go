@@ -43,9 +43,8 @@ func (sv *solver) checkChoices(x *index, s side) {
 		holds := func(choice *ir.Expr) bool { return ir.Contains(choice, func(e *ir.Expr) bool { return e == l.node }) }
 		choices := sv.choices[x.Index]
 		name := x.Index.Name
-		x.fail(choices[max(0, slices.IndexFunc(choices, holds))].Pos,
-			"index %s needs a written range: the condition tests it, but reading %s in an arm cuts its range short; write forall %s in a..b",
-			name, l.array, name)
+		x.fail(x.Index.Pos, "index %s needs a written range, as in forall %s in 0..N: the ?: at %s tests it, but reading %s in an arm would cut it short",
+			name, name, choices[max(0, slices.IndexFunc(choices, holds))].Pos, l.array)
 		return
 	}
 }
