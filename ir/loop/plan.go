@@ -94,7 +94,8 @@ type Nest struct {
 	// Sweep is what the nest computes, after the passes. Second buffers appear as fields of their own.
 	Sweep *ir.Sweep
 	Func  *Func
-	// Runs is how many times one call of the plan runs the sweep, if no loop ends early and every branch is taken.
+	// Runs is how many times one run of its Host function runs the sweep, if no loop ends early and every
+	// branch is taken.
 	Runs *ir.Expr
 	// Hot is the body of the innermost loop on the usual path, or of a GPU thread.
 	// One run of it on one thread updates Points points.

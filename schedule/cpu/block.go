@@ -1,0 +1,138 @@
+package cpu
+
+import (
+	"slices"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/schedule/lower"
+)
+
+// block is what one pass of a vector loop computes: the sweep unrolled over some rows and vectors, so that
+// they share what they have in common.
+type block struct {
+	// shape counts rows along the outer axes, and vectors along the last.
+	shape   []int
+	vectors int
+	// rows moves an expression from the block's first row to each of its rows.
+	rows    []ir.Rewriter
+	stores  []ir.Store
+	survey  *survey
+	windows []*window
+}
+
+// blockOf unrolls the interior to shape, in the cheaper of its forms.
+func (r *rows) blockOf(shape []int) *block {
+	slides := r.roams && shape[len(shape)-1] == 1 && r.Slide != lower.Off && (r.Slide == lower.On || !r.plain)
+	plain := r.unrolled(r.inner, shape, slides)
+	if !slides {
+		return plain
+	}
+	regrouped := byColumns(r.in.x, lower.Varying(values(r.inner.Stores), r.in.x)).Sweep(r.inner)
+	if slices.Equal(values(regrouped.Stores), values(r.inner.Stores)) {
+		return plain
+	}
+	if columns := r.unrolled(regrouped, shape, true); r.cycles(columns) < r.cycles(plain) {
+		return columns
+	}
+	return plain
+}
+
+func (r *rows) unrolled(s *ir.Sweep, shape []int, slides bool) *block {
+	last := len(shape) - 1
+	blk := &block{shape: shape, vectors: shape[last]}
+	share := ir.Share()
+	for vector := range blk.vectors {
+		for _, offsets := range grid(shape[:last]) {
+			by := map[*ir.Var]int64{r.in.x: int64(vector * r.lanes)}
+			for axis, offset := range offsets {
+				by[r.box[axis].Index] = int64(offset)
+			}
+			shift := lower.Shift(by)
+			if vector == 0 {
+				blk.rows = append(blk.rows, shift)
+			}
+			blk.stores = append(blk.stores, share.Sweep(shift.Sweep(s)).Stores...)
+		}
+	}
+	// What may run unconditionally is the same in every row, so the first row's answers carry over.
+	unsafe := map[*ir.Expr]bool{}
+	for e := range ir.Walk(values(s.Stores)...) {
+		if e.Op.IsLazy() && ir.Uses(e, r.in.x) {
+			for _, arm := range e.Args[1:] {
+				for _, row := range blk.rows {
+					if !r.safe(arm) {
+						unsafe[share(row(arm))] = true
+					}
+				}
+			}
+		}
+	}
+	blk.survey = newSurvey(r.in.x, values(blk.stores), func(e *ir.Expr) bool { return !unsafe[e] })
+	if slides {
+		blk.windows = findWindows(blk.survey, values(blk.stores), share, r.lanes, r.Slide == lower.On || r.vectorBytes == 64)
+	}
+	return blk
+}
+
+// grid lists the points of a box of the given shape.
+func grid(shape []int) [][]int {
+	if len(shape) == 0 {
+		return [][]int{nil}
+	}
+	var points [][]int
+	for _, p := range grid(shape[:len(shape)-1]) {
+		for i := range shape[len(shape)-1] {
+			points = append(points, append(slices.Clone(p), i))
+		}
+	}
+	return points
+}
+
+// choose returns the block that the schedule asks for, or else the one that the model finds fastest.
+func (r *rows) choose(single *block) *block {
+	last := len(r.box) - 1
+	options := make([][]int, len(r.box))
+	for axis := range options {
+		asked := along(r.Unroll, axis, len(r.box))
+		switch {
+		case r.skip != nil || axis == last && len(single.survey.byLane) > 0:
+			options[axis] = []int{1}
+		case asked > 0:
+			options[axis] = []int{asked}
+		case r.plain || axis < last-2 || len(single.survey.vector) > largeBody || axis == last && (r.roams || !single.survey.reduces()):
+			options[axis] = []int{1}
+		default:
+			options[axis] = []int{1, 2, 4}
+		}
+	}
+	counts := make([]int, len(options))
+	for axis, o := range options {
+		counts[axis] = len(o)
+	}
+	var best *block
+	for _, picks := range grid(counts) {
+		shape := make([]int, len(picks))
+		for axis, i := range picks {
+			shape[axis] = options[axis][i]
+		}
+		blk := single
+		if !slices.Equal(shape, single.shape) {
+			if best != nil && volume(shape)*len(single.survey.vector) > largeBlock {
+				continue
+			}
+			blk = r.blockOf(shape)
+		}
+		if best == nil || r.cycles(blk) < worthUnrolling*r.cycles(best) {
+			best = blk
+		}
+	}
+	return best
+}
+
+func volume(shape []int) int {
+	n := 1
+	for _, size := range shape {
+		n *= size
+	}
+	return n
+}

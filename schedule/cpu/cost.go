@@ -1,0 +1,142 @@
+package cpu
+
+import (
+	"slices"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/schedule/lower"
+)
+
+const (
+	// largeBody and largeBlock are the most vector operations in a sweep that is unrolled, and in the result.
+	largeBody, largeBlock = 120, 400
+	// worthUnrolling is the share of the time that a larger block must beat.
+	worthUnrolling = 0.93
+)
+
+// What a recent core does in one cycle, in vectors.
+const (
+	loadsPerCycle      = 2
+	operationsPerCycle = 3
+	// rowsPerCycle is for vectors that come from, or go to, the second cache.
+	rowsPerCycle = 0.7
+)
+
+// cycles estimates the time for each vector of points of blk, with its data in the second cache.
+func (r *rows) cycles(blk *block) float64 {
+	member := map[*ir.Expr]bool{}
+	roots := values(blk.stores)
+	operations, carried := 0, 0
+	for _, w := range blk.windows {
+		for i, m := range w.members {
+			if member[m] = true; w.shifts[i] != 0 {
+				operations++
+			}
+		}
+		if carried++; w.behind() {
+			carried++
+		}
+	}
+	var loads []*ir.Expr
+	seen := map[*ir.Expr]bool{}
+	var visit func(e *ir.Expr, inWindow bool)
+	visit = func(e *ir.Expr, inWindow bool) {
+		if seen[e] || member[e] && !inWindow || !ir.Uses(e, r.in.x) {
+			return
+		}
+		if seen[e] = true; e.Op == ir.OpLoad {
+			loads = append(loads, e)
+			return
+		}
+		if e.Op.IsReduction() {
+			carried++
+		}
+		operations++
+		for _, a := range e.Args {
+			if (e.Op == ir.OpAdd || e.Op == ir.OpSub || e.Op == ir.OpSum) && a.Op == ir.OpMul && !seen[a] {
+				operations-- // fused
+			}
+			visit(a, inWindow)
+		}
+	}
+	for _, w := range blk.windows {
+		visit(w.value, true)
+	}
+	clear(seen)
+	for _, e := range roots {
+		visit(e, false)
+	}
+	slots, planes := r.traffic(loads)
+	spills := max(0, carried+len(blk.stores)+4-r.registers)
+	inCore := max(float64(slots+2*spills)/loadsPerCycle, float64(operations)/operationsPerCycle)
+	return (inCore + float64(planes+2*len(blk.stores))/rowsPerCycle) / float64(volume(blk.shape))
+}
+
+// traffic counts the turns that loads take at the first cache, where one that straddles two lines takes
+// two, and the vectors that must come from the second.
+func (r *rows) traffic(loads []*ir.Expr) (slots, fetched int) {
+	var lines []*ir.Expr
+	for _, e := range loads {
+		at := offsets(e)
+		if slots++; at[len(at)-1]%int64(r.lanes) != 0 && r.vectorBytes == 64 {
+			slots++
+		}
+		sameRow := func(other *ir.Expr) bool {
+			d, ok := ir.Distance(other.Args[len(other.Args)-1], e.Args[len(at)-1])
+			return other.Field == e.Field && ok && max(d, -d) < int64(r.lanes) &&
+				slices.EqualFunc(other.Args[:len(at)-1], e.Args[:len(at)-1], ir.Equal)
+		}
+		if !slices.ContainsFunc(lines, sameRow) {
+			lines = append(lines, e)
+		}
+	}
+	return slots, len(lines)
+}
+
+// callWeight is the work of a mathematical function, and unknownTrips the guess for a loop whose length is data.
+const callWeight, unknownTrips = 24, 16
+
+// work estimates the scalar operations that the whole sweep takes.
+func (n *nest) work() *ir.Expr {
+	var weigh func(roots []*ir.Expr) *ir.Expr
+	trips := func(ranges []ir.Range) *ir.Expr {
+		total := ir.Int(1)
+		for _, r := range ranges {
+			if n.onHost(r.Count()) {
+				total = ir.Mul(total, r.Count())
+			} else {
+				total = ir.Mul(total, ir.Int(unknownTrips))
+			}
+		}
+		return total
+	}
+	seen := map[*ir.Expr]bool{}
+	weigh = func(roots []*ir.Expr) *ir.Expr {
+		total := ir.Int(0)
+		for _, e := range roots {
+			if seen[e] {
+				continue
+			}
+			switch seen[e] = true; {
+			case e.Op.IsReduction():
+				total = ir.Add(total, ir.Mul(trips(e.Ranges), ir.Plus(weigh(e.Args), 1)))
+			case ir.OpExp <= e.Op && e.Op <= ir.OpHypot || e.Op == ir.OpPow:
+				total = ir.Add(total, ir.Plus(weigh(e.Args), callWeight*n.lanes))
+			case e.Op == ir.OpLoad || e.Type != ir.I64 && len(e.Args) > 0:
+				total = ir.Add(total, ir.Plus(weigh(e.Args), 1))
+			default:
+				total = ir.Add(total, weigh(e.Args))
+			}
+		}
+		return total
+	}
+	point := ir.Plus(weigh(n.sweep.PointExprs()), 2*len(n.sweep.Stores))
+	return ir.Div(ir.Mul(point, trips(n.sweep.Ranges)), ir.Int(n.lanes))
+}
+
+// onHost reports whether e can be evaluated ahead of the sweep, at no risk and no cost.
+func (n *nest) onHost(e *ir.Expr) bool {
+	return !ir.Contains(e, func(part *ir.Expr) bool {
+		return part.Op == ir.OpVar && part.Var.Role == ir.Index || !lower.Harmless(part)
+	})
+}

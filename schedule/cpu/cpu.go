@@ -1,0 +1,144 @@
+// Package cpu lowers sweeps and time loops for processors.
+//
+// Each sweep becomes a worker that computes any box of its points on one thread, in vectors where it can.
+// Drivers then decide who calls it for which box: a slice for each thread and cache tiles for a single
+// sweep, and skewed tiles that run many steps at once for a time loop.
+package cpu
+
+import (
+	"errors"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/schedule/lower"
+)
+
+// Choices is a schedule for a CPU. The model decides whatever is zero. A list has one number for each
+// axis, and is aligned with the last.
+type Choices struct {
+	// Vector is the width of a vector in bytes, or 1 for scalar code.
+	Vector int `key:"vector"`
+	// Unroll is the shape of the block of rows that one pass along the last axis computes. Its last
+	// number counts vectors.
+	Unroll []int `key:"unroll"`
+	// Slide keeps values in registers from one vector to the next, and shifts them instead of computing them again.
+	Slide lower.Switch `key:"slide"`
+	// Stream stores past the caches.
+	Stream lower.Switch `key:"stream"`
+	// Depth is how many steps of a time loop share one pass over memory.
+	Depth int `key:"depth"`
+	// Tile is the shape of a cache tile.
+	Tile []int `key:"tile"`
+	// Band is how many tiles abreast a thread takes through the grid when blocking in time.
+	Band int `key:"band"`
+	// Flush lets time loops round subnormal results to zero.
+	Flush lower.Switch `key:"flush"`
+	// Grain is the least work that is shared among threads, in scalar operations.
+	Grain int `key:"grain"`
+}
+
+// maxUnroll bounds the vectors in one block, and with that the size of the code.
+const maxUnroll = 64
+
+// Random returns choices for tests, with tiles small enough for tiny grids to cross them.
+func Random(r *rand.Rand) Choices {
+	pick := func(values ...int) int { return values[r.IntN(len(values))] }
+	return Choices{
+		Vector: pick(0, 0, 1, 16, 32),
+		Unroll: []int{pick(0, 1, 2, 3), pick(0, 1, 2, 3), pick(0, 1, 2)},
+		Slide:  lower.Switch(r.IntN(3)), Stream: lower.Switch(r.IntN(3)),
+		Depth: pick(0, 1, 2, 3, 4, 5, 8),
+		Tile:  []int{pick(1, 2, 3, 5), pick(1, 2, 4, 7), pick(1, 3, 8, 21, 64)},
+		Band:  pick(0, 1, 2, 3), Grain: pick(0, 1, 1, 1),
+	}
+}
+
+type target struct {
+	Choices
+	plain bool
+	// vectorBytes is zero for scalar code.
+	vectorBytes, registers int
+}
+
+// New returns the target for a processor. A plain one makes one sweep for each statement and step, with no tiles.
+func New(hw loop.Hardware, c Choices, plain bool) (lower.Target, error) {
+	t := &target{Choices: c, plain: plain, vectorBytes: hw.VectorBytes, registers: max(hw.VectorRegisters, 16)}
+	switch {
+	case c.Vector == 1 || hw.VectorBytes == 0:
+		t.vectorBytes = 0
+	case c.Vector != 0 && (c.Vector < 16 || c.Vector > 64 || bits.OnesCount(uint(c.Vector)) != 1):
+		return nil, errors.New("schedule: vector takes a width in bytes: 16, 32 or 64, or 1 for scalar code")
+	case c.Vector != 0:
+		t.vectorBytes = min(c.Vector, hw.VectorBytes)
+	}
+	vectors := 1
+	for _, n := range c.Unroll {
+		if vectors *= min(max(n, 1), maxUnroll+1); vectors > maxUnroll {
+			return nil, errors.New("schedule: unroll asks for more than 64 vectors at once")
+		}
+	}
+	return t, nil
+}
+
+// along returns a list's number for one of n axes, or zero if it has none.
+func along(list []int, axis, n int) int {
+	if i := axis + len(list) - n; i >= 0 {
+		return list[i]
+	}
+	return 0
+}
+
+// given returns a choice as an expression, or the model's value if it is open.
+func given(choice int, model *ir.Expr) *ir.Expr {
+	if choice > 0 {
+		return ir.Int(choice)
+	}
+	return model
+}
+
+// record adds the choices that were given and that no nest reports to the plan's schedule.
+func (t *target) record(b *lower.Builder) {
+	word := func(key string, s lower.Switch) {
+		if s != lower.Auto {
+			b.Choose(loop.Choice{Key: key, Word: s.String()})
+		}
+	}
+	number := func(key string, n int) {
+		if n > 0 {
+			b.Choose(loop.Choice{Key: key, Values: []*ir.Expr{ir.Int(n)}})
+		}
+	}
+	number("vector", t.Vector)
+	word("slide", t.Slide)
+	word("stream", t.Stream)
+	word("flush", t.Flush)
+	number("grain", t.Grain)
+}
+
+func intrinsic(name ir.Intrinsic, args ...*ir.Expr) *ir.Expr {
+	return loop.Intrinsic(name, ir.I64, 0, args...)
+}
+
+func effect(b *lower.Block, name ir.Intrinsic, args ...*ir.Expr) {
+	b.Emit(&loop.Do{Expr: loop.Intrinsic(name, ir.Void, 0, b.Values(args...)...)})
+}
+
+func inside(sub, extent *ir.Expr) *ir.Expr { return ir.New(ir.OpInside, ir.Bool, sub, extent) }
+
+func atLeast(a, b *ir.Expr) *ir.Expr { return ir.Compare(ir.OpGe, a, b) }
+
+func clamp(e, lo, hi *ir.Expr) *ir.Expr { return ir.Max(ir.Min(e, hi), lo) }
+
+// conjuncts lists the conditions that c joins with &&.
+func conjuncts(c *ir.Expr) []*ir.Expr {
+	switch {
+	case c == nil:
+		return nil
+	case c.Op == ir.OpAndAlso:
+		return slices.Concat(conjuncts(c.Args[0]), conjuncts(c.Args[1]))
+	}
+	return []*ir.Expr{c}
+}

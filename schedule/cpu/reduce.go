@@ -1,0 +1,151 @@
+package cpu
+
+import (
+	"slices"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/schedule/lower"
+)
+
+// chains is how many vector totals hide the latency of adding to one.
+const chains = 4
+
+// reduceInVectors computes scalar reductions in vectors along their last index, or returns nil.
+func (n *nest) reduceInVectors(b *lower.Block, group []*ir.Expr) []*ir.Expr {
+	if n.vectorBytes == 0 || slices.ContainsFunc(group, func(e *ir.Expr) bool { return e.Lanes > 0 || e.Type.Size() == 1 }) {
+		return nil
+	}
+	ranges := group[0].Ranges
+	last := ranges[len(ranges)-1]
+	terms := make([]*ir.Expr, len(group))
+	for i, e := range group {
+		terms[i] = e.Args[0]
+	}
+	in := newInterior(last.Index, n.facts.With(ranges...), terms)
+	terms = ir.Share().List(in.simplify().List(terms))
+	s := newSurvey(last.Index, terms, in.speculable(lower.Strict(terms...)))
+	if len(s.byLane) > 0 || len(s.vector) == 0 {
+		return nil
+	}
+	size := s.widest()
+	for _, e := range group {
+		size = max(size, e.Type.Size())
+	}
+	lanes, copies := n.vectorBytes/size, max(chains/len(group), 1)
+	if len(s.vector) > largeBody/chains {
+		copies = 1
+	}
+	var wide []*ir.Expr // for each copy, the group over vectors that follow those of the copy before
+	v := s.vectoriser(n.host, b, lanes)
+	for c := range copies {
+		shift := ir.Substitute(map[*ir.Var]*ir.Expr{last.Index: ir.Plus(last.Index.Ref(), c*lanes)})
+		for i, e := range group {
+			wide = append(wide, ir.New(e.Op, e.Type, shift(v.of(terms[i]))))
+		}
+	}
+	totals, vectors := b.Totals(group), b.Totals(wide)
+	b.Ranges(ranges[:len(ranges)-1], func(b *lower.Block) {
+		lo, hi := b.Let(last.Index.Name+"_lo", last.Lo), b.Let(last.Index.Name+"_hi", last.Hi)
+		at, to := in.bounds(b, lo, hi, 1)
+		if !in.whole() {
+			b.Gather(group, totals, ir.Range{Index: last.Index, Lo: lo, Hi: at})
+		}
+		for _, c := range slices.Compact([]int{copies, 1}) {
+			span := ir.Int(c * lanes)
+			end := b.Let(last.Index.Name+"_end", ir.Add(at, ir.Mul(ir.Div(ir.Max(ir.Sub(to, at), ir.Int(0)), span), span)))
+			b.Gather(wide[:c*len(group)], vectors, ir.Range{Index: last.Index, Lo: at, Hi: end, Step: span})
+			at = end
+		}
+		b.Gather(group, totals, ir.Range{Index: last.Index, Lo: at, Hi: hi})
+	})
+	results := make([]*ir.Expr, len(group))
+	for i, e := range group {
+		total := vectors[i].Ref()
+		for c := 1; c < copies; c++ {
+			total = lower.Combine(e, total, vectors[c*len(group)+i].Ref())
+		}
+		across := acrossLanes(e, b.Let("lanes", total), 0, lanes)
+		results[i] = ir.Convert(e.Type, lower.Combine(e, totals[i].Ref(), across))
+	}
+	return results
+}
+
+// acrossLanes joins the lanes lo..hi of v as the reduction e does.
+func acrossLanes(e, v *ir.Expr, lo, hi int) *ir.Expr {
+	if hi-lo == 1 {
+		return loop.Intrinsic(loop.Lane, v.Type, 0, v, ir.Int(lo))
+	}
+	return lower.Combine(e, acrossLanes(e, v, lo, (lo+hi)/2), acrossLanes(e, v, (lo+hi)/2, hi))
+}
+
+// shareReductions lowers a sweep of one point whose reductions are worth sharing among threads: each thread
+// reduces a slice, and the point joins their results. It reports whether s has such reductions.
+func (t *target) shareReductions(b *lower.Builder, s *ir.Sweep) bool {
+	if len(s.Ranges) > 0 {
+		return false
+	}
+	probe := &nest{target: t, sweep: s, lanes: max(t.vectorBytes/8, 1)}
+	reached := lower.Strict(probe.unconditional(s)...)
+	part := ir.Range{Index: &ir.Var{Name: "part", Type: ir.I64, Role: ir.Index}, Lo: ir.Int(0)}
+	parts := &ir.Var{Name: "parts", Type: ir.I64}
+	part.Hi = parts.Ref()
+	first := &ir.Sweep{Ranges: []ir.Range{part}, Pos: s.Pos}
+	joined := map[*ir.Expr]*ir.Expr{}
+	var fields []*ir.Field
+	for e := range ir.Walk(s.PointExprs()...) {
+		when, reduction := ir.Truth(true), e
+		if e.Op == ir.OpSelect && e.Args[2].Op == ir.OpFault && probe.onHost(e.Args[0]) {
+			when, reduction = e.Args[0], e.Args[1]
+		}
+		if !reached[e] || !reduction.Op.IsReduction() || joined[reduction] != nil ||
+			ir.Contains(reduction, func(n *ir.Expr) bool { return joined[n] != nil }) {
+			continue
+		}
+		axis := slices.IndexFunc(reduction.Ranges, func(r ir.Range) bool { return r.Count().Op != ir.OpConst })
+		axis = max(axis, 0)
+		if r := reduction.Ranges[axis]; !probe.onHost(r.Lo) || !probe.onHost(r.Hi) {
+			continue
+		}
+		sliced := reduction.With(reduction.Args...)
+		sliced.Ranges = slices.Clone(reduction.Ranges)
+		sliced.Ranges[axis] = slice(reduction.Ranges[axis], part.Index.Ref(), part.Hi)
+		field := &ir.Field{Name: "partial", Elem: reduction.Type, Axes: []ir.Axis{{Extent: part.Hi}}}
+		value := ir.Select(when, sliced, ir.Identity(reduction.Op, reduction.Type))
+		first.Stores = append(first.Stores, ir.Store{Field: field, Subs: []*ir.Expr{part.Index.Ref()}, Value: value})
+		joined[reduction] = &ir.Expr{Op: reduction.Op, Type: reduction.Type, Ranges: first.Ranges, Args: []*ir.Expr{field.At(part.Index.Ref())}}
+		fields = append(fields, field)
+	}
+	if len(fields) == 0 {
+		return false
+	}
+	b.Emit(&loop.Define{Var: parts, Value: b.Value(t.threadsFor(probe.work()))})
+	for _, f := range fields {
+		b.Emit(&loop.Alloc{Var: b.Pointer(f), Extents: f.Extents()})
+	}
+	slicer := t.newNest(b, first, b.Facts, false)
+	b.Emit(&loop.Parallel{Threads: part.Hi, Body: b.Build(func(b *lower.Block) {
+		slicer.call(b, slicer.best, []ir.Range{slice(part, intrinsic(loop.Thread), intrinsic(loop.Threads))}, nil)
+	})})
+	slicer.sweep, slicer.unroll = s, nil
+	slicer.describe(b, loop.Nest{})
+	joiner := t.newNest(b, replace(joined).Sweep(s), b.Facts, false)
+	joiner.call(b.Block, joiner.best, nil, nil)
+	for range fields {
+		b.Emit(&loop.Release{})
+	}
+	return true
+}
+
+// replace returns a Rewriter that puts each of values in the place of its key.
+func replace(values map[*ir.Expr]*ir.Expr) ir.Rewriter {
+	values[nil] = nil
+	var rewrite ir.Rewriter
+	rewrite = func(e *ir.Expr) *ir.Expr {
+		if _, ok := values[e]; !ok {
+			values[e] = rewrite.Operands(e)
+		}
+		return values[e]
+	}
+	return rewrite
+}

@@ -1,0 +1,292 @@
+package cpu
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/schedule/lower"
+)
+
+// rows builds the vector workers of a nest.
+//
+// A row is one loop over vectors that are aligned with its first store, whose ends are stored in part.
+// So that this loop may read whole vectors there too, it either roams, reading cells of neighbouring rows
+// that it then ignores, or it moves its first and last vectors inwards.
+type rows struct {
+	*nest
+	in *interior
+	// inner is the sweep as it is in the interior.
+	inner *ir.Sweep
+	// skip, if set, is the part of the mask that is the same along a row.
+	skip  *ir.Expr
+	safe  func(*ir.Expr) bool
+	roams bool
+}
+
+// vectorRows returns the builder of the nest's vector workers, or nil if scalar code serves better.
+func (n *nest) vectorRows() *rows {
+	if n.vectorBytes == 0 || len(n.sweep.Ranges) > len(n.box) || len(n.sweep.Stores) == 0 {
+		return nil
+	}
+	r := &rows{nest: n}
+	r.in, r.inner = n.interior()
+	if len(r.inner.Values) > 0 || slices.ContainsFunc(r.inner.Stores, func(st ir.Store) bool { return st.Accumulate || st.Guard != nil }) {
+		return nil
+	}
+	r.inner = ir.Share().Sweep(r.inner)
+	r.safe = r.in.speculable(lower.Strict(n.unconditional(r.inner)...))
+	if !r.blend() || groupStores(r.inner.Stores, r.in.x) == nil {
+		return nil
+	}
+	r.safe = r.in.speculable(lower.Strict(n.unconditional(r.inner)...))
+	s := newSurvey(r.in.x, values(r.inner.Stores), r.safe)
+	if !s.pays() {
+		return nil
+	}
+	size := s.widest()
+	for _, st := range r.inner.Stores {
+		size = max(size, st.Field.Elem.Size())
+	}
+	n.lanes = n.vectorBytes / size
+	r.roams = r.roam(s)
+	return r
+}
+
+func values(stores []ir.Store) []*ir.Expr {
+	all := make([]*ir.Expr, len(stores))
+	for i, st := range stores {
+		all[i] = st.Value
+	}
+	return all
+}
+
+// blend replaces the mask by storing each cell's old value where it is off. It reports whether that is
+// safe: every point must own its cells and be able to read all that it needs, masked or not.
+func (r *rows) blend() bool {
+	s := r.inner
+	if s.Mask == nil {
+		return true
+	}
+	var along, across []*ir.Expr
+	for _, c := range conjuncts(s.Mask) {
+		if len(along) == 0 && r.in.perRow(c) || !lower.CanFault(s.Mask) && r.in.perRow(c) {
+			across = append(across, c)
+		} else {
+			along = append(along, c)
+		}
+	}
+	if len(across) > 0 {
+		r.skip = ir.All(across...)
+	}
+	unmasked := *s
+	unmasked.Mask = nil
+	for i, st := range s.Stores {
+		old := st.Field.At(st.Subs...)
+		if !r.safe(st.Value) || !r.safe(old) {
+			return false
+		}
+		unmasked.Stores[i].Value = ir.Select(ir.All(along...), st.Value, old)
+	}
+	r.inner = &unmasked
+	return len(along) == 0 || !lower.CanFault(s.Mask) && ownsCells(&unmasked, r.box)
+}
+
+// ownsCells reports whether the subscripts of s alone show that no two stores meet, at any points of box.
+func ownsCells(s *ir.Sweep, box []ir.Range) bool {
+	indices := ir.Indices(box)
+	for i, st := range s.Stores {
+		for _, index := range indices {
+			alone := func(sub *ir.Expr) bool {
+				coef, rest, ok := ir.LinearOf(sub).Split(index)
+				return ok && coef != 0 && !ir.Uses(rest.Expr(), indices...)
+			}
+			if !slices.ContainsFunc(st.Subs, alone) {
+				return false
+			}
+		}
+		for _, other := range s.Stores[:i] {
+			apart := other.Field != st.Field
+			for axis := 0; !apart && axis < len(st.Subs); axis++ {
+				d, ok := ir.Distance(st.Subs[axis], other.Subs[axis])
+				apart = ok && d != 0 && !ir.Uses(st.Subs[axis], indices...)
+			}
+			if !apart {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// roam narrows the interior until whole vectors around it lie inside their fields, which leaves out only
+// a few cells of each field's first and last row. It reports whether that was possible.
+func (r *rows) roam(s *survey) bool {
+	type stream struct {
+		field  *ir.Field
+		stride int64
+	}
+	var order []stream
+	least, most := map[stream][]*ir.Expr{}, map[stream][]*ir.Expr{}
+	cells := s.loads()
+	for _, st := range r.inner.Stores {
+		cells = append(cells, st.Field.At(st.Subs...))
+	}
+	atStart := ir.Substitute(map[*ir.Var]*ir.Expr{r.in.x: ir.Int(0)})
+	for _, cell := range cells {
+		step, _ := stride(cell.Field, cell.Args, r.in.x)
+		subs, key := atStart.List(cell.Args), stream{cell.Field, step}
+		if step < 0 || slices.ContainsFunc(subs, func(e *ir.Expr) bool { return !r.in.perRow(e) }) {
+			return false
+		}
+		if least[key] == nil {
+			order, least[key], most[key] = append(order, key), slices.Clone(subs), slices.Clone(subs)
+		}
+		for axis, sub := range subs {
+			least[key][axis], most[key][axis] = ir.Min(least[key][axis], sub), ir.Max(most[key][axis], sub)
+		}
+	}
+	margin := (max(along(r.Unroll, 0, 1), 1)+1)*r.lanes + 1
+	for _, key := range order {
+		step := ir.Int(key.stride)
+		before, after := lower.Offset(key.field, least[key]), ir.Sub(key.field.Cells(), lower.Offset(key.field, most[key]))
+		r.in.lo = append(r.in.lo, ir.Sub(ir.Int(margin), ir.Div(before, step)))
+		r.in.hi = append(r.in.hi, ir.Plus(ir.Div(after, step), -margin))
+	}
+	return true
+}
+
+// build makes the workers: one for single rows, and one for blocks of rows if that is faster.
+func (r *rows) build(mayStream bool) {
+	single := r.blockOf(slices.Repeat([]int{1}, len(r.box)))
+	if mayStream && r.streamable(single) {
+		r.stream = &ir.Var{Name: "stream", Type: ir.Bool}
+	}
+	r.best = r.rowWorker(single, nil)
+	if r.stream != nil {
+		r.streaming = r.best
+	}
+	if best := r.choose(single); best != single {
+		r.best.Name = r.name("row")
+		r.best = r.rowWorker(best, r.best)
+	}
+}
+
+// rowWorker returns the worker for blk, which leaves to rest the rows that fill no block.
+func (r *rows) rowWorker(blk *block, rest *loop.Func) *loop.Func {
+	last := len(r.box) - 1
+	how := fmt.Sprintf("in vectors of %d", r.lanes)
+	if len(blk.rows) > 1 {
+		how += fmt.Sprintf(", %d rows at a time", len(blk.rows))
+	}
+	var axis func(b *lower.Block, i int)
+	axis = func(b *lower.Block, i int) {
+		if i == last {
+			r.blockRow(b, blk, rest)
+			return
+		}
+		whole, size := r.part[i], ir.Int(blk.shape[i])
+		if size.Is(1) {
+			b.Range(whole, func(b *lower.Block) { axis(b, i+1) })
+			return
+		}
+		end := b.Let(whole.Index.Name+"_end", ir.Sub(whole.Hi, ir.Mod(ir.Sub(whole.Hi, whole.Lo), size)))
+		b.Range(ir.Range{Index: whole.Index, Lo: whole.Lo, Hi: end, Step: size}, func(b *lower.Block) { axis(b, i+1) })
+		left := slices.Concat(r.block(blk.shape, i), []ir.Range{{Lo: end, Hi: whole.Hi}}, r.part[i+1:])
+		b.If(ir.Less(end, whole.Hi), func(b *lower.Block) { r.call(b, rest, left, nil) })
+	}
+	r.unroll = slices.Clone(blk.shape)
+	r.unroll[last] *= r.lanes
+	return r.worker("", how, func(b *lower.Block) {
+		if rest != nil && !r.roams && blk.shape[last] > 1 {
+			b.If(ir.Less(r.part[last].Count(), ir.Int(r.unroll[last])), func(b *lower.Block) {
+				r.call(b, rest, r.part, nil)
+				b.Emit(&loop.Return{})
+			})
+		}
+		axis(b, 0)
+		if rest == nil && r.stream != nil {
+			b.If(r.stream.Ref(), func(b *lower.Block) { effect(b, loop.Drain) })
+		}
+	})
+}
+
+func (r *rows) blockRow(b *lower.Block, blk *block, rest *loop.Func) {
+	least := 1
+	if !r.roams {
+		least = r.unroll[len(r.box)-1]
+	}
+	row := func(b *lower.Block) {
+		r.withEdges(b, r.in, blk.shape, least, blk.rows, func(b *lower.Block, row ir.Range) {
+			r.vectorLoop(b, blk, row, rest == nil && r.stream != nil)
+		})
+	}
+	if r.skip == nil || !lower.CanFault(r.sweep.Mask) {
+		b.If(r.skip, row)
+		return
+	}
+	// A row that is skipped in its interior may still fault at its edges.
+	b.IfElse(r.skip, row, func(b *lower.Block) {
+		r.call(b, r.general, append(r.block(blk.shape, len(r.box)-1), r.part[len(r.box)-1]), nil)
+	})
+}
+
+// vectorLoop emits the loop along the interior of a block of rows.
+func (r *rows) vectorLoop(b *lower.Block, blk *block, row ir.Range, streams bool) {
+	x, span := row.Index, r.unroll[len(r.box)-1]
+	b.Hoist(values(blk.stores), x)
+	groups := groupStores(blk.stores, x)
+	at := func(position *ir.Expr) ir.Rewriter { return ir.Substitute(map[*ir.Var]*ir.Expr{x: position}) }
+	misalignment := func(g storeGroup, position *ir.Expr) *ir.Expr {
+		return intrinsic(loop.Misalignment, at(position)(g.address(r.host, 0)), ir.Int(r.lanes))
+	}
+	start := row.Lo
+	if len(groups[0]) == 1 {
+		start = b.Let(x.Name+"_start", ir.Sub(row.Lo, misalignment(groups[0], row.Lo)))
+	}
+	past := make([]*ir.Expr, len(groups))
+	for i, g := range groups {
+		if past[i] = ir.Truth(false); streams {
+			past[i] = b.Let("bypass", ir.All(r.stream.Ref(), ir.Compare(ir.OpEq, misalignment(g, start), ir.Int(0))))
+		}
+	}
+	kept := &registers{windows: blk.windows, at: func(b *lower.Block, windows []*window, position *ir.Expr) []*ir.Expr {
+		v, moved := blk.survey.including(windows).vectoriser(r.host, b, r.lanes), at(position)
+		all := make([]*ir.Expr, len(windows))
+		for i, w := range windows {
+			all[i] = moved(v.of(w.value))
+		}
+		return b.Values(all...)
+	}}
+	kept.fill(b, start, r.lanes)
+	steps := ir.Range{Index: x, Lo: start, Hi: row.Hi, Step: ir.Int(span)}
+	if !r.roams {
+		steps.Index = &ir.Var{Name: x.Name + "_next", Type: ir.I64, Role: ir.Index}
+	}
+	r.hot = b.Range(steps, func(b *lower.Block) {
+		v := blk.survey.vectoriser(r.host, b, r.lanes)
+		v.first, v.end = ir.Sub(row.Lo, x.Ref()), ir.Sub(row.Hi, x.Ref())
+		if next := steps.Index.Ref(); !r.roams {
+			b.Emit(&loop.Define{Var: x, Value: clamp(next, row.Lo, ir.Plus(row.Hi, -span))})
+			v.first, v.end = ir.Sub(ir.Max(next, row.Lo), x.Ref()), ir.Sub(ir.Min(ir.Plus(next, span), row.Hi), x.Ref())
+		}
+		advance := kept.open(v)
+		full := ir.All(atLeast(steps.Index.Ref(), row.Lo), ir.Compare(ir.OpLe, ir.Plus(steps.Index.Ref(), span), row.Hi))
+		storeVectors(v, groups, blk.vectors, full, past)
+		advance()
+	}).Body
+}
+
+// streamable reports whether the stores of blk may bypass the caches: they fill whole vectors of fields
+// that the sweep does not read.
+func (r *rows) streamable(blk *block) bool {
+	if r.Stream == lower.Off || r.plain && r.Stream == lower.Auto || blk.survey.reduces() {
+		return false
+	}
+	return !slices.ContainsFunc(blk.stores, func(st ir.Store) bool {
+		return st.Field.Elem.Size()*r.lanes < 16 || slices.ContainsFunc(values(blk.stores), func(e *ir.Expr) bool {
+			return ir.Contains(e, func(n *ir.Expr) bool { return n.Field == st.Field })
+		})
+	})
+}

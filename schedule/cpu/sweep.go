@@ -1,0 +1,155 @@
+package cpu
+
+import (
+	"slices"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/schedule/lower"
+)
+
+const (
+	// defaultGrain is the work, for each thread, that takes about as long as waking the threads.
+	defaultGrain = 6000
+	// evenSlices is how many rows for each thread make slices even enough.
+	evenSlices = 8
+)
+
+// Sweep runs one sweep on all threads, each with a slice of the box.
+func (t *target) Sweep(b *lower.Builder, s *ir.Sweep) {
+	if t.shareReductions(b, s) {
+		return
+	}
+	if len(s.Stores) > 0 && s.Stores[0].Accumulate && t.accumulate(b, s) {
+		return
+	}
+	n := t.newNest(b, s, b.Facts, true)
+	if len(n.box) == 0 {
+		n.call(b.Block, n.best, nil, nil)
+		n.describe(b, loop.Nest{})
+		return
+	}
+	b.If(lower.NonEmpty(n.box), func(block *lower.Block) {
+		b := b.In(block)
+		tile, streams := n.cacheTile(b), n.streams(b)
+		run := func(b *lower.Block, box []ir.Range) {
+			inTiles(b, box, tile, func(b *lower.Block, box []ir.Range) {
+				b.IfElse(streams,
+					func(b *lower.Block) { n.call(b, n.streaming, box, map[*ir.Var]*ir.Expr{n.stream: ir.Truth(true)}) },
+					func(b *lower.Block) { n.call(b, n.best, box, nil) })
+			})
+		}
+		n.inParallel(b, n.splitAxis(b), run)
+		n.describe(b, loop.Nest{Tile: wholeWhereOpen(tile, n.box), Streams: streams})
+	})
+}
+
+// threadsFor is how many threads share some work: one or all, since OpenMP is slow to change their number.
+func (t *target) threadsFor(work *ir.Expr) *ir.Expr {
+	limit := intrinsic(loop.ThreadLimit)
+	least := given(t.Grain, ir.Mul(ir.Int(defaultGrain), ir.Plus(ir.Div(limit, ir.Int(2)), 1)))
+	return ir.Select(ir.Less(work, least), ir.Int(1), limit)
+}
+
+// slice returns part number part of parts even parts of r.
+func slice(r ir.Range, part, parts *ir.Expr) ir.Range {
+	count := r.Count()
+	r.Lo, r.Hi = ir.Add(r.Lo, ir.Div(ir.Mul(count, part), parts)), ir.Add(r.Lo, ir.Div(ir.Mul(count, ir.Plus(part, 1)), parts))
+	return r
+}
+
+// splitAxis is the axis of the box along which threads get their slices.
+func (n *nest) splitAxis(b *lower.Builder) *ir.Expr {
+	counts := make([]*ir.Expr, len(n.box))
+	for i, r := range n.box {
+		counts[i] = ir.Sub(r.Hi, r.Lo)
+	}
+	return b.Let("axis", outermostLong(counts))
+}
+
+// outermostLong is the place of the first of counts that is long enough to share evenly, or else of the longest.
+func outermostLong(counts []*ir.Expr) *ir.Expr {
+	last := len(counts) - 1
+	enough := ir.Min(ir.Mul(ir.Int(evenSlices), intrinsic(loop.ThreadLimit)), ir.Max(counts[0], counts[1:]...)).Named("enough")
+	axis := ir.Int(last)
+	for i := last - 1; i >= 0; i-- {
+		axis = ir.Select(atLeast(counts[i], enough), ir.Int(i), axis)
+	}
+	return axis
+}
+
+// inParallel has each thread run its slices, along axis, of a box that is not empty.
+func (n *nest) inParallel(b *lower.Builder, axis *ir.Expr, run func(*lower.Block, []ir.Range)) {
+	part := func(b *lower.Block, part, parts *ir.Expr) {
+		box := slices.Clone(n.box)
+		for i, r := range box {
+			r.Lo, r.Hi = r.Lo, b.Let(r.Index.Name+"_end", r.Hi)
+			own := ir.Compare(ir.OpEq, axis, ir.Int(i))
+			count, cuts := ir.Sub(r.Hi, r.Lo), b.Let(r.Index.Name+"_parts", ir.Select(own, parts, ir.Int(1)))
+			at := ir.Select(own, part, ir.Int(0)).Named("part")
+			ends := b.Values(ir.Add(r.Lo, ir.Div(ir.Mul(count, at), cuts)), ir.Add(r.Lo, ir.Div(ir.Mul(count, ir.Plus(at, 1)), cuts)))
+			box[i].Lo, box[i].Hi = b.Let(r.Index.Name+"_lo", ends[0]), b.Let(r.Index.Name+"_hi", ends[1])
+		}
+		b.If(lower.NonEmpty(box), func(b *lower.Block) { run(b, box) })
+	}
+	thread, threads := intrinsic(loop.Thread), intrinsic(loop.Threads)
+	b.Emit(&loop.Parallel{Threads: b.Value(n.threadsFor(n.work())), Body: b.Build(func(b *lower.Block) {
+		if !n.uneven() {
+			part(b, thread, threads)
+			return
+		}
+		parts := b.Let("parts", ir.Mul(ir.Int(evenSlices), threads))
+		b.For("part", thread, parts, threads, func(b *lower.Block, i *ir.Expr) { part(b, i, parts) })
+	})})
+}
+
+// uneven reports whether some points take longer than others.
+func (n *nest) uneven() bool {
+	bounds := ir.Bounds(n.sweep.Ranges[len(n.box):])
+	for e := range ir.Walk(n.sweep.PointExprs()...) {
+		bounds = append(bounds, ir.Bounds(e.Ranges)...)
+	}
+	return slices.ContainsFunc(bounds, func(e *ir.Expr) bool { return ir.Uses(e, ir.Indices(n.box)...) })
+}
+
+// inTiles visits box in tiles. A nil size leaves its axis whole.
+func inTiles(b *lower.Block, box []ir.Range, sizes []*ir.Expr, visit func(*lower.Block, []ir.Range)) {
+	axis := slices.IndexFunc(sizes, func(size *ir.Expr) bool { return size != nil })
+	if axis < 0 {
+		visit(b, box)
+		return
+	}
+	r, size := box[axis], sizes[axis]
+	b.For(r.Index.Name+"_tile", r.Lo, r.Hi, size, func(b *lower.Block, lo *ir.Expr) {
+		box, sizes := slices.Clone(box), slices.Clone(sizes)
+		box[axis].Lo, box[axis].Hi, sizes[axis] = lo, ir.Min(ir.Add(lo, size), r.Hi), nil
+		inTiles(b, box, sizes, visit)
+	})
+}
+
+// wholeWhereOpen fills in the axes that sizes leaves whole. It returns nil if that is all of them.
+func wholeWhereOpen(sizes []*ir.Expr, box []ir.Range) []*ir.Expr {
+	if !slices.ContainsFunc(sizes, func(size *ir.Expr) bool { return size != nil }) {
+		return nil
+	}
+	sizes = slices.Clone(sizes)
+	for i, size := range sizes {
+		if size == nil {
+			sizes[i] = box[i].Count()
+		}
+	}
+	return sizes
+}
+
+// streams is the condition under which the nest stores past the caches: its data would not stay in them anyway.
+func (n *nest) streams(b *lower.Builder) *ir.Expr {
+	switch {
+	case n.streaming == nil:
+		return ir.Truth(false)
+	case n.Stream == lower.On:
+		return ir.Truth(true)
+	}
+	last := len(n.box) - 1
+	bytes := ir.Mul(ir.Int(footprintOf(n.box, n.sweep).bytes), lower.Volume(n.box))
+	return b.Setting("streams", ir.All(ir.Less(lastCache(), bytes), ir.Less(ir.Int(16*n.lanes), n.box[last].Count())))
+}

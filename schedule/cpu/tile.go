@@ -1,0 +1,104 @@
+package cpu
+
+import (
+	"slices"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/analysis"
+	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/schedule/lower"
+)
+
+// crossTile is the length of a tile along an axis that some field is read across: the lines of so many
+// rows stay in the first cache until the next few rows have used them.
+const crossTile = 64
+
+func cache(level int) *ir.Expr { return intrinsic(loop.CacheBytes, ir.Int(level)) }
+
+// lastCache is the part of the last cache that all threads together can count on.
+func lastCache() *ir.Expr { return ir.Mul(cache(3), intrinsic(loop.ThreadLimit)) }
+
+// footprint is the memory that sweeps touch for each point of their box.
+type footprint struct {
+	// bytes counts each cell once. layers counts it once for each plane of the first axis in which it is needed.
+	bytes, layers int
+}
+
+// footprintOf measures sweeps, counting the fields whose subscripts use every index of their sweep's box.
+func footprintOf(box []ir.Range, sweeps ...*ir.Sweep) footprint {
+	type component struct {
+		field *ir.Field
+		fixed string
+	}
+	reach := map[component][2]int64{}
+	for _, s := range sweeps {
+		for _, a := range slices.Concat(analysis.Reads(s), analysis.Writes(s)) {
+			key, plane, used := component{field: a.Field}, int64(0), 0
+			for _, sub := range a.Subs {
+				switch {
+				case sub.Op == ir.OpConst:
+					key.fixed += sub.String() + ","
+				case ir.Uses(sub, ir.Indices(s.Ranges)...):
+					if used++; used == 1 {
+						plane = offsets(a.Field.At(sub))[0]
+					}
+				}
+			}
+			if used < len(box) {
+				continue
+			}
+			span, ok := reach[key]
+			if !ok {
+				span = [2]int64{plane, plane}
+			}
+			reach[key] = [2]int64{min(span[0], plane), max(span[1], plane)}
+		}
+	}
+	f := footprint{}
+	for key, span := range reach {
+		f.bytes += key.field.Elem.Size()
+		f.layers += key.field.Elem.Size() * int(min(span[1]-span[0], 128)+1)
+	}
+	return footprint{max(f.bytes, 1), max(f.layers, 1)}
+}
+
+// cacheTile returns the tile of a single sweep, with nil for each axis that stays whole. It cuts the second
+// axis until the planes that a stencil needs at once fit the second cache, and the last if a field is read across it.
+func (n *nest) cacheTile(b *lower.Builder) []*ir.Expr {
+	tile := make([]*ir.Expr, len(n.box))
+	last := len(n.box) - 1
+	if f := footprintOf(n.box, n.sweep); !n.plain && last > 0 {
+		switch {
+		case n.readsAcross():
+			tile[last] = ir.Int(crossTile)
+		case f.layers > f.bytes:
+			layers := f.layers + f.bytes*(n.unroll[0]-1)
+			fit := ir.Div(cache(2), ir.Mul(ir.Int(2*layers), ir.Max(lower.Volume(n.box[2:]), ir.Int(1))))
+			tile[1] = multipleOf(ir.Max(fit, ir.Int(evenSlices)), n.unroll[1])
+		}
+	}
+	for axis := range tile {
+		if size := given(along(n.Tile, axis, len(tile)), tile[axis]); size != nil {
+			tile[axis] = b.Setting("tile_"+n.box[axis].Index.Name, size)
+		}
+	}
+	if sizes := wholeWhereOpen(tile, n.box); sizes != nil {
+		b.Choose(loop.Choice{Key: "tile", Values: sizes})
+	}
+	return tile
+}
+
+// multipleOf rounds a positive size down to a multiple of unit, but not to zero.
+func multipleOf(size *ir.Expr, unit int) *ir.Expr {
+	return ir.Mul(ir.Max(ir.Div(size, ir.Int(unit)), ir.Int(1)), ir.Int(unit))
+}
+
+// readsAcross reports whether the last index steps over the rows of a field that an outer index runs along.
+func (n *nest) readsAcross() bool {
+	indices := ir.Indices(n.box)
+	x := indices[len(indices)-1]
+	return slices.ContainsFunc(analysis.Reads(n.sweep), func(a analysis.Access) bool {
+		_, contiguous := stride(a.Field, a.Subs, x)
+		return !contiguous && ir.Uses(a.Subs[len(a.Subs)-1], indices[:len(indices)-1]...)
+	})
+}

@@ -1,0 +1,168 @@
+package cpu
+
+import (
+	"slices"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/schedule/lower"
+)
+
+// counterPitch keeps the shared counters in cache lines of their own.
+const counterPitch = 16
+
+// wavefront takes skewed tiles through the steps of one round.
+//
+// The round is cut into passes of some steps each, and the grid into bands. A task is one band in one pass.
+// Threads claim the tasks in order, and work along their band one row of tiles at a time, staying just
+// behind the band before and well behind the pass before. No point is computed twice, and no thread waits
+// for a task that nobody has claimed.
+type wavefront struct {
+	*timeLoop
+	*tiling
+	host *lower.Builder
+	// counts holds the number of tiles along each axis that is cut.
+	counts []*ir.Expr
+	// rows is the number of rows of tiles in a band.
+	rows, bands *ir.Expr
+	counters    *ir.Var
+}
+
+// inWavefronts runs count steps after the first done.
+func (l *timeLoop) inWavefronts(host *lower.Builder, tiles *tiling, done, count *ir.Expr) {
+	host.Comment("Each tile goes through several steps while it is in the cache.")
+	w := &wavefront{timeLoop: l, tiling: tiles, host: host, counts: make([]*ir.Expr, len(l.Axes)), rows: ir.Int(1), bands: ir.Int(1)}
+	for _, g := range l.cut {
+		length := ir.Add(l.extent(g), w.lean(g, w.depth))
+		w.counts[g] = host.Let(l.axisName(g)+"_tiles", ir.Select(ir.Less(w.size[g], l.extent(g)), ir.CeilDiv(length, w.size[g]), ir.Int(1)))
+	}
+	if w.along >= 0 {
+		w.rows = w.counts[w.along]
+	}
+	if w.across >= 0 {
+		w.bands = host.Let("bands", ir.CeilDiv(w.counts[w.across], w.band))
+	}
+	tasks := host.Let("tasks", ir.Mul(ir.CeilDiv(count, w.depth), w.bands))
+	w.counters = &ir.Var{Name: "rows_done", Type: ir.I64, Role: ir.Pointer}
+	host.Emit(&loop.Alloc{Var: w.counters, Extents: []*ir.Expr{ir.Plus(tasks, 1), ir.Int(counterPitch)}, Zero: true})
+	l.team(host, l.threadsFor(ir.Mul(tiles.work, count)), func(b *lower.Block) {
+		b.For("claims", ir.Int(0), tasks, nil, func(b *lower.Block, _ *ir.Expr) {
+			task := b.Let("task", intrinsic(loop.Claim, w.counter(tasks)))
+			b.If(atLeast(task, tasks), func(b *lower.Block) { b.Emit(&loop.Break{}) })
+			w.task(b, task, done, count)
+		})
+	})
+	host.Emit(&loop.Release{})
+}
+
+// lean is how far the tiles of some steps reach past the grid along axis g.
+func (l *timeLoop) lean(g int, steps *ir.Expr) *ir.Expr {
+	if l.Axes[g].Period != nil {
+		return ir.Mul(ir.Int(2), l.skews[g].total(steps))
+	}
+	return l.skews[g].total(steps)
+}
+
+func (w *wavefront) counter(task *ir.Expr) *ir.Expr {
+	return loop.Address(w.counters.Ref(), ir.Mul(task, ir.Int(counterPitch)))
+}
+
+// lag is how many groups of tiles, each of length size, one pass must stay behind the one before along axis g.
+func (w *wavefront) lag(g int, size, groups *ir.Expr) *ir.Expr {
+	switch {
+	case g < 0 || w.skews[g].none():
+		return ir.Int(0)
+	case w.Axes[g].Period != nil:
+		return groups
+	}
+	return ir.CeilDiv(w.skews[g].total(ir.Plus(w.depth, 1)), size)
+}
+
+func (w *wavefront) task(b *lower.Block, task, done, count *ir.Expr) {
+	pass := b.Let("pass", ir.Div(task, w.bands))
+	band := b.Let("band", ir.Sub(task, ir.Mul(pass, w.bands)))
+	before := b.Let("steps_before", ir.Mul(pass, w.depth))
+	steps := b.Let("steps_now", ir.Min(w.depth, ir.Sub(count, before)))
+	var bandLag, rowLag = ir.Int(0), ir.Int(0)
+	if w.across >= 0 {
+		bandLag = w.lag(w.across, ir.Mul(w.band, w.size[w.across]), w.bands)
+	}
+	if w.along >= 0 {
+		rowLag = b.Let("lag", w.lag(w.along, w.size[w.along], w.rows))
+	}
+	earlier := b.Let("earlier", ir.Add(ir.Mul(ir.Plus(pass, -1), w.bands), ir.Min(ir.Add(band, bandLag), ir.Plus(w.bands, -1))))
+	b.For("row", ir.Int(0), w.rows, nil, func(b *lower.Block, row *ir.Expr) {
+		next := ir.Plus(row, 1)
+		if w.across >= 0 && !w.skews[w.across].none() {
+			b.If(ir.Less(ir.Int(0), band), func(b *lower.Block) { effect(b, loop.Await, w.counter(ir.Plus(task, -1)), next) })
+		}
+		b.If(ir.Less(ir.Int(0), pass), func(b *lower.Block) {
+			effect(b, loop.Await, w.counter(earlier), ir.Min(ir.Add(next, rowLag), w.rows))
+		})
+		w.tiles(b, w.cut, make([]ir.Range, len(w.Axes)), row, band, func(b *lower.Block, tile []ir.Range) {
+			own := w.pointers(w.host, b)
+			w.rotate(w.host.In(b), before, own)
+			b.For("step", ir.Int(0), steps, nil, func(b *lower.Block, step *ir.Expr) {
+				w.step(w.host, b, ir.Add(done, before, step), own, func(b *lower.Block, stage int) {
+					w.slanted(b, w.cut, slices.Clone(tile), step, stage, own)
+				})
+			})
+		})
+		effect(b, loop.Publish, w.counter(task), next)
+	})
+}
+
+// tiles visits the tiles of one row of a band. A tile is a range of skewed places for each axis that is cut.
+func (w *wavefront) tiles(b *lower.Block, axes []int, tile []ir.Range, row, band *ir.Expr, visit func(*lower.Block, []ir.Range)) {
+	if len(axes) == 0 {
+		visit(b, tile)
+		return
+	}
+	g := axes[0]
+	name := w.axisName(g)
+	one := func(b *lower.Block, i *ir.Expr) {
+		lo, hi := ir.Mul(i, w.size[g]), ir.Mul(ir.Plus(i, 1), w.size[g])
+		if w.Axes[g].Period == nil {
+			lo = ir.Select(ir.Less(ir.Int(0), i), lo, ir.Int(-far))
+			hi = ir.Select(ir.Less(ir.Plus(i, 1), w.counts[g]), hi, ir.Int(far))
+		}
+		tile[g].Lo, tile[g].Hi = b.Let(name+"_from", lo), b.Let(name+"_to", hi)
+		w.tiles(b, axes[1:], tile, row, band, visit)
+	}
+	switch g {
+	case w.along:
+		one(b, row)
+	case w.across:
+		b.For(name+"_tile", ir.Mul(band, w.band), ir.Min(ir.Mul(ir.Plus(band, 1), w.band), w.counts[g]), nil, one)
+	default:
+		b.For(name+"_tile", ir.Int(0), w.counts[g], nil, one)
+	}
+}
+
+// slanted runs the part of a stage that belongs to a tile at one of its steps, by moving the tile back along axes.
+func (w *wavefront) slanted(b *lower.Block, axes []int, tile []ir.Range, step *ir.Expr, stage int, own map[*ir.Var]*ir.Expr) {
+	if len(axes) == 0 {
+		w.within(b, stage, tile, own)
+		return
+	}
+	g := axes[0]
+	shift := ir.Plus(ir.Mul(step, ir.Int(w.skews[g].perStep)), w.skews[g].stage[stage])
+	lo, hi := ir.Sub(tile[g].Lo, shift), ir.Sub(tile[g].Hi, shift)
+	period := w.Axes[g].Period
+	if period == nil {
+		tile[g].Lo, tile[g].Hi = lo, hi
+		w.slanted(b, axes[1:], tile, step, stage, own)
+		return
+	}
+	// The stage goes once round the axis, starting at its shift, so a tile may hold the seam.
+	name := w.axisName(g)
+	lo, hi = b.Let(name+"_on", ir.Max(lo, shift)), b.Let(name+"_off", ir.Min(hi, ir.Add(period, shift)))
+	lo, hi = ir.Select(ir.Compare(ir.OpEq, w.counts[g], ir.Int(1)), ir.Int(0), lo), ir.Select(ir.Compare(ir.OpEq, w.counts[g], ir.Int(1)), period, hi)
+	lo, hi = b.Let(name+"_on", lo), b.Let(name+"_off", hi)
+	b.If(ir.Less(lo, hi), func(b *lower.Block) {
+		b.For(name+"_turn", ir.Sub(lo, ir.Mod(lo, period)), hi, period, func(b *lower.Block, turn *ir.Expr) {
+			tile[g].Lo, tile[g].Hi = ir.Sub(ir.Max(lo, turn), turn), ir.Min(ir.Sub(hi, turn), period)
+			w.slanted(b, axes[1:], tile, step, stage, own)
+		})
+	})
+}

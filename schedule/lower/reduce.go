@@ -1,0 +1,134 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/loop"
+)
+
+// reduce emits the reduction e, in one loop with the others here that have the same ranges.
+func (g *graph) reduce(e *ir.Expr) {
+	g.prepare(e.Operands())
+	members, group := []*ir.Expr{e}, []*ir.Expr{g.written[e]}
+	for _, other := range g.reductions {
+		waits := func(n *ir.Expr) bool { return n != other && n.Op.IsReduction() && g.here[n] && g.lookup(n) == nil }
+		if other == e || g.lookup(other) != nil || ir.Contains(other, waits) {
+			continue
+		}
+		if renamed := OverRanges(g.written[other], group[0].Ranges); renamed != nil {
+			g.prepare(other.Operands())
+			members, group = append(members, other), append(group, renamed)
+		}
+	}
+	var values []*ir.Expr
+	if g.Reducer != nil {
+		values = g.Reducer(g.Block, group)
+	}
+	if values == nil {
+		values = g.ReduceSerially(group)
+	}
+	for i, m := range members {
+		g.keep(m, g.name(nameFor(m), values[i]))
+	}
+}
+
+// OverRanges returns the reduction e in terms of the indices of ranges, or nil if its own ranges differ.
+func OverRanges(e *ir.Expr, ranges []ir.Range) *ir.Expr {
+	if len(e.Ranges) != len(ranges) {
+		return nil
+	}
+	indices := map[*ir.Var]*ir.Expr{}
+	for i, r := range e.Ranges {
+		indices[r.Index] = ranges[i].Index.Ref()
+	}
+	rename := ir.Substitute(indices)
+	if !slices.EqualFunc(rename.List(ir.Bounds(e.Ranges)), ir.Bounds(ranges), ir.Equal) {
+		return nil
+	}
+	renamed := e.With(rename(e.Args[0]))
+	renamed.Ranges = ranges
+	return renamed
+}
+
+// Accumulator is the type in which the reduction e gathers its terms: F64 for an F32 sum, which would
+// otherwise stall, and e's own type for the rest.
+func Accumulator(e *ir.Expr) ir.Type {
+	if e.Op == ir.OpSum && e.Type == ir.F32 {
+		return ir.F64
+	}
+	return e.Type
+}
+
+// Combine returns total, a value of the reduction e's accumulator, joined with one more term.
+func Combine(e, total, term *ir.Expr) *ir.Expr {
+	return ir.New(e.Op.Combiner(), total.Type, total, ir.Convert(total.Type, term))
+}
+
+// Splat returns the scalar e in each of lanes lanes, and e itself for none.
+func Splat(e *ir.Expr, lanes int) *ir.Expr {
+	if lanes == 0 {
+		return e
+	}
+	return loop.Intrinsic(loop.Broadcast, e.Type, lanes, e)
+}
+
+// shortSum is how many F32 terms are added in their own type, which vectors do twice as fast, before they
+// join the F64 total. The rounding error of so few stays below 2e-6.
+const shortSum = 64
+
+// ReduceSerially returns the values of reductions over the same ranges, from one nest of loops.
+func (b *Block) ReduceSerially(group []*ir.Expr) []*ir.Expr {
+	totals := b.Totals(group)
+	ranges := group[0].Ranges
+	last := len(ranges) - 1
+	b.Ranges(ranges[:last], func(b *Block) { b.Gather(group, totals, ranges[last]) })
+	values := make([]*ir.Expr, len(group))
+	for i, e := range group {
+		values[i] = ir.Convert(e.Type, totals[i].Ref())
+	}
+	return values
+}
+
+// Totals returns a new accumulator for each reduction of group.
+func (b *Block) Totals(group []*ir.Expr) []*ir.Var {
+	totals := make([]*ir.Var, len(group))
+	for i, e := range group {
+		totals[i] = b.Variable("total", Splat(ir.Identity(e.Op, Accumulator(e)), e.Lanes))
+	}
+	return totals
+}
+
+// Gather loops over r, joining the argument of each reduction of group to its total.
+func (b *Block) Gather(group []*ir.Expr, totals []*ir.Var, r ir.Range) {
+	terms := make([]*ir.Expr, len(group))
+	for i, e := range group {
+		terms[i] = e.Args[0]
+	}
+	widens := func(e *ir.Expr) bool { return e.Lanes > 0 && Accumulator(e) != e.Type }
+	if !slices.ContainsFunc(group, widens) {
+		b.Range(r, func(b *Block) { b.join(group, totals, terms) })
+		return
+	}
+	span := ir.Int(shortSum)
+	if r.Step != nil {
+		span = ir.Mul(span, r.Step)
+	}
+	end := b.Let(r.Index.Name+"_end", r.Hi)
+	b.For(r.Index.Name+"_run", r.Lo, end, span, func(b *Block, start *ir.Expr) {
+		parts, values := make([]*ir.Var, len(group)), make([]*ir.Expr, len(group))
+		for i, e := range group {
+			parts[i] = b.Variable("part", Splat(ir.Identity(e.Op, e.Type), e.Lanes))
+			values[i] = parts[i].Ref()
+		}
+		run := ir.Range{Index: r.Index, Lo: start, Hi: ir.Min(ir.Add(start, span), end), Step: r.Step}
+		b.Range(run, func(b *Block) { b.join(group, parts, terms) })
+		b.join(group, totals, values)
+	})
+}
+
+func (b *Block) join(group []*ir.Expr, totals []*ir.Var, terms []*ir.Expr) {
+	for i, term := range b.Values(terms...) {
+		b.Emit(&loop.Assign{Var: totals[i], Value: Combine(group[i], totals[i].Ref(), term)})
+	}
+}

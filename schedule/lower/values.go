@@ -1,0 +1,168 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/loop"
+)
+
+// Values emits what exprs share, and returns them ready for a plan. A nil stays nil.
+//
+// A node gets a variable if it is used twice or the source named it. It is computed in this block if every
+// evaluation reaches it or if computing it early is harmless; otherwise it stays inside its lazy arm or
+// its reduction's loop.
+func (b *Block) Values(exprs ...*ir.Expr) []*ir.Expr {
+	roots := b.canonical(exprs)
+	if !slices.ContainsFunc(roots, func(e *ir.Expr) bool { return e != nil && !trivial(e) }) {
+		return roots
+	}
+	g := &graph{Block: b.Nested(), uses: map[*ir.Expr]int{}}
+	g.survey(roots)
+	values := ir.Rewriter(g.emit).List(roots)
+	b.Emit(g.Stmts...)
+	return values
+}
+
+// graph is one call of Values. Its block keeps the results only until that call returns.
+type graph struct {
+	*Block
+	uses       map[*ir.Expr]int
+	here       map[*ir.Expr]bool // computed in this block, if at all
+	reductions []*ir.Expr        // those that are here, operands first
+}
+
+func (g *graph) operands(e *ir.Expr) []*ir.Expr {
+	if g.lookup(e) != nil {
+		return nil
+	}
+	return e.Operands()
+}
+
+func (g *graph) survey(roots []*ir.Expr) {
+	var order []*ir.Expr
+	bound := map[*ir.Var]bool{}
+	var count func(e *ir.Expr)
+	count = func(e *ir.Expr) {
+		if e == nil {
+			return
+		}
+		if g.uses[e]++; g.uses[e] > 1 {
+			return
+		}
+		for _, a := range g.operands(e) {
+			count(a)
+		}
+		if g.lookup(e) == nil {
+			for _, r := range e.Ranges {
+				bound[r.Index] = true
+			}
+		}
+		order = append(order, e)
+	}
+	for _, e := range roots {
+		count(e)
+	}
+	g.here = strict(roots, func(e *ir.Expr) bool { return g.lookup(e) != nil })
+	for _, e := range order {
+		switch {
+		case g.lookup(e) != nil:
+			g.here[e] = true
+		case e.Op.IsReduction():
+			if g.here[e] {
+				g.reductions = append(g.reductions, e)
+			}
+		case Harmless(e) && !bound[e.Var] && !slices.ContainsFunc(e.Args, func(a *ir.Expr) bool { return !g.here[a] }):
+			g.here[e] = true
+		}
+	}
+}
+
+// emit returns the finished form of a node that is here.
+func (g *graph) emit(e *ir.Expr) *ir.Expr {
+	if e == nil || trivial(e) {
+		return e
+	}
+	if value := g.lookup(e); value != nil {
+		return value
+	}
+	var value *ir.Expr
+	switch {
+	case e.Op.IsReduction():
+		g.reduce(e)
+		return g.lookup(e)
+	case e.Op.IsLazy() && slices.ContainsFunc(e.Args[1:], func(a *ir.Expr) bool { return !g.here[a] }):
+		value = g.choose(e)
+	default:
+		value = ir.Rewriter(g.emit).Operands(e)
+	}
+	if g.uses[e] > 1 || e.Name != "" {
+		value = g.name(nameFor(e), value)
+		g.keep(e, value)
+	}
+	return value
+}
+
+// prepare computes the shared nodes under exprs that belong here, so that nested blocks find them.
+func (g *graph) prepare(exprs []*ir.Expr) {
+	seen := map[*ir.Expr]bool{}
+	var visit func(e *ir.Expr)
+	visit = func(e *ir.Expr) {
+		if seen[e] {
+			return
+		}
+		seen[e] = true
+		if g.here[e] && (g.uses[e] > 1 || e.Op.IsReduction()) {
+			g.emit(e)
+			return
+		}
+		for _, a := range g.operands(e) {
+			visit(a)
+		}
+	}
+	for _, e := range exprs {
+		visit(e)
+	}
+}
+
+// choose emits a lazy operation: as an expression if its arms need no statements, else as a branch.
+func (g *graph) choose(e *ir.Expr) *ir.Expr {
+	args := []*ir.Expr{g.emit(e.Args[0])}
+	g.prepare(e.Args[1:])
+	var arms []*Block
+	for _, a := range e.Args[1:] {
+		arm := g.Nested()
+		args, arms = append(args, arm.Value(a)), append(arms, arm)
+	}
+	if !slices.ContainsFunc(arms, func(arm *Block) bool { return len(arm.Stmts) > 0 }) {
+		return e.With(args...)
+	}
+	cond, start := args[0], Splat(ir.Number(e.Type, 0), e.Lanes)
+	if e.Op == ir.OpOrElse {
+		cond, start = ir.Not(cond), ir.Truth(true)
+	}
+	result := g.define(nameFor(e), start)
+	var blocks [2][]loop.Stmt
+	for i, arm := range arms {
+		blocks[i] = append(arm.Stmts, &loop.Assign{Var: result, Value: args[i+1]})
+	}
+	g.Emit(&loop.If{Cond: cond, Then: blocks[0], Else: blocks[1]})
+	return result.Ref()
+}
+
+// nameFor suggests a variable's name for e.
+func nameFor(e *ir.Expr) string {
+	switch {
+	case e.Name != "":
+		return e.Name
+	case e.Op.IsReduction() || e.Op.IsRule():
+		return e.Op.String()
+	case e.Op == ir.OpAt && e.Args[0].Op == ir.OpVar:
+		return e.Args[0].Var.Name + "_at"
+	case e.Type == ir.Bool:
+		return "holds"
+	case e.Type.IsInteger():
+		return "n"
+	}
+	return "v"
+}

@@ -1,0 +1,80 @@
+// Package schedule decides how a kernel is carried out, and lowers it to a plan.
+package schedule
+
+import (
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/ir/pass"
+	"github.com/stencilc/stencilc/schedule/cpu"
+	"github.com/stencilc/stencilc/schedule/lower"
+)
+
+// Options says what a plan is for.
+type Options struct {
+	Target   loop.Target
+	Hardware loop.Hardware
+	// Spec is a schedule as a user writes it: key=value settings joined by commas, and perhaps the word
+	// plain. The model makes every choice that it leaves open.
+	Spec string
+	// Dump, if set, is given the kernel after each pass.
+	Dump func(stage, text string)
+}
+
+// common holds the choices that are the same for every target.
+type common struct {
+	// Plain turns off fusion, tiles and time blocking, unless other settings ask for them.
+	Plain bool `key:"plain"`
+	// Fuse inlines producers into their consumers and merges sweeps.
+	Fuse lower.Switch `key:"fuse"`
+}
+
+// Lower returns the plan for k.
+func Lower(k *ir.Kernel, o Options) (*loop.Plan, error) {
+	var shared common
+	target, err := targetFor(o, &shared)
+	if err != nil {
+		return nil, err
+	}
+	plan := &loop.Plan{Target: o.Target, Kernel: k}
+	if shared.Plain {
+		plan.Choices = append(plan.Choices, loop.Choice{Key: "plain"})
+	}
+	if shared.Fuse != lower.Auto {
+		plan.Choices = append(plan.Choices, loop.Choice{Key: "fuse", Word: shared.Fuse.String()})
+	}
+	normal, err := pass.Run(k, pass.Options{
+		Plain: shared.Fuse == lower.Off || shared.Fuse == lower.Auto && shared.Plain,
+		Dump:  o.Dump,
+		Note:  func(pos ir.Pos, text string) { plan.Notes = append(plan.Notes, loop.Note{Pos: pos, Text: text}) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	lower.Plan(plan, normal, target)
+	if len(plan.Choices) == 0 {
+		plan.Choices = []loop.Choice{{Key: defaultWord}}
+	}
+	return plan, nil
+}
+
+// targetFor reads o.Spec into shared and into the choices of o.Target, and returns that target.
+func targetFor(o Options, shared *common) (lower.Target, error) {
+	if o.Target.IsGPU() {
+		return nil, fmt.Errorf("no lowering for %s", o.Target)
+	}
+	var choices cpu.Choices
+	if err := parse(o.Spec, shared, &choices); err != nil {
+		return nil, err
+	}
+	return cpu.New(o.Hardware, choices, shared.Plain)
+}
+
+// Random returns a schedule for target that is meant for tests: its tiles are small enough for tiny
+// grids to cross them.
+func Random(target loop.Target, r *rand.Rand) string {
+	shared := common{Fuse: lower.Switch(r.IntN(3))}
+	return format(shared, cpu.Random(r))
+}
