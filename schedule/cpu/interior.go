@@ -24,6 +24,9 @@ func newInterior(x *ir.Var, facts analysis.Facts, roots []*ir.Expr) *interior {
 	in := &interior{x: x, facts: facts, guard: ir.Truth(true), bound: map[*ir.Var]ir.Range{}}
 	for e := range ir.Walk(roots...) {
 		for _, r := range e.Ranges {
+			if other, ok := in.bound[r.Index]; ok {
+				r.Lo, r.Hi = ir.Min(r.Lo, other.Lo), ir.Max(r.Hi, other.Hi)
+			}
 			in.bound[r.Index] = r
 		}
 	}

@@ -13,6 +13,9 @@ import (
 	"github.com/stencilc/stencilc/schedule/lower"
 )
 
+// maxFace is more than the cells of any border that a stencil leaves.
+const maxFace = 17
+
 // nest is a hazard-free sweep with its workers. A worker computes the points of a box that is not empty,
 // and hands what it cannot do to a more general one.
 type nest struct {
@@ -47,7 +50,7 @@ func (t *target) newNest(host *lower.Builder, s *ir.Sweep, facts analysis.Facts,
 	}
 	n.general = n.scalarWorker()
 	n.best = n.general
-	if len(n.box) == 0 {
+	if len(n.box) == 0 || n.thin() {
 		return n
 	}
 	if rows := n.vectorRows(); rows != nil {
@@ -59,6 +62,40 @@ func (t *target) newNest(host *lower.Builder, s *ir.Sweep, facts analysis.Facts,
 		n.general.Name, n.general.Doc = n.name("edge"), n.doc("where rules or checks apply")
 	}
 	return n
+}
+
+// thin reports whether the sweep does little at each point, and covers only a face of its fields. It then
+// takes too little of the time to be worth more than a plain loop.
+func (n *nest) thin() bool {
+	const littleWork = 4
+	operations := 0
+	for e := range ir.Walk(n.sweep.PointExprs()...) {
+		if e.Op.IsReduction() {
+			return false
+		}
+		if e.Op == ir.OpLoad {
+			operations++
+		}
+	}
+	roves := func(e *ir.Expr) bool {
+		i := slices.IndexFunc(n.sweep.Ranges, func(r ir.Range) bool { return r.Index == e.Var })
+		if i < 0 {
+			return e.Op == ir.OpVar && e.Var.Role == ir.Counter
+		}
+		return !n.short(n.sweep.Ranges[i])
+	}
+	return operations <= littleWork*len(n.sweep.Stores) && !slices.ContainsFunc(n.sweep.Stores, func(st ir.Store) bool {
+		for axis, sub := range st.Subs {
+			if st.Field.Axes[axis].Extent.Op != ir.OpConst && !ir.Contains(sub, roves) {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+func (n *nest) short(r ir.Range) bool {
+	return n.facts.Proves(ir.Less(ir.Sub(r.Hi, r.Lo), ir.Int(maxFace)))
 }
 
 // name names a worker after the fields that it writes.

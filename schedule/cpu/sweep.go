@@ -60,6 +60,9 @@ func slice(r ir.Range, part, parts *ir.Expr) ir.Range {
 
 // splitAxis is the axis of the box along which threads get their slices.
 func (n *nest) splitAxis(b *lower.Builder) *ir.Expr {
+	if n.thin() {
+		return ir.Int(max(0, slices.IndexFunc(n.box, func(r ir.Range) bool { return !n.short(r) })))
+	}
 	counts := make([]*ir.Expr, len(n.box))
 	for i, r := range n.box {
 		counts[i] = ir.Sub(r.Hi, r.Lo)
@@ -83,12 +86,14 @@ func (n *nest) inParallel(b *lower.Builder, axis *ir.Expr, run func(*lower.Block
 	part := func(b *lower.Block, part, parts *ir.Expr) {
 		box := slices.Clone(n.box)
 		for i, r := range box {
-			r.Lo, r.Hi = r.Lo, b.Let(r.Index.Name+"_end", r.Hi)
 			own := ir.Compare(ir.OpEq, axis, ir.Int(i))
+			if own.Is(0) {
+				continue
+			}
 			count, cuts := ir.Sub(r.Hi, r.Lo), b.Let(r.Index.Name+"_parts", ir.Select(own, parts, ir.Int(1)))
-			at := ir.Select(own, part, ir.Int(0)).Named("part")
-			ends := b.Values(ir.Add(r.Lo, ir.Div(ir.Mul(count, at), cuts)), ir.Add(r.Lo, ir.Div(ir.Mul(count, ir.Plus(at, 1)), cuts)))
-			box[i].Lo, box[i].Hi = b.Let(r.Index.Name+"_lo", ends[0]), b.Let(r.Index.Name+"_hi", ends[1])
+			at := b.Let(r.Index.Name+"_part", ir.Select(own, part, ir.Int(0)))
+			box[i].Lo = b.Let(r.Index.Name+"_lo", ir.Add(r.Lo, ir.Div(ir.Mul(count, at), cuts)))
+			box[i].Hi = b.Let(r.Index.Name+"_hi", ir.Add(r.Lo, ir.Div(ir.Mul(count, ir.Plus(at, 1)), cuts)))
 		}
 		b.If(lower.NonEmpty(box), func(b *lower.Block) { run(b, box) })
 	}

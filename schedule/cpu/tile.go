@@ -67,7 +67,7 @@ func footprintOf(box []ir.Range, sweeps ...*ir.Sweep) footprint {
 func (n *nest) cacheTile(b *lower.Builder) []*ir.Expr {
 	tile := make([]*ir.Expr, len(n.box))
 	last := len(n.box) - 1
-	if f := footprintOf(n.box, n.sweep); !n.plain && last > 0 {
+	if f := footprintOf(n.box, n.sweep); !n.plain && last > 0 && !n.thin() {
 		switch {
 		case n.readsAcross():
 			tile[last] = ir.Int(crossTile)

@@ -7,6 +7,9 @@ import (
 	"github.com/stencilc/stencilc/ir/loop"
 )
 
+// rowName is the name of the offset at which a row starts.
+const rowName = "row"
+
 // Offset returns the place of the cell at subs among f's cells. The constant parts of the subscripts are
 // added last, so that neighbouring cells share the rest.
 func Offset(f *ir.Field, subs []*ir.Expr) *ir.Expr { return offset(f.Extents(), subs) }
@@ -17,10 +20,10 @@ func offset(extents, subs []*ir.Expr) *ir.Expr {
 		l := ir.LinearOf(sub)
 		near = near.Add(ir.LinearOf(stride(extents[i+1:])).Scale(l.Const))
 		l.Const = 0
-		base = sum(product(base, extents[i]), l.Expr())
-	}
-	if !trivial(base) && len(subs) > 1 {
-		base = base.Named("cell")
+		if base = product(base, extents[i]); i == len(subs)-1 && !trivial(base) {
+			base = base.Named(rowName)
+		}
+		base = sum(base, l.Expr())
 	}
 	return Displace(base, near)
 }

@@ -23,6 +23,8 @@ type Block struct {
 
 // function is what the blocks of one function share.
 type function struct {
+	// root, if set, is the outermost block, where everything that depends only on sizes may go.
+	root           *Block
 	flatten, share ir.Rewriter
 	// written maps the canonical form of each reduction to the form in which it was given.
 	written map[*ir.Expr]*ir.Expr

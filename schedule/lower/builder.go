@@ -85,6 +85,7 @@ func (b *Builder) kernel(k *ir.Kernel) *loop.Func {
 	}
 	f.Params = append(f.Params, k.Sizes...)
 	body := b.In(b.NewBlock())
+	body.root = nil // the sizes of an inlined call are lets
 	body.Facts, body.Outermost, body.params = analysis.Facts{}, len(b.kernels) == 0, k.Params
 	b.kernels[k], body.Runs = f, ir.Int(1)
 	body.Lower(k.Body)
@@ -101,7 +102,9 @@ func (b *Builder) In(block *Block) *Builder {
 
 // NewBlock returns an empty block for the body of a new function.
 func (b *Builder) NewBlock() *Block {
-	return &Block{function: &function{b.flattener(), ir.Share(), map[*ir.Expr]*ir.Expr{}}}
+	root := &Block{}
+	root.function = &function{root, b.flattener(), ir.Share(), map[*ir.Expr]*ir.Expr{}}
+	return root
 }
 
 // Pointer is the variable that points to f's cells.

@@ -12,9 +12,19 @@ type Writer func(b *Block, st ir.Store, offset, value *ir.Expr)
 func (b *Builder) Write(into *Block, st ir.Store, offset, value *ir.Expr) {
 	pointer := b.Pointer(st.Field).Ref()
 	if st.Accumulate {
-		value = ir.New(ir.OpAdd, value.Type, loop.At(pointer, offset), value)
+		offset = into.name("cell", offset)
+		value = WrappingAdd(loop.At(pointer, offset), value)
 	}
 	into.Store(pointer, offset, value)
+}
+
+// WrappingAdd returns a + b in a form that is defined when integers overflow.
+func WrappingAdd(a, b *ir.Expr) *ir.Expr {
+	t := a.Type
+	if t.IsSigned() || t == ir.U8 {
+		t = map[int]ir.Type{1: ir.U32, 4: ir.U32, 8: ir.U64}[t.Size()]
+	}
+	return ir.Convert(a.Type, ir.New(ir.OpAdd, t, ir.Convert(t, a), ir.Convert(t, b)))
 }
 
 // Point emits one point of the hazard-free sweep s, whose indices are all in scope: the mask, then every

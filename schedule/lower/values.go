@@ -97,10 +97,23 @@ func (g *graph) emit(e *ir.Expr) *ir.Expr {
 		value = ir.Rewriter(g.emit).Operands(e)
 	}
 	if g.uses[e] > 1 || e.Name != "" {
-		value = g.name(nameFor(e), value)
-		g.keep(e, value)
+		scope, place := g.Block, g.Block
+		switch {
+		case e.Type != ir.I64 || e.Lanes > 0:
+		case g.root != nil && dependsOnly(e, ir.Size):
+			scope, place, value = g.root, g.root, e
+		case dependsOnly(e, ir.Size, ir.Scalar, ir.Counter, ir.Index):
+			scope = g.parent // it cannot change, so later statements may use it too
+		}
+		value = place.name(nameFor(e), value)
+		scope.keep(e, value)
 	}
 	return value
+}
+
+// dependsOnly reports whether e is harmless arithmetic on variables with the given roles.
+func dependsOnly(e *ir.Expr, roles ...ir.Role) bool {
+	return !ir.Contains(e, func(n *ir.Expr) bool { return !Harmless(n) || n.Op == ir.OpVar && !slices.Contains(roles, n.Var.Role) })
 }
 
 // prepare computes the shared nodes under exprs that belong here, so that nested blocks find them.
@@ -161,6 +174,8 @@ func nameFor(e *ir.Expr) string {
 		return e.Args[0].Var.Name + "_at"
 	case e.Type == ir.Bool:
 		return "holds"
+	case e.Op == ir.OpAdd && e.Args[0].Name == rowName:
+		return "cell"
 	case e.Type.IsInteger():
 		return "n"
 	}
