@@ -222,6 +222,9 @@ func Convert(t Type, e *Expr) *Expr {
 // Count is the number of values in r.
 func (r Range) Count() *Expr {
 	n := Sub(r.Hi, r.Lo)
+	if r.Step == nil && n.Op == OpVar && n.Var.Role == Size {
+		return n
+	}
 	if r.Step != nil {
 		n = CeilDiv(n, r.Step)
 	}

@@ -18,6 +18,8 @@ type block struct {
 	stores  []ir.Store
 	survey  *survey
 	windows []*window
+	// cycles is the model's time for each vector of points.
+	cycles float64
 }
 
 // blockOf unrolls the interior to shape, in the cheaper of its forms.
@@ -31,7 +33,7 @@ func (r *rows) blockOf(shape []int) *block {
 	if slices.Equal(values(regrouped.Stores), values(r.inner.Stores)) {
 		return plain
 	}
-	if columns := r.unrolled(regrouped, shape, true); r.cycles(columns) < r.cycles(plain) {
+	if columns := r.unrolled(regrouped, shape, true); columns.cycles < worthUnrolling*plain.cycles {
 		return columns
 	}
 	return plain
@@ -71,6 +73,7 @@ func (r *rows) unrolled(s *ir.Sweep, shape []int, slides bool) *block {
 	if slides {
 		blk.windows = findWindows(blk.survey, values(blk.stores), share, r.lanes, r.Slide == lower.On || r.vectorBytes == 64)
 	}
+	blk.cycles = r.cycles(blk)
 	return blk
 }
 
@@ -122,7 +125,7 @@ func (r *rows) choose(single *block) *block {
 			}
 			blk = r.blockOf(shape)
 		}
-		if best == nil || r.cycles(blk) < worthUnrolling*r.cycles(best) {
+		if best == nil || blk.cycles < worthUnrolling*best.cycles {
 			best = blk
 		}
 	}

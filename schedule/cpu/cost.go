@@ -38,10 +38,10 @@ func (r *rows) cycles(blk *block) float64 {
 		}
 	}
 	var loads []*ir.Expr
-	seen := map[*ir.Expr]bool{}
+	seen, moving := map[*ir.Expr]bool{}, blk.survey.including(blk.windows).varying
 	var visit func(e *ir.Expr, inWindow bool)
 	visit = func(e *ir.Expr, inWindow bool) {
-		if seen[e] || member[e] && !inWindow || !ir.Uses(e, r.in.x) {
+		if seen[e] || member[e] && !inWindow || !moving[e] && !blk.survey.varying[e] {
 			return
 		}
 		if seen[e] = true; e.Op == ir.OpLoad {

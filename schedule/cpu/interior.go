@@ -172,27 +172,30 @@ func (in *interior) speculable(reached map[*ir.Expr]bool) func(*ir.Expr) bool {
 	return safe
 }
 
-// bounds defines the ends of the interior of the row lo..hi. The guard and each of the further limits are
-// first passed through each of rows, for a block of several. An interior shorter than least becomes empty.
-func (in *interior) bounds(b *lower.Block, lo, hi *ir.Expr, least int, rows ...ir.Rewriter) (from, to *ir.Expr) {
-	if len(rows) == 0 {
-		rows = []ir.Rewriter{lower.Shift(nil)}
-	}
+// across returns the interior that several rows have in common. Each of rows moves an expression to one of them.
+func (in *interior) across(rows []ir.Rewriter) *interior {
+	common := &interior{x: in.x}
 	var guards []*ir.Expr
-	from, to = lo, hi
 	for _, row := range rows {
-		from, to = ir.Max(from, row.List(in.lo)...), ir.Min(to, row.List(in.hi)...)
+		common.lo, common.hi = append(common.lo, row.List(in.lo)...), append(common.hi, row.List(in.hi)...)
 		for _, c := range row.List(conjuncts(in.guard)) {
 			if !slices.ContainsFunc(guards, func(g *ir.Expr) bool { return ir.Equal(g, c) }) {
 				guards = append(guards, c)
 			}
 		}
 	}
+	common.guard = ir.All(guards...)
+	return common
+}
+
+// bounds defines the ends of the interior of the row lo..hi. One that is shorter than least becomes empty.
+func (in *interior) bounds(b *lower.Block, lo, hi *ir.Expr, least int) (from, to *ir.Expr) {
+	from, to = ir.Max(lo, in.lo...), ir.Min(hi, in.hi...)
 	if in.whole() && least <= 1 {
 		return lo, hi
 	}
 	first, end := b.Variable(in.x.Name+"_from", from), b.Variable(in.x.Name+"_to", to)
-	b.If(ir.Any(ir.Less(ir.Sub(end.Ref(), first.Ref()), ir.Int(least)), ir.Not(ir.All(guards...))), func(b *lower.Block) {
+	b.If(ir.Any(ir.Less(ir.Sub(end.Ref(), first.Ref()), ir.Int(least)), ir.Not(in.guard)), func(b *lower.Block) {
 		b.Assign(first, hi)
 		b.Assign(end, hi)
 	})

@@ -67,16 +67,7 @@ func (t *target) newNest(host *lower.Builder, s *ir.Sweep, facts analysis.Facts,
 // thin reports whether the sweep does little at each point, and covers only a face of its fields. It then
 // takes too little of the time to be worth more than a plain loop.
 func (n *nest) thin() bool {
-	const littleWork = 4
-	operations := 0
-	for e := range ir.Walk(n.sweep.PointExprs()...) {
-		if e.Op.IsReduction() {
-			return false
-		}
-		if e.Op == ir.OpLoad {
-			operations++
-		}
-	}
+	const loadsPerStore = 4
 	roves := func(e *ir.Expr) bool {
 		i := slices.IndexFunc(n.sweep.Ranges, func(r ir.Range) bool { return r.Index == e.Var })
 		if i < 0 {
@@ -84,14 +75,17 @@ func (n *nest) thin() bool {
 		}
 		return !n.short(n.sweep.Ranges[i])
 	}
-	return operations <= littleWork*len(n.sweep.Stores) && !slices.ContainsFunc(n.sweep.Stores, func(st ir.Store) bool {
-		for axis, sub := range st.Subs {
-			if st.Field.Axes[axis].Extent.Op != ir.OpConst && !ir.Contains(sub, roves) {
+	covers := func(a analysis.Access) bool {
+		for axis, sub := range a.Subs {
+			if a.Field.Axes[axis].Extent.Op != ir.OpConst && !ir.Contains(sub, roves) {
 				return false
 			}
 		}
 		return true
-	})
+	}
+	reads := analysis.Reads(n.sweep)
+	return len(reads) <= loadsPerStore*len(n.sweep.Stores) && !slices.ContainsFunc(append(reads, analysis.Writes(n.sweep)...), covers) &&
+		!slices.ContainsFunc(reads, func(a analysis.Access) bool { return len(a.Ranges) > 0 })
 }
 
 func (n *nest) short(r ir.Range) bool {
@@ -204,16 +198,16 @@ func (n *nest) peel() {
 	last := len(n.box) - 1
 	n.best = n.worker("", "one point at a time", func(b *lower.Block) {
 		b.Ranges(n.part[:last], func(b *lower.Block) {
-			n.withEdges(b, in, n.unroll, 1, nil, func(b *lower.Block, row ir.Range) { n.scalarRow(b, s, row) })
+			n.withEdges(b, in, n.unroll, 1, func(b *lower.Block, row ir.Range) { n.scalarRow(b, s, row) })
 		})
 	})
 }
 
 // withEdges emits a block of rows of the given shape, which starts at the current outer indices: the
 // interior through middle, and the rest through the general worker.
-func (n *nest) withEdges(b *lower.Block, in *interior, shape []int, least int, rows []ir.Rewriter, middle func(*lower.Block, ir.Range)) {
+func (n *nest) withEdges(b *lower.Block, in *interior, shape []int, least int, middle func(*lower.Block, ir.Range)) {
 	whole := n.part[len(n.box)-1]
-	from, to := in.bounds(b, whole.Lo, whole.Hi, least, rows...)
+	from, to := in.bounds(b, whole.Lo, whole.Hi, least)
 	edge := func(lo, hi *ir.Expr) {
 		box := append(n.block(shape, len(n.box)-1), ir.Range{Lo: lo, Hi: hi})
 		b.If(ir.Less(lo, hi), func(b *lower.Block) { n.call(b, n.general, box, nil) })

@@ -23,6 +23,8 @@ type rows struct {
 	skip  *ir.Expr
 	safe  func(*ir.Expr) bool
 	roams bool
+	// reaches is set if the loop roams.
+	reaches []*reach
 }
 
 // vectorRows returns the builder of the nest's vector workers, or nil if scalar code serves better.
@@ -120,41 +122,61 @@ func ownsCells(s *ir.Sweep, box []ir.Range) bool {
 	return true
 }
 
-// roam narrows the interior until whole vectors around it lie inside their fields, which leaves out only
-// a few cells of each field's first and last row. It reports whether that was possible.
+// roam finds how far each row reaches into its fields, and reports whether that is known ahead of the row.
 func (r *rows) roam(s *survey) bool {
-	type stream struct {
-		field  *ir.Field
-		stride int64
-	}
-	var order []stream
-	least, most := map[stream][]*ir.Expr{}, map[stream][]*ir.Expr{}
 	cells := s.loads()
 	for _, st := range r.inner.Stores {
 		cells = append(cells, st.Field.At(st.Subs...))
 	}
+	var reaches []*reach
 	atStart := ir.Substitute(map[*ir.Var]*ir.Expr{r.in.x: ir.Int(0)})
 	for _, cell := range cells {
 		step, _ := stride(cell.Field, cell.Args, r.in.x)
-		subs, key := atStart.List(cell.Args), stream{cell.Field, step}
+		subs := atStart.List(cell.Args)
 		if step < 0 || slices.ContainsFunc(subs, func(e *ir.Expr) bool { return !r.in.perRow(e) }) {
 			return false
 		}
-		if least[key] == nil {
-			order, least[key], most[key] = append(order, key), slices.Clone(subs), slices.Clone(subs)
+		i := slices.IndexFunc(reaches, func(other *reach) bool {
+			return other.stride == step && slices.EqualFunc(other.field.Extents(), cell.Field.Extents(), ir.Equal)
+		})
+		if i < 0 {
+			i, reaches = len(reaches), append(reaches, &reach{cell.Field, step, slices.Clone(subs), slices.Clone(subs)})
 		}
-		for axis, sub := range subs {
-			least[key][axis], most[key][axis] = ir.Min(least[key][axis], sub), ir.Max(most[key][axis], sub)
-		}
+		reaches[i].include(subs)
 	}
-	margin := (max(along(r.Unroll, 0, 1), 1)+1)*r.lanes + 1
-	for _, key := range order {
-		step := ir.Int(key.stride)
-		before, after := lower.Offset(key.field, least[key]), ir.Sub(key.field.Cells(), lower.Offset(key.field, most[key]))
-		r.in.lo = append(r.in.lo, ir.Sub(ir.Int(margin), ir.Div(before, step)))
-		r.in.hi = append(r.in.hi, ir.Plus(ir.Div(after, step), -margin))
-	}
+	r.reaches = reaches
 	return true
+}
+
+// reach bounds the subscripts at which a row, at x = 0, touches fields of one shape with one stride.
+type reach struct {
+	field       *ir.Field
+	stride      int64
+	least, most []*ir.Expr
+}
+
+func (r *reach) include(subs []*ir.Expr) {
+	for axis, sub := range subs {
+		r.least[axis], r.most[axis] = ir.Min(r.least[axis], sub), ir.Max(r.most[axis], sub)
+	}
+}
+
+// room returns the interior of blk, narrowed until whole vectors around it lie inside their fields.
+// That leaves out only a few cells of a field's first and last rows.
+func (r *rows) room(blk *block) *interior {
+	in := r.in.across(blk.rows)
+	margin := (blk.vectors+1)*r.lanes + 1
+	for _, first := range r.reaches {
+		all := &reach{first.field, first.stride, slices.Clone(first.least), slices.Clone(first.most)}
+		for _, row := range blk.rows {
+			all.include(row.List(first.least))
+			all.include(row.List(first.most))
+		}
+		before, after := lower.Offset(all.field, all.least), ir.Sub(all.field.Cells().Named("cells"), lower.Offset(all.field, all.most))
+		in.lo = append(in.lo, ir.Sub(ir.Int(margin), ir.Div(before, ir.Int(all.stride))))
+		in.hi = append(in.hi, ir.Plus(ir.Div(after, ir.Int(all.stride)), -margin))
+	}
+	return in
 }
 
 // build makes the workers: one for single rows, and one for blocks of rows if that is faster.
@@ -218,7 +240,7 @@ func (r *rows) blockRow(b *lower.Block, blk *block, rest *loop.Func) {
 		least = r.unroll[len(r.box)-1]
 	}
 	row := func(b *lower.Block) {
-		r.withEdges(b, r.in, blk.shape, least, blk.rows, func(b *lower.Block, row ir.Range) {
+		r.withEdges(b, r.room(blk), blk.shape, least, func(b *lower.Block, row ir.Range) {
 			r.vectorLoop(b, blk, row, rest == nil && r.stream != nil)
 		})
 	}
