@@ -60,14 +60,13 @@ func (p *printer) callFunc(s *loop.Call) {
 // team is the body of a Parallel as a function, which gets the variables that it reads in a struct.
 type team struct {
 	name    string
-	body    []loop.Stmt
 	shared  []*ir.Var
 	context bool
 }
 
 // outline prints the function for the body of s, which is in f.
 func (p *printer) outline(f *loop.Func, s *loop.Parallel) team {
-	t := team{p.names.Global(f.Name + "_team" + p.suffix), s.Body, loop.Free(s.Body), flow.NeedsContext(s.Body)}
+	t := team{p.names.Global(f.Name + "_team" + p.suffix), loop.Free(s.Body), flow.NeedsContext(s.Body)}
 	defer p.names.Open()()
 	var members []string
 	if t.context {
@@ -94,7 +93,7 @@ func (p *printer) outline(f *loop.Func, s *loop.Parallel) team {
 		names := identifier.FindAllString(m, -1)
 		p.line("%s = sc_shared->%s;", m, names[len(names)-1])
 	}
-	p.block(t.body)
+	p.block(s.Body)
 	p.close()
 	p.raw("")
 	return t

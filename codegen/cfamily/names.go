@@ -38,7 +38,7 @@ var (
 	identifier     = regexp.MustCompile(`[A-Za-z_]\w*`)
 )
 
-const vectorPattern = `[fiu](32|64)x\d+`
+const vectorPattern = `[fiu](8|32|64)x\d+`
 
 var reserved = sync.OnceValue(func() map[string]bool {
 	words := map[string]bool{}

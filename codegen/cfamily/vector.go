@@ -15,9 +15,6 @@ func (p *printer) vector(e *ir.Expr) code {
 		return c
 	}
 	x := e.Args[0]
-	if e.Op == ir.OpConvert && (!x.Type.IsReal() || e.Type.IsReal()) {
-		return atom("__builtin_convertvector(%s, %s)", p.expr(x), shapeOf(e))
-	}
 	name := "sc_" + helperName(e.Op) + "_" + shapeOf(x).String()
 	if e.Op == ir.OpConvert {
 		name = "sc_" + e.Type.String() + "_of_" + shapeOf(x).String()
@@ -26,6 +23,9 @@ func (p *printer) vector(e *ir.Expr) code {
 		name += "_" + shapeOf(y).String()
 	}
 	if _, ok := p.lookup(name); !ok {
+		if e.Op == ir.OpConvert && (!x.Type.IsReal() || e.Type.IsReal()) {
+			return atom("__builtin_convertvector(%s, %s)", p.expr(x), shapeOf(e))
+		}
 		p.generated[name] = p.laneByLane(name, e)
 	}
 	return p.call(name, e.Args...)

@@ -27,7 +27,7 @@
 #define SC_VECTOR static inline __attribute__((always_inline, unused, SC_TARGET))
 #endif
 
-//: $t | i32x u32x i64x u64x f32x f64x
+//: $t | u8x i32x u32x i64x u64x f32x f64x
 typedef $E $T __attribute__((vector_size($BYTES)));
 
 //: sc_unaligned_$t
@@ -125,6 +125,43 @@ SC_VECTOR $T $name($T x) {
     for (int i = 0; i < $LANES; i++) v.whole[i] = $1$f(x[i]);
 #endif
     return v.whole;
+}
+
+//: sc_i32_of_$t | u8x
+// GCC finds the one instruction for this only lane by lane, and only within a register.
+SC_VECTOR $M $name($T x) {
+#if 4 * $LANES <= SC_X86
+    $M wide = {0};
+    _Pragma("GCC unroll 16") for (int i = 0; i < $LANES; i++) wide[i] = x[i];
+    return wide;
+#else
+    return __builtin_convertvector(__builtin_convertvector(x, sc_halves_$t), $M);
+#endif
+}
+
+//: sc_u8_of_$t | i32x
+SC_VECTOR u8x$LANES $name($T x) {
+#if SC_X86 == 64
+    return __builtin_convertvector(x, u8x$LANES);
+#else
+    return __builtin_convertvector(__builtin_convertvector(x, sc_halves_u8x$LANES), u8x$LANES);
+#endif
+}
+
+//: sc_halves_$t
+typedef uint16_t $name __attribute__((vector_size(2 * $LANES)));
+
+//: sc_store_lanes_$t | u8x
+// Stores the lanes in lo..hi, and touches no other cell.
+SC_VECTOR void $name(void *cells, $T x, int64_t lo, int64_t hi) {
+    int first = lo > 0 ? (int)lo : 0, end = hi < $LANES ? (int)hi : $LANES;
+#if SC_X86 == 64 && $LANES >= 4 && $LANES <= 16
+    typedef struct { uint8_t lanes[$LANES]; } piece;
+    uint16_t mask = (uint16_t)((~0u >> (32 - end)) & (~0u << first));
+    __asm__("vpmovdb %1, %0%{%2%}" : "+m"(*(piece *)cells) : "v"(sc_i32_of_$t(x)), "Yk"(mask));
+#else
+    for (int i = first; i < end; i++) ((uint8_t *)cells)[i] = x[i];
+#endif
 }
 
 //: sc_store_lanes_$t | narrow i32x u32x f32x i64x u64x f64x
