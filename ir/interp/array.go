@@ -10,7 +10,7 @@ import (
 
 // array is a field while it lives.
 type array struct {
-	cells
+	ir.Cells
 	field   *ir.Field
 	shape   []int64
 	extents []code
@@ -19,7 +19,7 @@ type array struct {
 func (p *procedure) declareArray(f *ir.Field) *array {
 	a := p.arrays[f]
 	if a == nil {
-		a = &array{cells: cells{elem: f.Elem}, field: f, shape: make([]int64, len(f.Axes))}
+		a = &array{Cells: ir.Cells{Elem: f.Elem}, field: f, shape: make([]int64, len(f.Axes))}
 		for _, extent := range f.Extents() {
 			a.extents = append(a.extents, p.scalar(extent))
 		}
@@ -39,7 +39,7 @@ func (a *array) measure() int64 {
 	if slices.Contains(a.shape, 0) {
 		return 0
 	}
-	bytes := int64(a.elem.Size())
+	bytes := int64(a.Elem.Size())
 	for _, n := range a.shape {
 		if bytes > math.MaxInt64/n {
 			check(a.tooLarge())
@@ -59,16 +59,16 @@ func (a *array) bind(bytes []byte) {
 	if want := a.measure(); want != int64(len(bytes)) {
 		check(a.failure("of shape %v takes %d bytes, and was given %d", a.shape, want, len(bytes)))
 	}
-	a.bytes = bytes
+	a.Bytes = bytes
 }
 
 // allocate gives a local field its cells. Scratch cells start with all bits set, which is a NaN in a real,
 // so that a pass that reads one before it is written shows in the result.
 func (a *array) allocate(scratch bool) {
-	a.bytes = a.reserve(a.measure())
+	a.Bytes = a.reserve(a.measure())
 	if scratch {
-		for i := range a.bytes {
-			a.bytes[i] = 0xff
+		for i := range a.Bytes {
+			a.Bytes[i] = 0xff
 		}
 	}
 }

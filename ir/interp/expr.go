@@ -143,7 +143,7 @@ func (p *procedure) load(e *ir.Expr, at *level) code {
 	address := p.address(a, e.Args, reading, e.Pos, at)
 	return func() ir.Value {
 		if offset := address(); offset >= 0 {
-			return a.get(offset)
+			return a.Get(offset)
 		}
 		return ir.Value{}
 	}

@@ -15,7 +15,7 @@ type sink interface {
 
 func sinkFor(a *array, accumulate, read bool) sink {
 	switch {
-	case accumulate && (read || a.elem.Part() == ir.F32):
+	case accumulate && (read || a.Elem.Part() == ir.F32):
 		return &totals{to: a, pages: map[int64]*page{}}
 	case accumulate:
 		return directSum{a}
@@ -27,21 +27,26 @@ func sinkFor(a *array, accumulate, read bool) sink {
 
 type direct struct{ to *array }
 
-func (d direct) put(offset int64, v ir.Value) { d.to.set(offset, v) }
+func (d direct) put(offset int64, v ir.Value) { d.to.Set(offset, v) }
 
 func (direct) commit() {}
 
 type directSum struct{ to *array }
 
-func (d directSum) put(offset int64, v ir.Value) { d.to.add(offset, v) }
+func (d directSum) put(offset int64, v ir.Value) { add(&d.to.Cells, offset, v) }
 
 func (directSum) commit() {}
+
+func add(c *ir.Cells, i int64, v ir.Value) {
+	old := c.Get(i)
+	c.Set(i, ir.Value{Int: old.Int + v.Int, Re: old.Re + v.Re, Im: old.Im + v.Im})
+}
 
 // journal holds plain writes in the order made, with their offsets as evenly spaced runs.
 type journal struct {
 	to *array
 	// chunks hold the values. They are kept from sweep to sweep, and never copied to grow.
-	chunks []cells
+	chunks []ir.Cells
 	count  int64
 	runs   []run
 }
@@ -52,9 +57,9 @@ type run struct{ first, stride, count int64 }
 
 func (j *journal) put(offset int64, v ir.Value) {
 	if j.count == int64(len(j.chunks))*chunkCells {
-		j.chunks = append(j.chunks, cells{j.to.elem, make([]byte, chunkCells*j.to.elem.Size())})
+		j.chunks = append(j.chunks, ir.Cells{Elem: j.to.Elem, Bytes: make([]byte, chunkCells*j.to.Elem.Size())})
 	}
-	j.chunks[j.count/chunkCells].set(j.count%chunkCells, v)
+	j.chunks[j.count/chunkCells].Set(j.count%chunkCells, v)
 	j.count++
 	if len(j.runs) > 0 {
 		last := &j.runs[len(j.runs)-1]
@@ -73,7 +78,7 @@ func (j *journal) commit() {
 	var n int64
 	for _, r := range j.runs {
 		for i := range r.count {
-			j.to.set(r.first+i*r.stride, j.chunks[n/chunkCells].get(n%chunkCells))
+			j.to.Set(r.first+i*r.stride, j.chunks[n/chunkCells].Get(n%chunkCells))
 			n++
 		}
 	}
@@ -90,7 +95,7 @@ type totals struct {
 const pageCells = 64
 
 type page struct {
-	cells
+	ir.Cells
 	first int64
 	// touched has a bit for each cell that holds a total.
 	touched uint64
@@ -103,21 +108,21 @@ func (t *totals) put(offset int64, v ir.Value) {
 	}
 	if t.last.touched&(1<<i) == 0 {
 		t.last.touched |= 1 << i
-		t.last.set(i, t.to.get(offset))
+		t.last.Set(i, t.to.Get(offset))
 	}
-	t.last.add(i, v)
+	add(&t.last.Cells, i, v)
 }
 
 func (t *totals) page(first int64) *page {
 	if t.pages[first] == nil {
-		wide := t.to.elem
+		wide := t.to.Elem
 		switch wide {
 		case ir.F32:
 			wide = ir.F64
 		case ir.C64:
 			wide = ir.C128
 		}
-		t.pages[first] = &page{cells: cells{wide, make([]byte, pageCells*wide.Size())}, first: first}
+		t.pages[first] = &page{Cells: ir.Cells{Elem: wide, Bytes: make([]byte, pageCells*wide.Size())}, first: first}
 	}
 	return t.pages[first]
 }
@@ -126,7 +131,7 @@ func (t *totals) commit() {
 	for _, p := range t.pages {
 		for left := p.touched; left != 0; left &= left - 1 {
 			i := int64(bits.TrailingZeros64(left))
-			t.to.set(p.first+i, p.get(i))
+			t.to.Set(p.first+i, p.Get(i))
 		}
 	}
 	clear(t.pages)

@@ -21,7 +21,7 @@ func (p *procedure) block(body []ir.Stmt, last func() func()) func() {
 		steps = append(steps, last())
 	}
 	for _, a := range locals {
-		steps = append(steps, func() { a.bytes = nil })
+		steps = append(steps, func() { a.Bytes = nil })
 	}
 	return sequence(steps)
 }
@@ -91,7 +91,7 @@ func (p *procedure) call(s *ir.Call) func() {
 	for i, a := range s.Args {
 		if a.Field != nil {
 			array := p.arrays[a.Field]
-			steps = append(steps, func() { args[i].Cells = array.bytes })
+			steps = append(steps, func() { args[i].Cells = array.Bytes })
 		} else {
 			value := p.scalar(a.Value)
 			steps = append(steps, func() { args[i].Value = value() })
@@ -118,7 +118,7 @@ func (p *procedure) swap(s *ir.Swap) func() {
 		if !slices.Equal(a.shape, b.shape) {
 			check(fmt.Errorf("internal error: %s of shape %v is swapped with %s of shape %v", s.A.Name, a.shape, s.B.Name, b.shape))
 		}
-		a.bytes, b.bytes = b.bytes, a.bytes
+		a.Bytes, b.Bytes = b.Bytes, a.Bytes
 		odd.Int ^= 1
 	}
 }

@@ -1,0 +1,115 @@
+// Package progen makes random programs and inputs, for tests that hold one way of running a kernel against another.
+//
+// The programs are built so that every right answer is close to every other. Real fields stay near 1 in size,
+// functions stay inside their domains, and whatever jumps (a comparison, floor, a conversion to an integer)
+// sees only values that no target rounds. Some programs fault on some inputs.
+package progen
+
+import (
+	"fmt"
+	"math/bits"
+	"strconv"
+	"strings"
+
+	"pgregory.net/rapid"
+)
+
+// writer makes choices and collects source text, one statement to a line.
+type writer struct {
+	t      *rapid.T
+	lines  []string
+	indent int
+	names  int
+}
+
+var coin = rapid.Bool()
+
+// below picks from 0..n evenly. The integers of rapid crowd towards zero, which would starve most features.
+func (w *writer) below(n int) int {
+	for {
+		picked := 0
+		for range bits.Len(uint(n - 1)) {
+			if picked *= 2; coin.Draw(w.t, "") {
+				picked++
+			}
+		}
+		if picked < n {
+			return picked
+		}
+	}
+}
+
+// between picks from lo to hi, both included.
+func (w *writer) between(lo, hi int) int { return lo + w.below(hi-lo+1) }
+
+func (w *writer) oneIn(n int) bool { return w.below(n) == n-1 }
+
+func pick[T any](w *writer, options ...T) T { return options[w.below(len(options))] }
+
+func (w *writer) either(options ...string) string { return pick(w, options...) }
+
+func (w *writer) fresh(prefix string) string {
+	w.names++
+	return prefix + strconv.Itoa(w.names+1) // past 1, because j0 and j1 are functions
+}
+
+func (w *writer) line(format string, args ...any) {
+	w.lines = append(w.lines, strings.Repeat("    ", w.indent)+fmt.Sprintf(format, args...))
+}
+
+// block writes head and the lines of body in braces.
+func (w *writer) block(head string, body func()) {
+	w.line("%s {", head)
+	w.indent++
+	body()
+	w.indent--
+	w.line("}")
+}
+
+// extend adds text to the last line.
+func (w *writer) extend(text string) { w.lines[len(w.lines)-1] += text }
+
+func (w *writer) source() string { return strings.Join(w.lines, "\n") + "\n" }
+
+// plus spells text + n.
+func plus(text string, n int) string {
+	if n == 0 {
+		return text
+	}
+	return fmt.Sprintf("%s%+d", text, n)
+}
+
+func list(items []string) string { return strings.Join(items, ", ") }
+
+func mapped[S, T any](items []S, f func(S) T) []T {
+	result := make([]T, len(items))
+	for i, item := range items {
+		result[i] = f(item)
+	}
+	return result
+}
+
+// axis has size+extra cells, where size is a name or a number.
+type axis struct {
+	size  string
+	extra int
+	rule  string
+}
+
+func (a axis) extent() string { return plus(a.size, a.extra) }
+
+var rules = []string{"periodic", "clamp", "mirror", "zero"}
+
+type field struct {
+	name, elem string
+	axes       []axis
+	// exact marks a real field that is never written, and so holds only the short fractions of [Sample].
+	exact bool
+}
+
+func (f field) String() string {
+	axes := mapped(f.axes, func(a axis) string { return strings.TrimSpace(a.extent() + " " + a.rule) })
+	return fmt.Sprintf("%s: %s[%s]", f.name, f.elem, list(axes))
+}
+
+func (f field) at(subs []string) string { return f.name + "[" + list(subs) + "]" }
