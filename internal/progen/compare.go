@@ -68,6 +68,9 @@ func (in Inputs) subscripts(f *ir.Field, cell int64) []int64 {
 func Shrink(source string, fails func(source string) bool) string {
 	lines := strings.Split(source, "\n")
 	for i := len(lines) - 1; i >= 0; i-- {
+		if strings.HasPrefix(strings.TrimSpace(lines[i]), "}") {
+			continue
+		}
 		end := blockEnd(lines, i)
 		tries := [][]string{slices.Concat(lines[:i], lines[end+1:])}
 		if end > i {

@@ -12,6 +12,9 @@ import (
 	"strings"
 
 	"pgregory.net/rapid"
+
+	"github.com/stencilc/stencilc/dsl"
+	"github.com/stencilc/stencilc/ir"
 )
 
 // writer makes choices and collects source text, one statement to a line.
@@ -113,3 +116,12 @@ func (f field) String() string {
 }
 
 func (f field) at(subs []string) string { return f.name + "[" + list(subs) + "]" }
+
+// Compile gives the last kernel of a program that imports nothing.
+func Compile(source string) (*ir.Kernel, error) {
+	program, err := dsl.Compile("case.stencil", func(string) ([]byte, error) { return []byte(source), nil }, dsl.Options{})
+	if err != nil {
+		return nil, err
+	}
+	return program.Kernel("")
+}

@@ -241,7 +241,7 @@ func (s *solver) assign(f field, value string) {
 
 func (s *solver) update() {
 	f := s.anyState()
-	if s.oneIn(10) {
+	if s.oneIn(10) && !s.staggered { // or periodic axes would offer two ranges
 		s.line("%s += 0.05 * (%s)", s.centre(f), s.stencil(s.anyState()))
 		return
 	}

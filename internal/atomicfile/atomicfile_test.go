@@ -1,0 +1,73 @@
+//go:build unix
+
+package atomicfile_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stencilc/stencilc/internal/atomicfile"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func expect(t *testing.T, path, want string, files int) {
+	t.Helper()
+	if got, err := os.ReadFile(path); err != nil || string(got) != want {
+		t.Errorf("%s holds %q, %v; want %q", path, got, err, want)
+	}
+	if entries, _ := os.ReadDir("."); len(entries) != files {
+		t.Errorf("the folder holds %v, want %d files", entries, files)
+	}
+}
+
+func TestDiscardLeavesTheOldFile(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, atomicfile.WriteFile("a", []byte("old")))
+	f, err := atomicfile.Create("a")
+	must(t, err)
+	_, err = f.Write([]byte("half"))
+	must(t, err)
+	expect(t, "a", "old", 2)
+	f.Discard()
+	expect(t, "a", "old", 1)
+}
+
+func TestLinksAndPermissionsSurvive(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, os.Symlink("target", "link"))
+	must(t, atomicfile.WriteFile("link", []byte("first")))
+	must(t, os.Chmod("target", 0o662))
+	must(t, atomicfile.WriteFile("link", []byte("second")))
+	expect(t, "target", "second", 2)
+	if info, _ := os.Stat("target"); info.Mode().Perm() != 0o662 {
+		t.Errorf("the mode is %v", info.Mode())
+	}
+}
+
+func TestRedirectedStandardOutputIsNotReplaced(t *testing.T) {
+	t.Chdir(t.TempDir())
+	log, err := os.Create("log")
+	must(t, err)
+	defer log.Close()
+	defer func(stdout *os.File) { os.Stdout = stdout }(os.Stdout)
+	os.Stdout = log
+	must(t, atomicfile.WriteFile("log", []byte("one ")))
+	must(t, atomicfile.WriteFile("log", []byte("two")))
+	expect(t, "log", "one two", 1)
+}
+
+func TestErrorsNameThePath(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for path, want := range map[string]string{"missing/a": "cannot write missing/a: no such file", ".": "cannot write .: is a directory"} {
+		if err := atomicfile.WriteFile(path, nil); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
