@@ -74,6 +74,9 @@ func (a *array) allocate(scratch bool) {
 }
 
 func (a *array) reserve(bytes int64) []byte {
+	if bytes > 1<<40 {
+		check(a.tooLarge())
+	}
 	return make([]byte, bytes)
 }
 

@@ -1,0 +1,156 @@
+package stencilc_test
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"strconv"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/stencilc/stencilc/internal/progen"
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/interp"
+	"github.com/stencilc/stencilc/ir/pass"
+)
+
+// The property tests hold every way of running a program against the interpreter. A subtest is named
+// for its seed, which decides the program, its schedule and its inputs. To search further:
+//
+//	go test -run Property/c/solver -programs 1000 -first 5000 -timeout 1h
+var (
+	programCount = flag.Int("programs", 0, "random programs in each family of each property test (0: a few)")
+	firstSeed    = flag.Int("first", 0, "seed of the first random program")
+	gridCells    = flag.Int64("cells", 6000, "most cells in a random grid")
+	shrinking    = flag.Bool("shrink", true, "drop the statements that a failure does not need")
+)
+
+// samples is how many sets of inputs each compiled program runs on.
+const samples = 6
+
+// An engine prepares one way of running k, which it picks with rng and describes in how.
+type engine func(t *testing.T, k *ir.Kernel, rng *rand.Rand) (run runner, how string, err error)
+
+// A runner changes the cells of its inputs.
+type runner func(context.Context, progen.Inputs) error
+
+// forPrograms holds e against the interpreter on count programs of each family.
+func forPrograms(t *testing.T, count int, e engine) {
+	families := map[string]*rapid.Generator[string]{"general": progen.General(), "solver": progen.Solvers()}
+	for name, family := range families {
+		for i := range cmp.Or(*programCount, count) {
+			seed := *firstSeed + i
+			t.Run(name+"/"+strconv.Itoa(seed), func(t *testing.T) {
+				t.Parallel()
+				hold(t, family.Example(seed), seed, e)
+			})
+		}
+	}
+}
+
+// forRegressions holds e against the interpreter on the programs that once failed.
+func forRegressions(t *testing.T, e engine) {
+	paths, _ := filepath.Glob("testdata/regressions/*.stencil")
+	for _, path := range paths {
+		t.Run("regression/"+filepath.Base(path), func(t *testing.T) {
+			t.Parallel()
+			source, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			hold(t, string(source), *firstSeed, e)
+		})
+	}
+}
+
+func hold(t *testing.T, source string, seed int, e engine) {
+	if _, err := progen.Compile(source); err != nil {
+		t.Fatalf("%v\n%s", err, source)
+	}
+	err := disagreement(t, source, seed, e)
+	if err == nil {
+		return
+	}
+	if *shrinking {
+		source = progen.Shrink(source, func(smaller string) bool {
+			still := disagreement(t, smaller, seed, e)
+			err = cmp.Or(still, err)
+			return still != nil
+		})
+	}
+	t.Errorf("%v\n%s", err, source)
+}
+
+// disagreement says how e differs from the interpreter on source. It is nil for a source that is refused.
+func disagreement(t *testing.T, source string, seed int, e engine) (err error) {
+	k, err := progen.Compile(source)
+	if err != nil {
+		return nil
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("panic: %v\n%s", r, debug.Stack())
+		}
+	}()
+	run, how, err := e(t, k, rand.New(rand.NewPCG(uint64(seed), samples)))
+	if err != nil {
+		return fmt.Errorf("%s: %w", how, err)
+	}
+	for sample := range samples {
+		in := progen.Sample(k, rand.New(rand.NewPCG(uint64(seed), uint64(sample))), *gridCells>>(sample%3*2))
+		if err := compareRuns(t.Context(), run, in); err != nil {
+			return fmt.Errorf("%s %s: %w", how, in, err)
+		}
+	}
+	return nil
+}
+
+// compareRuns asks only for some fault where the interpreter meets one, since points run in any order.
+func compareRuns(ctx context.Context, run runner, got progen.Inputs) error {
+	want := got.Clone()
+	wantErr := interp.Run(ctx, want.Kernel, want.Args, want.Sizes)
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	gotErr := run(ctx, got)
+	var fault *ir.Fault
+	switch {
+	case gotErr == nil && wantErr == nil:
+		return progen.Compare(got, want)
+	case errors.As(gotErr, &fault) && errors.As(wantErr, &fault):
+		return nil
+	}
+	return fmt.Errorf("got error %q, want %q", fmt.Sprint(gotErr), fmt.Sprint(wantErr))
+}
+
+func TestPropertyOfPasses(t *testing.T) {
+	forPrograms(t, 150, afterPasses)
+	forRegressions(t, afterPasses)
+}
+
+func afterPasses(_ *testing.T, k *ir.Kernel, rng *rand.Rand) (runner, string, error) {
+	plain := rng.IntN(4) == 0
+	normal, err := pass.Run(k, pass.Options{Plain: plain})
+	return func(ctx context.Context, in progen.Inputs) error {
+		return interp.Run(ctx, normal, splitComplex(in), in.Sizes)
+	}, fmt.Sprint("plain=", plain), err
+}
+
+// splitComplex gives each complex scalar as two reals, as the passes' kernels take it.
+func splitComplex(in progen.Inputs) (args []interp.Arg) {
+	for i, p := range in.Kernel.Params {
+		if v := in.Args[i].Value; p.Scalar != nil && p.Scalar.Type.IsComplex() {
+			args = append(args, interp.Arg{Value: ir.Value{Re: v.Re}}, interp.Arg{Value: ir.Value{Re: v.Im}})
+		} else {
+			args = append(args, in.Args[i])
+		}
+	}
+	return args
+}
