@@ -30,12 +30,30 @@ func isReduction(e *ir.Expr) bool { return e.Op.IsReduction() }
 
 func isIndex(e *ir.Expr) bool { return e.Op == ir.OpVar && e.Var.Role == ir.Index }
 
+// rewriting returns a Rewriter that passes each node once through rule, which rewrites the operands itself.
+func rewriting(rule func(e *ir.Expr, rewrite ir.Rewriter) *ir.Expr) ir.Rewriter {
+	done := map[*ir.Expr]*ir.Expr{}
+	var rewrite ir.Rewriter
+	rewrite = func(e *ir.Expr) *ir.Expr {
+		if done[e] == nil {
+			done[e] = rule(e, rewrite)
+		}
+		return done[e]
+	}
+	return rewrite
+}
+
 // isImpure reports whether e is something that an expression of scalars alone does not hold.
 func isImpure(e *ir.Expr) bool { return isFault(e) || isLoad(e) || isReduction(e) }
 
 // isCheck reports whether e is a value that is guarded by a fault.
 func isCheck(e *ir.Expr) bool {
 	return (e.Op == ir.OpSelect || e.Op == ir.OpOrElse) && isFault(e.Args[len(e.Args)-1])
+}
+
+// onlyChecks reports whether guard holds unless it faults.
+func onlyChecks(guard *ir.Expr) bool {
+	return guard == nil || guard.Op == ir.OpOrElse && isCheck(guard) || guard.Op == ir.OpAndAlso && all(guard.Args, onlyChecks)
 }
 
 // anyNode reports whether any node under roots satisfies match.
@@ -73,9 +91,9 @@ func evaluated(roots ...*ir.Expr) map[*ir.Expr]bool {
 		sure[e] = true
 		operands := e.Args
 		switch {
-		case e.Op == ir.OpSelect && isCheck(e):
-			operands = e.Args[:2]
-		case e.Op.IsLazy():
+		case isCheck(e):
+			operands = e.Args[:len(e.Args)-1]
+		case e.Op.IsLazy() && !onlyChecks(e):
 			operands = e.Args[:1]
 		case e.Op.IsReduction():
 			operands = ir.Bounds(e.Ranges[:1])
@@ -90,14 +108,38 @@ func evaluated(roots ...*ir.Expr) map[*ir.Expr]bool {
 	return sure
 }
 
-// storeExprs lists the roots of the expressions of stores.
-func storeExprs(stores ...ir.Store) []*ir.Expr { return (&ir.Sweep{Stores: stores}).PointExprs() }
+// sureRoots lists the expressions that stores evaluate at each point that is not masked.
+func sureRoots(stores []ir.Store) []*ir.Expr {
+	var roots []*ir.Expr
+	for _, st := range stores {
+		if len(st.Ranges) > 0 {
+			continue
+		}
+		if roots = append(roots, st.Guard); onlyChecks(st.Guard) {
+			roots = append(append(roots, st.Subs...), st.Value)
+		}
+	}
+	return roots
+}
+
+// everyPointRoots lists the expressions that s evaluates at each point of its ranges.
+func everyPointRoots(s *ir.Sweep) []*ir.Expr {
+	if s.Mask != nil {
+		return []*ir.Expr{s.Mask}
+	}
+	return append(sureRoots(s.Stores), s.Values...)
+}
+
+// restsOnFacts reports whether e is an operation that is valid only for some operands.
+func restsOnFacts(e *ir.Expr) bool {
+	return e.Op == ir.OpLookup || e.Op.IsRule() || len(e.Args) == 2 && ir.CheckOf(e) != nil && e.Args[1].Op != ir.OpConst
+}
 
 // trimmed returns s without the values that cannot fault or that a store evaluates, and nothing if
 // s is then left with nothing to do.
 func trimmed(s *ir.Sweep) []*ir.Sweep {
 	if len(s.Values) > 0 {
-		sure := evaluated(storeExprs(filter(s.Stores, func(st ir.Store) bool { return len(st.Ranges) == 0 })...)...)
+		sure := evaluated(sureRoots(s.Stores)...)
 		faults := containing(isFault)
 		s = clone(s)
 		s.Values = filter(s.Values, func(e *ir.Expr) bool { return !sure[e] && faults(e) })
@@ -142,7 +184,7 @@ func like(source, e *ir.Expr) *ir.Expr {
 }
 
 // balanced joins values, of which there is at least one, in a tree of the least depth.
-func balanced(values []*ir.Expr, join func(a, b *ir.Expr) *ir.Expr) *ir.Expr {
+func balanced[T any](values []T, join func(a, b T) T) T {
 	if len(values) == 1 {
 		return values[0]
 	}

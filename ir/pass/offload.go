@@ -98,14 +98,11 @@ func precomputeReductions(k *ir.Kernel, o Options) {
 		if len(s.Ranges) == 0 || !anyNode(isReduction, s.PointExprs()...) {
 			return block(s)
 		}
-		p := precomputer{Options: o, sweep: s, known: known, free: ir.FreeVars{}, done: map[*ir.Expr]*ir.Expr{}}
+		p := precomputer{Options: o, sweep: s, known: known, free: ir.FreeVars{}}
 		if rectangular(s.Ranges) {
-			p.sure = evaluated(s.Mask)
-			if s.Mask == nil {
-				p.sure = evaluated(s.PointExprs()...)
-			}
+			p.sure = evaluated(everyPointRoots(s)...)
 		}
-		result := ir.Rewriter(p.rewrite).Sweep(s)
+		result := rewriting(p.precompute).Sweep(s)
 		return append(p.before, result)
 	})
 }
@@ -117,20 +114,12 @@ type precomputer struct {
 	free  ir.FreeVars
 	// sure holds the nodes that every point evaluates.
 	sure   map[*ir.Expr]bool
-	done   map[*ir.Expr]*ir.Expr
 	before []ir.Stmt
 }
 
-// rewrite precomputes the reductions under e, innermost first.
-func (p *precomputer) rewrite(e *ir.Expr) *ir.Expr {
-	if p.done[e] == nil {
-		p.done[e] = p.precompute(e, ir.Rewriter(p.rewrite).Operands(e))
-	}
-	return p.done[e]
-}
-
-// precompute returns a load of the value of e if that is a reduction worth computing ahead, and else e.
-func (p *precomputer) precompute(original, e *ir.Expr) *ir.Expr {
+// precompute puts a load in the place of each reduction that is worth computing ahead, innermost first.
+func (p *precomputer) precompute(original *ir.Expr, rewrite ir.Rewriter) *ir.Expr {
+	e := rewrite.Operands(original)
 	if !isReduction(e) {
 		return e
 	}
@@ -141,8 +130,11 @@ func (p *precomputer) precompute(original, e *ir.Expr) *ir.Expr {
 		return e
 	}
 	ahead := &ir.Sweep{Ranges: used, Pos: p.sweep.Pos}
-	value := simplified(e, p.known.With(used...))
-	if canFault(value) {
+	value := e
+	if e.Op == ir.OpLeast || e.Op == ir.OpGreatest { // the fault of an empty one stays where it is
+		value = ir.Select(occupied(e.Ranges), e, zeroOf(e.Type))
+	}
+	if value = simplified(value, p.known.With(used...)); canFault(value) {
 		if !p.sure[original] {
 			p.notef(e.Pos, "this %s is computed at every point, since it may fault where its value is not needed", e.Op)
 			return e
@@ -151,7 +143,7 @@ func (p *precomputer) precompute(original, e *ir.Expr) *ir.Expr {
 	}
 	var extents, subs []*ir.Expr
 	for _, r := range used {
-		extents, subs = append(extents, r.Count()), append(subs, ir.Div(ir.Sub(r.Index.Ref(), r.Lo), stepOf(r)))
+		extents, subs = append(extents, simplified(r.Count(), p.known)), append(subs, ir.Div(ir.Sub(r.Index.Ref(), r.Lo), stepOf(r)))
 	}
 	store := scratch(cmp.Or(e.Name, e.Op.String()), e.Type, e.Pos, extents...)
 	ahead.Stores = []ir.Store{{Field: store.Field, Subs: subs, Value: value, Pos: p.sweep.Pos}}

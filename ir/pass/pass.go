@@ -88,7 +88,15 @@ var passes = []pass{
 	{"simplify", simplify}, // after the passes that move expressions, since a dropped guard ties one to its place
 	{"step", removeSteps},
 	{"scatter", isolateScatters},
+	{"assert", assertInvariantGuards},
 	{"order", orderRanges},
+	{"fuse", fuseProducers},
+	{"merge", mergeSweeps},
+	{"dead", removeDead},
+	{"scratch", markScratch},
+	{"hoist", hoistFromLoops},
+	{"reuse", reuseFields},
+	{"algebra", rearrange},
 }
 
 // Run returns k and the kernels that it calls in the normal form. It does not change k.

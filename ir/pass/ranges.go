@@ -64,10 +64,11 @@ func removeSteps(k *ir.Kernel, _ Options) {
 		return like(e, reduce(e.Op, ranges, substitute(e.Args[0])))
 	})
 	replaceEach(k, func(original *ir.Sweep, known facts) []ir.Stmt {
-		s := reductions.Sweep(original)
-		if !slices.ContainsFunc(s.Ranges, hasStep) {
-			return block(s)
+		if !slices.ContainsFunc(original.Ranges, hasStep) &&
+			!anyNode(func(e *ir.Expr) bool { return slices.ContainsFunc(e.Ranges, hasStep) }, original.Exprs()...) {
+			return block(original)
 		}
+		s := reductions.Sweep(original)
 		var parities []*ir.Expr
 		for i, r := range s.Ranges {
 			if hasStep(r) && r.Step.Is(2) && Box(s) == len(s.Ranges) && all(s.Stores, func(st ir.Store) bool { return axisOf(r.Index, st.Subs) >= 0 }) {
@@ -132,9 +133,22 @@ func orderRanges(k *ir.Kernel, _ Options) {
 			st := slices.MaxFunc(s.Stores, func(a, b ir.Store) int { return cmp.Compare(len(a.Subs), len(b.Subs)) })
 			box = inMemoryOrder(box, st.Subs)
 		}
+		checks := boundChecks(s)
 		s.Ranges = append(box, filter(s.Ranges, func(r ir.Range) bool { return !isHostRange(r) })...)
-		return block(s)
+		return append(checks, s)
 	})
+}
+
+// boundChecks returns statements that report the faults of the bounds of s, in case a later range that is
+// moved ahead of them is empty.
+func boundChecks(s *ir.Sweep) []ir.Stmt {
+	for i, r := range slices.Backward(s.Ranges) {
+		if moved := filter(s.Ranges[i:], isHostRange); len(moved) > 0 && canFault(boundsOf(r)...) {
+			prefix := &ir.Sweep{Ranges: s.Ranges[:i+1], Pos: s.Pos}
+			return block(&ir.If{Cond: ir.Not(occupied(moved)), Then: block(prefix), Pos: s.Pos})
+		}
+	}
+	return nil
 }
 
 // widestLoad returns the subscripts of the first load under e that uses the most of indices.

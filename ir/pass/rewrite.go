@@ -110,11 +110,6 @@ func mapExprs(s ir.Stmt, f ir.Rewriter) ir.Stmt {
 	return s
 }
 
-// mapBody applies f to the expressions of each statement in body, at any depth.
-func mapBody(body []ir.Stmt, f ir.Rewriter) []ir.Stmt {
-	return replace(body, facts{}, func(s ir.Stmt, _ facts) []ir.Stmt { return block(mapExprs(s, f)) })
-}
-
 // fieldMap says which fields take the place of others.
 type fieldMap map[*ir.Field]*ir.Field
 

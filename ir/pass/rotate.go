@@ -102,7 +102,7 @@ func (t *rotator) suits(s *ir.Sweep, f *ir.Field, known facts) bool {
 		return false
 	}
 	// Bounds are computed before the loop too, where a divisor has not yet been checked.
-	if anyNode(func(e *ir.Expr) bool { return ir.CheckOf(e) != nil && e.Args[1].Op != ir.OpConst }, box.bounds()...) {
+	if anyNode(restsOnFacts, box.bounds()...) {
 		return false
 	}
 	for stmt := range ir.Statements(t.loop.Body) {
@@ -226,7 +226,7 @@ func (t *rotator) stashBorder(f *ir.Field, box region, pos ir.Pos) []ir.Stmt {
 	saves := box.aroundIn(f, t.outside, func(slab region) *ir.Sweep {
 		var extents []*ir.Expr
 		for _, s := range slab {
-			extents = append(extents, ir.Max(ir.Sub(s.hi, s.lo), ir.Int(0)))
+			extents = append(extents, simplified(ir.Max(ir.Sub(s.hi, s.lo), ir.Int(0)), t.outside))
 		}
 		stash := scratch(f.Name+"_border", f.Elem, f.Pos, extents...)
 		t.before = append(t.before, stash)

@@ -12,6 +12,14 @@ func simplify(k *ir.Kernel, _ Options) { k.Body = newSimplifier().block(k.Body, 
 // simplified returns e as it may be written wherever known holds.
 func simplified(e *ir.Expr, known facts) *ir.Expr { return newSimplifier().scope(known).rewrite(e) }
 
+// simplifiedSweep returns s as it may be written wherever known holds. It may be left with nothing to do.
+func simplifiedSweep(s *ir.Sweep, known facts) *ir.Sweep {
+	if body := newSimplifier().sweep(s, known); len(body) > 0 {
+		return body[0].(*ir.Sweep)
+	}
+	return &ir.Sweep{Pos: s.Pos}
+}
+
 // maxRetries is how many nodes are simplified again, for the sake of the conditions around them.
 const maxRetries = 20_000
 

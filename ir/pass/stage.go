@@ -15,7 +15,7 @@ func Stage(s *ir.Sweep, known analysis.Facts) []ir.Stmt {
 	if len(hazards) == 0 {
 		return block(s)
 	}
-	if body, ok := staged(s, hazards); ok {
+	if body, ok := staged(s, hazards, known); ok {
 		return body
 	}
 	var body []ir.Stmt
@@ -28,7 +28,7 @@ func Stage(s *ir.Sweep, known analysis.Facts) []ir.Stmt {
 
 // staged computes the values for the fields in hazards into buffers the size of the box, and then copies
 // them to their cells. It fails if the box may be larger than the fields, or if the cells depend on old values.
-func staged(s *ir.Sweep, hazards []*ir.Field) ([]ir.Stmt, bool) {
+func staged(s *ir.Sweep, hazards []*ir.Field, known facts) ([]ir.Stmt, bool) {
 	written := analysis.EffectsOf(s).Written
 	stale := containing(func(e *ir.Expr) bool { return isLoad(e) && written[e.Field] })
 	if Box(s) < len(s.Ranges) || stale(s.Mask) {
@@ -36,7 +36,7 @@ func staged(s *ir.Sweep, hazards []*ir.Field) ([]ir.Stmt, bool) {
 	}
 	var extents, point []*ir.Expr
 	for _, r := range s.Ranges {
-		extents, point = append(extents, r.Count()), append(point, ir.Sub(r.Index.Ref(), r.Lo))
+		extents, point = append(extents, simplified(r.Count(), known)), append(point, ir.Sub(r.Index.Ref(), r.Lo))
 	}
 	var body []ir.Stmt
 	compute, commit := withStores(s, slices.Clone(s.Stores)), &ir.Sweep{Ranges: s.Ranges, Mask: s.Mask, Pos: s.Pos}

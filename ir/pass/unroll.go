@@ -95,20 +95,15 @@ func bodyExprs(body []ir.Stmt) []*ir.Expr {
 
 // at returns the Rewriter that gives index a value. It looks only at nodes that use the index.
 func (u *unroller) at(index *ir.Var, value *ir.Expr) ir.Rewriter {
-	done := map[*ir.Expr]*ir.Expr{}
-	var rewrite ir.Rewriter
-	rewrite = func(e *ir.Expr) *ir.Expr {
+	return rewriting(func(e *ir.Expr, rewrite ir.Rewriter) *ir.Expr {
 		switch {
 		case !slices.Contains(u.free.Of(e), index):
 			return e
 		case e.Op == ir.OpVar:
 			return value
-		case done[e] == nil:
-			done[e] = rewrite.Operands(e)
 		}
-		return done[e]
-	}
-	return rewrite
+		return rewrite.Operands(e)
+	})
 }
 
 // affords reports whether there is room for count copies of what uses index under roots, and takes that room.

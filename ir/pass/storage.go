@@ -1,0 +1,125 @@
+package pass
+
+import (
+	"slices"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/analysis"
+)
+
+// markScratch marks the local fields whose zeros are never read.
+func markScratch(k *ir.Kernel, _ Options) {
+	tested := readByUntil(k)
+	reads := func(s *ir.Sweep) []analysis.Access {
+		return append(analysis.Reads(s), analysis.Writes(withStores(s, filter(s.Stores, accumulates)))...)
+	}
+	k.Body = replaceBlocks(k.Body, facts{}, func(body []ir.Stmt, known facts) []ir.Stmt {
+		for i, s := range body {
+			if d, ok := s.(*ir.Declare); ok && !d.Scratch {
+				f := d.Field
+				box, rest, there, ok := firstWrite(f, body[i+1:], known)
+				if ok && (box.covers(wholeOf(f), there) || !tested[f] && box.confines(f, rest, there, reads)) {
+					body[i] = &ir.Declare{Field: f, Scratch: true}
+				}
+			}
+			known = known.After(s)
+		}
+		return body
+	})
+}
+
+func readByUntil(k *ir.Kernel) map[*ir.Field]bool {
+	var conds []*ir.Expr
+	for s := range ir.Statements(k.Body) {
+		if r, ok := s.(*ir.Repeat); ok {
+			conds = append(conds, r.Until)
+		}
+	}
+	return analysis.Loaded(conds...)
+}
+
+// firstWrite finds the sweep that overwrites a box of f before anything else in body touches f. It returns
+// the box, the statements that may touch f afterwards, and the facts that hold there.
+func firstWrite(f *ir.Field, body []ir.Stmt, known facts) (box region, rest []ir.Stmt, there facts, ok bool) {
+	i := slices.IndexFunc(body, func(s ir.Stmt) bool { return mentions(f, s) })
+	if i < 0 || analysis.Loaded(ir.ExprsOf(body[i])...)[f] {
+		return nil, nil, known, false
+	}
+	known, rest = after(known, body[:i]), body[i+1:]
+	switch s := body[i].(type) {
+	case *ir.Sweep:
+		box, ok = regionOf(s, f)
+		return box, rest, known, ok && s.Mask == nil
+	case *ir.Repeat:
+		if !mentions(f, rest...) {
+			return firstWrite(f, s.Body, known.Loop(s))
+		}
+	case *ir.If:
+		if !mentions(f, slices.Concat(s.Else, rest)...) {
+			return firstWrite(f, s.Then, known.Branch(s.Cond))
+		}
+	}
+	return nil, nil, known, false
+}
+
+func mentions(f *ir.Field, body ...ir.Stmt) bool { return mentioned(body...)[f] }
+
+// mentioned returns the fields that body reads, writes or passes to a kernel.
+func mentioned(body ...ir.Stmt) map[*ir.Field]bool {
+	fields := analysis.Loaded(bodyExprs(body)...)
+	for s := range ir.Statements(body) {
+		switch s := s.(type) {
+		case *ir.Sweep:
+			for _, st := range s.Stores {
+				fields[st.Field] = true
+			}
+		case *ir.Call:
+			for _, a := range s.Args {
+				fields[a.Field] = true
+			}
+		}
+	}
+	return fields
+}
+
+// reuseFields gives a local field the storage of one of the same shape that its block no longer needs.
+// Inlined kernels would otherwise hold all of their fields at once.
+func reuseFields(k *ir.Kernel, _ Options) {
+	tested := readByUntil(k)
+	k.Body = replaceBlocks(k.Body, facts{}, func(body []ir.Stmt, _ facts) []ir.Stmt {
+		lastUse := map[*ir.Field]int{}
+		for i, s := range body {
+			for f := range mentioned(s) {
+				lastUse[f] = i
+			}
+		}
+		var result []ir.Stmt
+		var held []*ir.Field
+		shared := fieldMap{}
+		for i, s := range body {
+			d, ok := s.(*ir.Declare)
+			if !ok || len(d.Field.Axes) == 0 || tested[d.Field] {
+				result = append(result, s)
+				continue
+			}
+			at := slices.IndexFunc(held, func(f *ir.Field) bool {
+				return lastUse[f] < i && f.Elem == d.Field.Elem && sameExprs(f.Extents(), d.Field.Extents())
+			})
+			if at < 0 {
+				result, held = append(result, s), append(held, d.Field)
+				continue
+			}
+			shared[d.Field], lastUse[held[at]] = held[at], lastUse[d.Field]
+			if !d.Scratch {
+				result = append(result, wholeOf(d.Field).sweep(d.Field.Pos, func(subs []*ir.Expr) []ir.Store {
+					return []ir.Store{{Field: d.Field, Subs: subs, Value: zeroOf(d.Field.Elem)}}
+				}))
+			}
+		}
+		if len(shared) == 0 {
+			return body
+		}
+		loads := ir.Rewrite(shared.load)
+		return replace(result, facts{}, func(s ir.Stmt, _ facts) []ir.Stmt { return block(shared.targets(mapExprs(s, loads))) })
+	})
+}
