@@ -3,6 +3,7 @@ package dsl
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/stencilc/stencilc/dsl/syntax"
 	"github.com/stencilc/stencilc/ir"
@@ -207,17 +208,14 @@ func (b binding) solveOne(exact bool) bool {
 
 // checkCalls checks what needs the bodies of all kernels.
 func (c *checker) checkCalls() {
-	written := map[*ir.Kernel]map[*ir.Field]bool{}
-	always := map[*ir.Kernel][]*ir.Kernel{}
+	always := map[*ir.Kernel][]*ir.Kernel{} // the calls that stand under no if
+	called := map[*ir.Kernel]bool{}
 	for _, site := range c.calls {
-		if written[site.Kernel] == nil {
-			written[site.Kernel] = analysis.Written(site.Kernel)
-		}
-		c.checkAliases(site.Call, written[site.Kernel])
+		c.checkAliases(site.Call)
 		if site.guarded {
 			continue
 		}
-		if reaches(always, site.Kernel, site.caller, map[*ir.Kernel]bool{}) {
+		if called[site.Kernel] = true; called[site.caller] && reaches(always, site.Kernel, site.caller, map[*ir.Kernel]bool{}) {
 			c.errorf(site.Pos, "this call of %s is a recursion that never ends; put it under an if", site.Kernel.Name)
 		}
 		always[site.caller] = append(always[site.caller], site.Kernel)
@@ -232,16 +230,20 @@ func reaches(calls map[*ir.Kernel][]*ir.Kernel, from, to *ir.Kernel, seen map[*i
 	return slices.ContainsFunc(calls[from], func(next *ir.Kernel) bool { return reaches(calls, next, to, seen) })
 }
 
-func (c *checker) checkAliases(call *ir.Call, written map[*ir.Field]bool) {
-	params := call.Kernel.Params
-	for i, p := range params {
-		if !written[p.Field] {
+func (c *checker) checkAliases(call *ir.Call) {
+	k := call.Kernel
+	written := sync.OnceValue(func() map[*ir.Field]bool { return analysis.Written(k) })
+	first := map[*ir.Field]*ir.Field{} // the first parameter to which each field is passed
+	for i, arg := range call.Args {
+		p, earlier := k.Params[i].Field, first[arg.Field]
+		if earlier == nil {
+			first[arg.Field] = p
 			continue
 		}
-		for j, other := range call.Args {
-			if i != j && other.Field == call.Args[i].Field {
+		for _, target := range []*ir.Field{earlier, p} {
+			if written()[target] {
 				c.errorf(call.Pos, "%s is passed to %s twice, as %s and %s, and %s writes %s; pass a copy in a var field",
-					other.Field.Name, call.Kernel.Name, params[min(i, j)].Name(), params[max(i, j)].Name(), call.Kernel.Name, p.Name())
+					arg.Field.Name, k.Name, earlier.Name, p.Name, k.Name, target.Name)
 			}
 		}
 	}

@@ -30,8 +30,10 @@ type checker struct {
 	calls []callSite
 	// references maps each use of a name to its declaration.
 	references map[ir.Pos]ir.Pos
-	converted  map[conversion[ir.Expr]]*ir.Expr
-	tables     map[conversion[ir.Table]]*ir.Table
+	// converted and tables remember conversions, and fitting whether one of a table loses nothing.
+	converted map[conversion[ir.Expr]]*ir.Expr
+	tables    map[conversion[ir.Table]]*ir.Table
+	fitting   map[conversion[ir.Table]]bool
 	// nodes counts towards maxNodes, and depth towards maxDepth.
 	nodes, depth int
 	context
@@ -59,6 +61,7 @@ func newChecker(read func(string) ([]byte, error), o Options) *checker {
 	return &checker{
 		Options: o, read: read, references: map[ir.Pos]ir.Pos{},
 		converted: map[conversion[ir.Expr]]*ir.Expr{}, tables: map[conversion[ir.Table]]*ir.Table{},
+		fitting: map[conversion[ir.Table]]bool{},
 	}
 }
 
@@ -141,7 +144,7 @@ func (c *checker) emit(s ir.Stmt) {
 func (c *checker) require(cond, value *ir.Expr, pos ir.Pos, format string, args ...any) {
 	f := &ir.Fault{Pos: pos, Message: fmt.Sprintf(format, args...)}
 	switch {
-	case c.facts.Proves(cond):
+	case analysis.Facts{}.Proves(cond):
 	case cond.Is(0) && !c.conditional:
 		c.errorf(pos, "%s", strings.ReplaceAll(f.Message, ir.FaultValue, value.String()))
 	default:

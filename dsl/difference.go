@@ -68,7 +68,7 @@ func (c *checker) difference(e *syntax.Call) number {
 	f := args[0]
 	along := c.shiftedIndex(e.Args[1], args[1], f)
 	s, ok := c.scheme(e.Args[2:], args[2:])
-	if along == nil || !ok {
+	if cells := s.derivative + s.order; along == nil || !ok || !c.grow(at(e), cells*cells) {
 		return number{}
 	}
 	if isWhole(f.Type) {

@@ -117,7 +117,7 @@ func holds(t ir.Type, n *big.Int) bool {
 
 // fits reports whether the untyped integer n can take the whole type t. One that is computed at run time
 // wraps like any other, except that it never narrows to a byte.
-func (n number) fits(t ir.Type) bool {
+func (c *checker) fits(n number, t ir.Type) bool {
 	if n.exact != nil {
 		return holds(t, n.exact)
 	}
@@ -133,7 +133,11 @@ func (n number) fits(t ir.Type) bool {
 		case ir.OpConst:
 			return !outside(e.Value)
 		case ir.OpLookup:
-			return !slices.ContainsFunc(e.Table.Values, outside)
+			key := conversion[ir.Table]{e.Table, t}
+			if _, known := c.fitting[key]; !known {
+				c.fitting[key] = !slices.ContainsFunc(e.Table.Values, outside)
+			}
+			return c.fitting[key]
 		case ir.OpPopcount:
 			return t != ir.Bool
 		case ir.OpSelect:
@@ -161,9 +165,9 @@ func (c *checker) meet(pos ir.Pos, operands ...number) (kind, bool) {
 	for _, n := range operands {
 		switch {
 		case !isWhole(k.Type) || !n.untyped:
-		case k.untyped && !n.fits(ir.I64):
+		case k.untyped && !c.fits(n, ir.I64):
 			k = kind{Type: ir.U64}
-		case k.Size() == 1 && !n.fits(k.Type):
+		case k.Size() == 1 && !c.fits(n, k.Type):
 			k.Type = ir.I64
 		}
 	}
@@ -172,7 +176,7 @@ func (c *checker) meet(pos ir.Pos, operands ...number) (kind, bool) {
 
 // as returns n as a value of type t, which must lose nothing of an untyped integer. It is nil after an error.
 func (c *checker) as(pos ir.Pos, n number, t ir.Type) *ir.Expr {
-	if n.Expr != nil && n.untyped && isWhole(n.Type) && isWhole(t) && !n.fits(t) {
+	if n.Expr != nil && n.untyped && isWhole(n.Type) && isWhole(t) && !c.fits(n, t) {
 		what := "a value of " + n.String()
 		if n.exact != nil {
 			what = n.exact.String()
@@ -191,7 +195,7 @@ func (c *checker) assign(pos ir.Pos, n number, t ir.Type, what string) *ir.Expr 
 		return c.errorf(pos, "%s is %s, but the value is %s; take re(…), im(…) or abs(…)", what, t, n.kind()).Expr
 	case isWhole(t) && (!isWhole(n.Type) || !n.untyped && !widens(n.Type, t)):
 		return c.errorf(pos, "%s is %s, but the value is %s; convert it with %s(…)", what, t, n.kind(), t).Expr
-	case isWhole(t) && n.untyped && !n.fits(t):
+	case isWhole(t) && n.untyped && !c.fits(n, t):
 		return c.errorf(pos, "%s is %s, which cannot hold the value; convert it with %s(…) to wrap it", what, t, t).Expr
 	}
 	return c.convert(n, t)

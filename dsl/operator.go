@@ -148,7 +148,7 @@ func (c *checker) operandKind(pos ir.Pos, op ir.Op, operands []number) (k kind, 
 	case k.IsComplex() && (d == ordered || d == realOnly):
 		c.errorf(pos, "%s does not take complex values; use abs(…), re(…) or im(…)", op)
 		ok = false
-	case isWhole(k.Type) && k.Type != ir.U64 && slices.ContainsFunc(operands, func(n number) bool { return widensFirst(op, n, k) }):
+	case isWhole(k.Type) && k.Type != ir.U64 && slices.ContainsFunc(operands, func(n number) bool { return c.widensFirst(op, n, k) }):
 		keepsBytes := op == ir.OpMin || op == ir.OpMax || op == ir.OpAbs
 		if k.Size() == 1 && keepsBytes || k.Type == ir.Bool && (op == ir.OpAnd || op == ir.OpOr || op == ir.OpXor) {
 			narrow = k.Type
@@ -160,8 +160,8 @@ func (c *checker) operandKind(pos ir.Pos, op ir.Op, operands []number) (k kind, 
 
 // widensFirst reports whether n takes op into I64: as a byte, or as a constant that is compared with a
 // type that cannot hold it.
-func widensFirst(op ir.Op, n number, k kind) bool {
-	return n.Type.Size() == 1 || op.IsComparison() && n.untyped && !n.fits(k.Type)
+func (c *checker) widensFirst(op ir.Op, n number, k kind) bool {
+	return n.Type.Size() == 1 || op.IsComparison() && n.untyped && !c.fits(n, k.Type)
 }
 
 func resultKind(op ir.Op, k kind) kind {

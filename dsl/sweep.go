@@ -162,6 +162,9 @@ func (c *checker) mayRead(pos ir.Pos, f *ir.Field) bool {
 }
 
 func (c *checker) checkCollisions(s *ir.Sweep) {
+	if len(analysis.Collision(s, analysis.Facts{})) == 0 { // nearly always, and at a cost that does not grow with the kernel
+		return
+	}
 	for _, clash := range analysis.Collision(s, c.facts) {
 		first, second := s.Stores[clash.First], s.Stores[clash.Second]
 		name := second.Field.Name

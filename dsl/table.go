@@ -224,6 +224,9 @@ func (c *checker) instance(pos ir.Pos, t *localTable, subs []*ir.Expr) *ir.Expr 
 // substitute returns e with values in place of indices, and fresh indices in each reduction that this changes.
 // It is nil if the program has grown too large.
 func (c *checker) substitute(pos ir.Pos, e *ir.Expr, values map[*ir.Var]*ir.Expr) *ir.Expr {
+	if !c.grow(pos, 1) {
+		return nil
+	}
 	free, done := ir.FreeVars{}, map[*ir.Expr]*ir.Expr{nil: nil}
 	var indices int
 	var rewrite ir.Rewriter
