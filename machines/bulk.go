@@ -8,10 +8,15 @@ import (
 // bulkKeys hold nine tenths of Kerncraft's files, and nothing that a model uses.
 var bulkKeys = []string{"stats", "machine state", "size per core", "size per thread", "total size", "threads"}
 
+// hasAnchor reports whether a value starts with an anchor. The dump of a system has other ampersands.
+func hasAnchor(text []byte) bool {
+	return slices.ContainsFunc([]string{": &", "- &", "[&", ", &"}, func(s string) bool { return bytes.Contains(text, []byte(s)) })
+}
+
 // withoutBulk blanks the lines of each block under one of bulkKeys, which makes a large file several times
 // faster to parse. Lines keep their numbers. A file with anchors is left alone, since a block may hold one.
 func withoutBulk(text []byte) []byte {
-	if !bytes.Contains(text, []byte("kerncraft version:")) || bytes.Contains(text, []byte(" &id")) {
+	if !bytes.Contains(text, []byte("kerncraft version:")) || hasAnchor(text) {
 		return text
 	}
 	kept := make([]byte, 0, len(text))

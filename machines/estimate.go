@@ -6,8 +6,8 @@ import (
 	"runtime"
 )
 
-// StreamKernels are the benchmark kernels that every machine file has, under Kerncraft's names.
-func StreamKernels() map[string]Benchmark {
+// streamKernels are the benchmark kernels that every machine file has, under Kerncraft's names.
+func streamKernels() map[string]Benchmark {
 	return map[string]Benchmark{
 		"load":   NewBenchmark(1, 0, 0, 0),
 		"copy":   NewBenchmark(1, 1, 0, 0),
@@ -108,7 +108,7 @@ func (m *Machine) addMemory() {
 // assume fills in a level's measurements from the traffic that it is thought to carry on n cores.
 func (m *Machine) assume(level string, cores []int, traffic func(n int) Bandwidth) {
 	if m.Benchmarks.Kernels == nil {
-		m.Benchmarks = Benchmarks{Kernels: StreamKernels(), Measurements: map[string]map[int]Measurement{}}
+		m.Benchmarks = Benchmarks{Kernels: streamKernels(), Measurements: map[string]map[int]Measurement{}}
 	}
 	results := map[string]Rates{}
 	for name, kernel := range m.Benchmarks.Kernels {

@@ -119,7 +119,7 @@ type Measurement struct {
 // The cost of a call is taken out; that of each sweep (see [Overheads]) is not.
 type Curve struct {
 	Cores   int              `yaml:"cores"`
-	Sizes   []Bytes          `yaml:"total size,flow"`
+	Sizes   []Bytes          `yaml:"working set,flow"`
 	Results map[string]Rates `yaml:"results"`
 }
 

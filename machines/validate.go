@@ -11,6 +11,7 @@ import (
 
 // Limits that are far above any real machine, and keep a model's loops and tables small.
 const (
+	minClock      = 1e6
 	maxLevels     = 16
 	maxCores      = 1 << 16
 	maxCacheLines = 1 << 28
@@ -27,6 +28,9 @@ func (m *Machine) validate() error {
 	}
 	if max(m.Sockets, m.CoresPerSocket, m.CoresPerDomain) > maxCores || m.Cores() > maxCores || len(m.Levels) > maxLevels {
 		return fmt.Errorf("a machine has at most %d cores and %d levels of memory", maxCores, maxLevels)
+	}
+	if 0 < m.Clock && m.Clock < minClock {
+		return fmt.Errorf("\"clock\" is %v; give its unit, as in 2.5 GHz", m.Clock)
 	}
 	if m.LineSize > maxLineSize {
 		return fmt.Errorf("\"cacheline size\" is at most %v", Bytes(maxLineSize))
