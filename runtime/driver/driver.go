@@ -3,10 +3,13 @@ package driver
 
 import (
 	"context"
+	"iter"
+	"slices"
 	"sync/atomic"
 
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/machines"
 )
 
 // Device is something that runs kernels. Its methods are safe for concurrent use.
@@ -35,6 +38,17 @@ type Info struct {
 	// Caches holds the sizes of a CPU core's level 1 and 2 data caches, and of its share of the last level.
 	Caches   [3]int64      `json:"cache_bytes,omitzero"`
 	Hardware loop.Hardware `json:"-"`
+	// Report is what the performance model needs to know of a GPU.
+	Report machines.GPUReport `json:"-"`
+}
+
+// Summary returns the part of a GPU's report that the other fields give.
+func (i *Info) Summary() machines.GPUReport {
+	h := i.Hardware
+	return machines.GPUReport{Name: i.Name, Units: h.ComputeUnits, CacheBytes: machines.Bytes(h.CacheBytes), Limits: machines.GPU{
+		API: string(i.Target), Warp: h.Warp, Registers: h.Registers,
+		GroupThreads: h.GroupThreads, GroupSharedBytes: machines.Bytes(h.SharedBytes),
+	}}
 }
 
 // Leaf gives the value of an intrinsic that describes the device.
@@ -107,3 +121,38 @@ func (m *Meter) Report(done, total int64) {
 
 // Progress returns what was last reported.
 func (m *Meter) Progress() (done, total int64) { return m.done.Load(), m.total.Load() }
+
+// EntryArgs yields the argument of each parameter of the plan's Entry, which takes a complex scalar as two reals.
+func EntryArgs(plan *loop.Plan, args []Arg) iter.Seq2[*ir.Var, Arg] {
+	return func(yield func(*ir.Var, Arg) bool) {
+		params, entry := plan.Kernel.Params, plan.Entry.Params
+		for i, arg := range args {
+			if i < len(params) && params[i].Scalar != nil && params[i].Scalar.Type.IsComplex() {
+				if !yield(entry[0], Arg{Value: ir.Value{Re: arg.Value.Re}}) {
+					return
+				}
+				entry, arg = entry[1:], Arg{Value: ir.Value{Re: arg.Value.Im}}
+			}
+			if !yield(entry[0], arg) {
+				return
+			}
+			entry = entry[1:]
+		}
+	}
+}
+
+// Bytes is the size of an array, unless that is beyond any memory. No extent is negative.
+func Bytes(t ir.Type, shape []int64) (bytes int64, fits bool) {
+	const limit = 1 << 56
+	if slices.Contains(shape, 0) {
+		return 0, true
+	}
+	bytes = int64(t.Size())
+	for _, extent := range shape {
+		if extent > limit/bytes {
+			return 0, false
+		}
+		bytes *= extent
+	}
+	return bytes, true
+}

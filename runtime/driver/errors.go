@@ -11,6 +11,8 @@ type MissingError struct {
 	// Cause says what was not found, and Remedy what to install or to do.
 	Cause  string `json:"cause"`
 	Remedy string `json:"remedy"`
+	// NoSuchDevice says that the target is there, but has fewer devices.
+	NoSuchDevice bool `json:"-"`
 }
 
 func (e *MissingError) Error() string {
@@ -23,6 +25,8 @@ func NoSuchDevice(target Target, index, count int) error {
 		Target: target,
 		Cause:  fmt.Sprintf("there is no device %d among its %d, which are numbered from 0", index, count),
 		Remedy: "see `stencilc devices`",
+
+		NoSuchDevice: true,
 	}
 }
 

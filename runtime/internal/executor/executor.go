@@ -1,0 +1,114 @@
+// Package executor walks the Host functions of a GPU plan, and hands their launches to a back end in batches.
+package executor
+
+import (
+	"iter"
+
+	"github.com/stencilc/stencilc/codegen/cfamily"
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/runtime/driver"
+)
+
+// Memory is the memory of a GPU.
+type Memory interface {
+	driver.Memory
+	// Handle is what a kernel takes as its argument.
+	Handle() uint64
+}
+
+// Queue runs the kernels of one plan, in order with each other and with the methods of its device's [Memory].
+// It is safe for concurrent use.
+type Queue interface {
+	// Submit starts a batch, which the caller may then change.
+	Submit(Batch) error
+	// Throttle waits for what had been submitted at the previous Throttle.
+	Throttle() error
+	// Finish waits for everything.
+	Finish() error
+	Close()
+}
+
+// Batch is a run of commands. Equal batches do the same work, so a back end may replay one that it has seen.
+type Batch []uint64
+
+// Command is a launch, or the zeroing of memory.
+type Command struct {
+	// Kernel is a place in the result of [Kernels], or [Zero].
+	Kernel int
+	Groups [3]uint64
+	// Args hold each argument in their low bytes. They are part of the batch.
+	Args []uint64
+}
+
+// Zero is the Kernel of a command whose Args are the handle of some memory, and how many bytes of it to zero.
+const Zero = -1
+
+// headerWords is the length of a command before its arguments: their number, the kernel, and the groups.
+const headerWords = 5
+
+// Commands yields the commands of b.
+func (b Batch) Commands() iter.Seq[Command] {
+	return func(yield func(Command) bool) {
+		for rest := b; len(rest) > 0; {
+			end := headerWords + rest[0]
+			if !yield(Command{int(rest[1]), [3]uint64(rest[2:headerWords]), rest[headerWords:end]}) {
+				return
+			}
+			rest = rest[end:]
+		}
+	}
+}
+
+// Kernel is a Device function as a back end sees it.
+type Kernel struct {
+	cfamily.Kernel
+	Func *loop.Func
+	// ArgBytes holds the size of each argument.
+	ArgBytes []int
+}
+
+// Kernels returns the source of a plan's Device functions, and a list of them.
+func Kernels(plan *loop.Plan) (source []byte, kernels []Kernel) {
+	const pointerBytes = 8
+	module := cfamily.Kernels(plan)
+	for _, f := range plan.Funcs {
+		if f.Kind != loop.Device {
+			continue
+		}
+		k := Kernel{Kernel: module.Kernels[f], Func: f}
+		for _, p := range f.Params {
+			bytes := p.Type.Size()
+			if p.Role == ir.Pointer {
+				bytes = pointerBytes
+			}
+			k.ArgBytes = append(k.ArgBytes, bytes)
+		}
+		if k.Faults {
+			k.ArgBytes = append(k.ArgBytes, pointerBytes)
+		}
+		kernels = append(kernels, k)
+	}
+	return module.Source, kernels
+}
+
+type program struct {
+	plan    *loop.Plan
+	device  driver.Device
+	queue   Queue
+	kernels []Kernel
+	entry   *function
+}
+
+// New returns plan as a program, which takes over queue. The memory of device implements [Memory].
+func New(plan *loop.Plan, kernels []Kernel, device driver.Device, queue Queue) (driver.Program, error) {
+	p := &program{plan: plan, device: device, queue: queue, kernels: kernels}
+	t := translator{program: p, functions: map[*loop.Func]*function{}}
+	if p.entry = t.function(plan.Entry); t.err != nil {
+		queue.Close()
+		return nil, t.err
+	}
+	return p, nil
+}
+
+func (p *program) Close() { p.queue.Close() }

@@ -1,0 +1,158 @@
+package opencl
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"unsafe"
+
+	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/runtime/driver"
+	"github.com/stencilc/stencilc/runtime/internal/dl"
+	"github.com/stencilc/stencilc/runtime/internal/executor"
+)
+
+// queue is a built plan.
+type queue struct {
+	device  *device
+	program uintptr
+	kernels []*kernel
+
+	// lock guards what follows, and the kernels' arguments.
+	lock sync.Mutex
+	// mark is the event of the latest Throttle, or 0.
+	mark uintptr
+	// restoreSignals is set until the first Finish, because PoCL starts LLVM only at a kernel's first launch.
+	restoreSignals func()
+}
+
+// kernel holds all that a launch points to, so that a launch allocates nothing.
+type kernel struct {
+	executor.Kernel
+	handle uintptr
+	// args are the values that the kernel has, if isSet, and setters the arguments of the calls that set them.
+	args    []uint64
+	isSet   bool
+	setters [][]uintptr
+
+	global, local [3]uintptr
+	launcher      []uintptr
+}
+
+func (d *device) Load(plan *loop.Plan) (driver.Program, error) {
+	if d.integer(deviceDoubleFPConfig) == 0 && usesF64(plan) {
+		return nil, fmt.Errorf("%s has no f64 arithmetic, which kernel %s needs; use f32 fields and scalars (--real f32), or another device",
+			d.info.Name, plan.Kernel.Name)
+	}
+	source, kernels := executor.Kernels(plan)
+	q := &queue{device: d}
+	if err := q.load(source, kernels); err != nil {
+		q.Close()
+		return nil, err
+	}
+	return executor.New(plan, kernels, d, q)
+}
+
+func (q *queue) load(source []byte, kernels []executor.Kernel) (err error) {
+	if len(kernels) == 0 {
+		return nil
+	}
+	q.restoreSignals = dl.KeepSignals()
+	if q.program, err = q.device.program(source); err != nil {
+		return err
+	}
+	for _, k := range kernels {
+		handle, err := create(q.device.CreateKernel, q.program, uintptr(unsafe.Pointer(dl.String(k.Name))))
+		if err != nil {
+			return err
+		}
+		q.add(&kernel{Kernel: k, handle: handle, args: make([]uint64, len(k.ArgBytes))})
+	}
+	return nil
+}
+
+func (q *queue) add(k *kernel) {
+	q.kernels = append(q.kernels, k)
+	for i, bytes := range k.ArgBytes {
+		k.setters = append(k.setters, []uintptr{k.handle, uintptr(i), uintptr(bytes), uintptr(unsafe.Pointer(&k.args[i]))})
+	}
+	for axis, threads := range k.Func.Group {
+		k.local[axis] = uintptr(threads)
+	}
+	k.launcher = []uintptr{q.device.queue, k.handle, 3, 0, uintptr(unsafe.Pointer(&k.global)), uintptr(unsafe.Pointer(&k.local)), 0, 0, 0}
+}
+
+func (q *queue) Submit(batch executor.Batch) error {
+	q.lock.Lock()
+	defer q.lock.Unlock()
+	for _, k := range q.kernels {
+		k.isSet = false // a buffer may have been freed since, and its handle given to another
+	}
+	for command := range batch.Commands() {
+		if err := q.enqueue(command); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (q *queue) enqueue(command executor.Command) error {
+	d := q.device
+	if command.Kernel == executor.Zero {
+		return d.zero(uintptr(command.Args[0]), uintptr(command.Args[1]))
+	}
+	k := q.kernels[command.Kernel]
+	for i, arg := range command.Args {
+		if k.isSet && k.args[i] == arg {
+			continue
+		}
+		k.args[i] = arg
+		if err := call(d.SetKernelArg, k.setters[i]...); err != nil {
+			return fmt.Errorf("argument %d of %s: %w", i, k.Name, err)
+		}
+	}
+	k.isSet = true
+	for axis, groups := range command.Groups {
+		k.global[axis] = uintptr(groups) * k.local[axis]
+	}
+	if err := call(d.EnqueueNDRangeKernel, k.launcher...); err != nil {
+		return fmt.Errorf("launching %s with work-groups of %v: %w", k.Name, k.local, err)
+	}
+	return nil
+}
+
+func (q *queue) Throttle() error {
+	q.lock.Lock()
+	defer q.lock.Unlock()
+	d, previous := q.device, q.mark
+	q.mark = 0
+	err := errors.Join(call(d.EnqueueMarker, d.queue, 0, 0, uintptr(unsafe.Pointer(&q.mark))), call(d.Flush, d.queue))
+	if previous != 0 {
+		err = errors.Join(err, call(d.WaitForEvents, 1, uintptr(unsafe.Pointer(&previous))))
+		d.ReleaseEvent.Call(previous)
+	}
+	return err
+}
+
+func (q *queue) Finish() error {
+	err := call(q.device.Finish, q.device.queue)
+	q.lock.Lock()
+	defer q.lock.Unlock()
+	if q.restoreSignals != nil {
+		q.restoreSignals()
+		q.restoreSignals = nil
+	}
+	return err
+}
+
+func (q *queue) Close() {
+	for _, k := range q.kernels {
+		q.device.ReleaseKernel.Call(k.handle)
+	}
+	if q.program != 0 {
+		q.device.ReleaseProgram.Call(q.program)
+	}
+	if q.mark != 0 {
+		q.device.ReleaseEvent.Call(q.mark)
+	}
+}
