@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/runtime/driver"
 )
@@ -40,8 +42,24 @@ type jsonFlag struct {
 
 // valueFlags give a kernel's scalars and sizes.
 type valueFlags struct {
-	Set  []string `sep:"none" placeholder:"NAME=VALUE" help:"Give a scalar parameter."`
-	Size []string `sep:"none" placeholder:"NAME=N" help:"Give a size, or several alike as in Y,X=512."`
+	Set    []string    `sep:"none" placeholder:"NAME=VALUE" help:"Give a scalar parameter."`
+	Size   []string    `sep:"none" placeholder:"NAME=N" help:"Give a size, or several alike as in Y,X=512."`
+	Define definitions `short:"D" placeholder:"NAME VALUE" help:"Give a size or a scalar, as Kerncraft's -D does."`
+}
+
+// definitions are the arguments of -D, each a name and then a value.
+type definitions []struct{ name, value string }
+
+// Decode implements [kong.MapperValue].
+func (d *definitions) Decode(ctx *kong.DecodeContext) error {
+	var text string
+	err := ctx.Scan.PopValueInto("name", &text)
+	name, value, joined := strings.Cut(text, "=")
+	if err == nil && !joined {
+		err = ctx.Scan.PopValueInto("value", &value)
+	}
+	*d = append(*d, definitions{{name, value}}...)
+	return err
 }
 
 func (f *sourceFlags) realType() ir.Type {
@@ -61,13 +79,22 @@ func (f *sourceFlags) dumper() func(stage, text string) {
 	}
 }
 
+// assignment splits the NAME=VALUE argument of a flag.
+func assignment(flag, arg string) (name, value string, err error) {
+	name, value, _ = strings.Cut(arg, "=")
+	if name = strings.TrimSpace(name); name == "" || value == "" {
+		return "", "", usagef("--%s %s: expected NAME=VALUE", flag, arg)
+	}
+	return name, value, nil
+}
+
 // assignments splits the NAME=VALUE arguments of a flag that repeats.
 func assignments(flag string, args []string) (map[string]string, error) {
 	values := map[string]string{}
 	for _, arg := range args {
-		name, value, _ := strings.Cut(arg, "=")
-		if name = strings.TrimSpace(name); name == "" || value == "" {
-			return nil, usagef("--%s %s: expected NAME=VALUE", flag, arg)
+		name, value, err := assignment(flag, arg)
+		if err != nil {
+			return nil, err
 		}
 		if earlier, ok := values[name]; ok && earlier != value {
 			return nil, usagef("--%s gives %s twice, as %s and as %s", flag, name, earlier, value)

@@ -54,20 +54,20 @@ type api struct {
 const (
 	errorOutOfMemory = 2
 
-	maxThreadsPerBlock            = 1
-	warpSize                      = 10
-	clockRate = 13
-	multiprocessorCount           = 16
-	memoryClockRate = 36
-	globalMemoryBusWidth = 37
-	l2CacheSize                   = 38
-	maxThreadsPerMultiprocessor = 39
-	computeCapabilityMajor        = 75
-	computeCapabilityMinor        = 76
+	maxThreadsPerBlock               = 1
+	warpSize                         = 10
+	clockRate                        = 13
+	multiprocessorCount              = 16
+	memoryClockRate                  = 36
+	globalMemoryBusWidth             = 37
+	l2CacheSize                      = 38
+	maxThreadsPerMultiprocessor      = 39
+	computeCapabilityMajor           = 75
+	computeCapabilityMinor           = 76
 	maxSharedMemoryPerMultiprocessor = 81
-	maxRegistersPerMultiprocessor = 82
-	maxSharedMemoryPerBlockOptin  = 97
-	maxBlocksPerMultiprocessor = 106
+	maxRegistersPerMultiprocessor    = 82
+	maxSharedMemoryPerBlockOptin     = 97
+	maxBlocksPerMultiprocessor       = 106
 
 	maxDynamicSharedSizeBytes = 8
 

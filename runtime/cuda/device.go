@@ -165,7 +165,7 @@ func (d *device) Close() {
 }
 
 func (d *device) Alloc(bytes int64) (driver.Memory, error) {
-	m, size := &memory{device: d}, uintptr(max(bytes, 1))
+	m, size := &memory{device: d}, uintptr(max(bytes, 1)+3)&^3 // an atomic on a byte works on its word
 	err := d.do(func() error { return d.call(d.MemAlloc, uintptr(unsafe.Pointer(&m.address)), size) })
 	if failure, ok := errors.AsType[*driverError](err); ok && failure.code == errorOutOfMemory {
 		return nil, driver.OutOfMemory(bytes, d.info.Name)

@@ -54,7 +54,7 @@ const (
 	deviceType                   = 0x1000
 	deviceMaxComputeUnits        = 0x1002
 	deviceMaxWorkGroupSize       = 0x1004
-	deviceMaxClockFrequency = 0x100C
+	deviceMaxClockFrequency      = 0x100C
 	deviceSingleFPConfig         = 0x101B
 	deviceGlobalMemCacheSize     = 0x101E
 	deviceGlobalMemSize          = 0x101F
@@ -63,8 +63,8 @@ const (
 	driverVersion                = 0x102D
 	deviceVersion                = 0x102F
 	deviceDoubleFPConfig         = 0x1032
-	deviceCapabilityMajorNV = 0x4000
-	deviceCapabilityMinorNV = 0x4001
+	deviceCapabilityMajorNV      = 0x4000
+	deviceCapabilityMinorNV      = 0x4001
 	deviceRegistersPerBlockNV    = 0x4002
 	deviceWarpSizeNV             = 0x4003
 	fpCorrectlyRoundedDivideSqrt = 1 << 7

@@ -2,9 +2,7 @@ package executor
 
 import (
 	"context"
-	"encoding/binary"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
@@ -217,18 +215,11 @@ func (m *machine) submit() {
 func (m *machine) readBack(memory Memory, offset int64, t ir.Type) ir.Value {
 	m.submit()
 	m.lookIfDue()
-	clear(m.scratch[:])
-	if m.err != nil || !m.check(memory.Read(offset*int64(t.Size()), m.scratch[:t.Size()])) {
+	cell := ir.Cells{Elem: t, Bytes: m.scratch[:t.Size()]}
+	if m.err != nil || !m.check(memory.Read(offset*int64(t.Size()), cell.Bytes)) {
 		return ir.Value{}
 	}
-	word := binary.LittleEndian.Uint64(m.scratch[:])
-	switch t {
-	case ir.F32:
-		return ir.Value{Re: float64(math.Float32frombits(uint32(word)))}
-	case ir.F64:
-		return ir.Value{Re: math.Float64frombits(word)}
-	}
-	return ir.Value{Int: int64(word)}.Fit(t)
+	return cell.Get(0)
 }
 
 func (m *machine) lookIfDue() {
@@ -243,14 +234,14 @@ func (m *machine) deviceFault() error {
 		return nil
 	}
 	m.suspect, m.lastLook = false, time.Now()
-	word := m.scratch[:]
-	if err := m.faults.Read(0, word); err != nil {
+	word := ir.Cells{Elem: ir.I64, Bytes: m.scratch[:]}
+	if err := m.faults.Read(0, word.Bytes); err != nil {
 		return err
 	}
-	fault := cfamily.FaultWord{ID: int64(binary.LittleEndian.Uint64(word)), Value: int64(binary.LittleEndian.Uint64(word[8:]))}
+	fault := cfamily.FaultWord{ID: word.Get(0).Int, Value: word.Get(1).Int}
 	if fault.ID != 0 {
-		clear(word)
-		m.check(m.faults.Write(0, word))
+		clear(word.Bytes)
+		m.check(m.faults.Write(0, word.Bytes))
 	}
 	return fault.Err(m.plan)
 }

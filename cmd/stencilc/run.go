@@ -1,0 +1,138 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/analysis"
+	"github.com/stencilc/stencilc/runtime"
+)
+
+func init() { register("run", "Run a kernel on .npy arrays.", &runCmd{}) }
+
+type runCmd struct {
+	kernelFlags
+	outputFlags
+}
+
+func (c *runCmd) Run(ctx context.Context) error {
+	j, err := c.prepare()
+	if err != nil {
+		return err
+	}
+	defer j.close()
+	if err := runtime.CheckInputs(j.source, analysis.EffectsOf(j.source.Body...), j.shapes()); err != nil {
+		return err
+	}
+	layout, err := runtime.Resolve(j.source, j.shapes(), j.values)
+	if err != nil {
+		return err
+	}
+	outputs, err := c.outputs(j.source, layout)
+	if err != nil {
+		return err
+	}
+	device, err := c.open()
+	if err != nil {
+		return err
+	}
+	defer device.Close()
+	call, err := c.bind(j, device)
+	if err != nil {
+		return err
+	}
+	elapsed, err := runWithProgress(ctx, call)
+	if err != nil {
+		return err
+	}
+	if err := save(ctx, outputs, call); err != nil {
+		return err
+	}
+	return c.report(j.timing(device, layout, call.Schedule(), elapsed.Seconds()), call)
+}
+
+func (c *runCmd) bind(j *job, device *runtime.Device) (*runtime.Call, error) {
+	kernel, buffers, err := j.start(device, c.compileOptions())
+	if err != nil {
+		return nil, err
+	}
+	fields := map[string]runtime.Field{}
+	for name, buffer := range buffers {
+		fields[name] = buffer
+	}
+	return kernel.Bind(fields, j.values)
+}
+
+// report prints the fields with no axes that the kernel writes, unless --out says where results go.
+func (c *runCmd) report(t timing, call *runtime.Call) error {
+	results := map[string]any{}
+	for _, p := range call.Kernel.Plan.Kernel.Params {
+		if !call.Kernel.Effects.Written[p.Field] || len(p.Field.Axes) > 0 {
+			continue
+		}
+		cell := ir.Cells{Elem: p.Field.Elem, Bytes: make([]byte, p.Field.Elem.Size())}
+		if err := call.Buffer(p.Name()).Read(0, cell.Bytes); err != nil {
+			return err
+		}
+		text := cell.Get(0).Format(cell.Elem)
+		if results[p.Name()] = text; json.Valid([]byte(text)) {
+			results[p.Name()] = json.RawMessage(text)
+		}
+		if !c.JSON && len(c.Out) == 0 {
+			fmt.Printf("%s = %s\n", p.Name(), text)
+		}
+	}
+	if !c.JSON {
+		return nil
+	}
+	return printJSON(struct {
+		timing
+		Results map[string]any `json:"results"`
+	}{t, results})
+}
+
+// runWithProgress times one run. If that is long and standard error is a terminal, it shows a bar there.
+func runWithProgress(ctx context.Context, call *runtime.Call) (time.Duration, error) {
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		finished, cleared := make(chan struct{}), make(chan struct{})
+		go func() {
+			defer close(cleared)
+			showProgress(call, finished)
+		}()
+		defer func() { close(finished); <-cleared }()
+	}
+	start := time.Now()
+	err := call.Run(ctx)
+	return time.Since(start), err
+}
+
+func showProgress(call *runtime.Call, finished <-chan struct{}) {
+	const interval = 500 * time.Millisecond
+	var bar *progressbar.ProgressBar
+	for {
+		select {
+		case <-finished:
+			if bar != nil {
+				_ = bar.Clear()
+			}
+			return
+		case <-time.After(interval):
+		}
+		done, total := call.Progress()
+		if total == 0 {
+			continue
+		}
+		if bar == nil || bar.GetMax64() != total || bar.IsFinished() {
+			bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionShowCount(),
+				progressbar.OptionSetDescription(call.Kernel.Plan.Kernel.Name))
+		}
+		_ = bar.Set64(done)
+	}
+}

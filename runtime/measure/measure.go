@@ -1,0 +1,117 @@
+// Package measure times kernels.
+package measure
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/runtime"
+)
+
+// Options say what is timed, and for how long.
+type Options struct {
+	// Values gives sizes and scalars. A real or complex scalar with no value and no default is like seeded data.
+	runtime.Values
+	// Inputs holds the data of some fields, and is not changed. The others get seeded random data.
+	Inputs map[string]*runtime.Buffer
+	// Budget is roughly how long to go on, by default a second. It stretches to a warm-up and three runs.
+	Budget time.Duration
+	// Runs, if set, is the number of timed runs, whatever the budget.
+	Runs int
+}
+
+// Result is a measurement.
+type Result struct {
+	// Seconds is the median time of a whole call, with the data already on the device, and Fastest the least.
+	Seconds, Fastest float64
+	Runs             int
+	Work
+	// Schedule is the schedule that ran, and Layout the arguments that it ran with.
+	Schedule string
+	Layout   *runtime.Layout
+}
+
+// MLUPS is the millions of updates in a second.
+func (r *Result) MLUPS() float64 { return r.Updates / r.Seconds / 1e6 }
+
+const (
+	defaultBudget = time.Second
+	minRuns       = 3
+	maxRuns       = 10000
+	// longRun is the time of a call past which noise no longer calls for more than one.
+	longRun = 10 * time.Second
+)
+
+// Run times k, restoring the fields that it writes before each run.
+func Run(ctx context.Context, k *runtime.Kernel, o Options) (*Result, error) {
+	d, err := newData(k, o)
+	if err != nil {
+		return nil, err
+	}
+	defer d.close()
+	call, err := k.Bind(d.fields, d.values)
+	if err != nil {
+		return nil, err
+	}
+	defer call.Close()
+	warmUp, err := d.warmUp(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	var times []time.Duration
+	for start := time.Now(); !o.enough(len(times), warmUp, time.Since(start)); {
+		elapsed, err := d.time(ctx, call)
+		if err != nil {
+			return nil, err
+		}
+		times = append(times, elapsed)
+	}
+	slices.Sort(times)
+	result := &Result{
+		Seconds: (times[len(times)/2] + times[(len(times)-1)/2]).Seconds() / 2, Fastest: times[0].Seconds(), Runs: len(times),
+		Schedule: call.Schedule(), Layout: call.Layout,
+	}
+	call.Close() // before counting, which may need a workspace of its own
+	result.Work, err = count(ctx, k, d)
+	return result, err
+}
+
+func (o Options) enough(runs int, each, spent time.Duration) bool {
+	switch {
+	case o.Runs > 0:
+		return runs >= o.Runs
+	case runs == 0 || runs < minRuns && each < longRun:
+		return false
+	}
+	return runs >= maxRuns || spent >= cmp.Or(o.Budget, defaultBudget)
+}
+
+// time restores the data and times one run.
+func (d *data) time(ctx context.Context, call *runtime.Call) (time.Duration, error) {
+	if err := d.restore(); err != nil {
+		return 0, err
+	}
+	start := time.Now()
+	err := call.Run(ctx)
+	return max(time.Since(start), time.Nanosecond), err
+}
+
+// warmUp seeds the data and runs once. Integers may be subscripts, offsets or divisors, so it tries
+// plainer ones while the kernel faults.
+func (d *data) warmUp(ctx context.Context, call *runtime.Call) (elapsed time.Duration, err error) {
+	for _, style := range []integers{varied, zeros, ones} {
+		if err := d.seed(style); err != nil {
+			return 0, err
+		}
+		elapsed, err = d.time(ctx, call)
+		if _, isFault := errors.AsType[*ir.Fault](err); !isFault || !d.hasIntegers() {
+			return elapsed, err
+		}
+	}
+	return 0, fmt.Errorf("%w\nThe integer fields held made-up data; give them with --in", err)
+}

@@ -1,0 +1,127 @@
+// Package stencilc compiles stencil programs for a CPU or a GPU, and runs them on Go's data.
+//
+// Open a [Device], compile a [Kernel] for it, bind its arguments once, and run the [Call] as often as you like:
+//
+//	device, err := stencilc.Open(stencilc.Auto)
+//	defer device.Close()
+//	heat, err := device.CompileFile("heat.stencil", stencilc.Options{})
+//	call, err := heat.Bind(stencilc.Args{"u": stencilc.Shaped(u, 512, 512), "steps": 100})
+//	err = call.Run(ctx)
+//
+// Everything is safe for concurrent use, except that nothing may be closed while it is in use. Closing
+// a device closes its kernels and buffers, and closing a kernel closes its calls.
+package stencilc
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+
+	"github.com/stencilc/stencilc/dsl"
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/runtime"
+	"github.com/stencilc/stencilc/runtime/driver"
+)
+
+// Target is a kind of device.
+type Target = driver.Target
+
+// The targets.
+const (
+	// Auto is CUDA if the machine has it, else C, else Interp.
+	Auto = driver.Auto
+	// C is the CPU, through the system's C compiler.
+	C      = driver.C
+	CUDA   = driver.CUDA
+	OpenCL = driver.OpenCL
+	// Interp is the reference interpreter, which is slow and needs nothing installed.
+	Interp = driver.Interp
+)
+
+// The errors that [errors.As] can find.
+type (
+	// MissingError says that the machine lacks a target, and what to install.
+	MissingError = driver.MissingError
+	// Diagnostics are the mistakes in a program.
+	Diagnostics = dsl.Diagnostics
+	// Fault is an error at a place in a program: a subscript outside its field, or arguments that do not fit.
+	Fault = ir.Fault
+)
+
+// The errors that [errors.Is] can find, besides those of a context.
+var (
+	ErrOutOfMemory = driver.ErrOutOfMemory
+	ErrClosed      = runtime.ErrClosed
+)
+
+// Device is a CPU, a GPU or the interpreter.
+type Device struct{ device *runtime.Device }
+
+// DeviceOptions choose a target, one of its devices, and a number of CPU threads.
+type DeviceOptions = runtime.Options
+
+// Open opens the first device of a target.
+func Open(target Target) (*Device, error) { return OpenWith(DeviceOptions{Target: target}) }
+
+// OpenWith opens the device that o chooses.
+func OpenWith(o DeviceOptions) (*Device, error) {
+	device, err := runtime.Open(o)
+	if err != nil {
+		return nil, err
+	}
+	return &Device{device}, nil
+}
+
+// Target is the device's target, which is never [Auto].
+func (d *Device) Target() Target { return d.device.Info().Target }
+
+// Name is what the device calls itself.
+func (d *Device) Name() string { return d.device.Info().Name }
+
+// Close frees the device with all its kernels, calls and buffers.
+func (d *Device) Close() { d.device.Close() }
+
+// Options are the choices made when compiling. The zero value is ready to use.
+type Options struct {
+	// Kernel names the kernel. By default it is the file's last.
+	Kernel string
+	// Single makes the types real and complex f32 and c64, in place of f64 and c128.
+	Single bool
+	// Consts overrides constants of the file, each with the text of an expression.
+	Consts map[string]string
+	// Schedule is "plain" or one that [Call.Schedule] gave. By default the performance model chooses.
+	Schedule string
+}
+
+// Compile compiles the file of fsys that has the given name. Its imports come from fsys too.
+func (d *Device) Compile(fsys fs.FS, name string, o Options) (*Kernel, error) {
+	return d.compile(name, func(name string) ([]byte, error) {
+		return fs.ReadFile(fsys, path.Clean(filepath.ToSlash(name)))
+	}, o)
+}
+
+// CompileFile compiles a file on disk.
+func (d *Device) CompileFile(path string, o Options) (*Kernel, error) {
+	return d.compile(path, os.ReadFile, o)
+}
+
+func (d *Device) compile(name string, read func(string) ([]byte, error), o Options) (*Kernel, error) {
+	options := dsl.Options{Real: ir.F64, Consts: o.Consts}
+	if o.Single {
+		options.Real = ir.F32
+	}
+	program, err := dsl.Compile(name, read, options)
+	if err != nil {
+		return nil, err
+	}
+	source, err := program.Kernel(o.Kernel)
+	if err != nil {
+		return nil, err
+	}
+	kernel, err := d.device.Compile(source, runtime.CompileOptions{Schedule: o.Schedule})
+	if err != nil {
+		return nil, err
+	}
+	return &Kernel{kernel}, nil
+}
