@@ -25,7 +25,7 @@ import (
 // The property tests hold every way of running a program against the interpreter. A subtest is named
 // for its seed, which decides the program, its schedule and its inputs. To search further:
 //
-//	go test -run Property/c/solver -programs 1000 -first 5000 -timeout 1h
+//	go test -run PropertyOnC$/solver -programs 1000 -first 5000 -timeout 1h
 var (
 	programCount = flag.Int("programs", 0, "random programs in each family of each property test (0: a few)")
 	firstSeed    = flag.Int("first", 0, "seed of the first random program")
@@ -37,6 +37,7 @@ var (
 const samples = 6
 
 // An engine prepares one way of running k, which it picks with rng and describes in how.
+// The runner is nil if preparing is all that is tested.
 type engine func(t *testing.T, k *ir.Kernel, rng *rand.Rand) (run runner, how string, err error)
 
 // A runner changes the cells of its inputs.
@@ -103,6 +104,9 @@ func disagreement(t *testing.T, source string, seed int, e engine) (err error) {
 	run, how, err := e(t, k, rand.New(rand.NewPCG(uint64(seed), samples)))
 	if err != nil {
 		return fmt.Errorf("%s: %w", how, err)
+	}
+	if run == nil {
+		return nil
 	}
 	for sample := range samples {
 		in := progen.Sample(k, rand.New(rand.NewPCG(uint64(seed), uint64(sample))), *gridCells>>(sample%3*2))

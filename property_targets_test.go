@@ -1,0 +1,121 @@
+package stencilc_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stencilc/stencilc/internal/progen"
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/runtime"
+	"github.com/stencilc/stencilc/runtime/cuda"
+	"github.com/stencilc/stencilc/runtime/driver"
+	"github.com/stencilc/stencilc/schedule"
+)
+
+func TestPropertyOnC(t *testing.T) { onTarget(t, loop.C, 14) }
+
+func TestPropertyOnOpenCL(t *testing.T) { onTarget(t, loop.OpenCL, 3) }
+
+func TestPropertyOnCUDA(t *testing.T) { onTarget(t, loop.CUDA, 10) }
+
+func skipIfMissing(t *testing.T, err error) {
+	t.Helper()
+	if missing, ok := errors.AsType[*driver.MissingError](err); ok {
+		t.Skip(missing)
+	}
+}
+
+// anySchedule is random half of the time, and otherwise the default or plain.
+func anySchedule(target loop.Target, rng *rand.Rand) string {
+	if choice := rng.IntN(6); choice < 3 {
+		return []string{"", "", "plain"}[choice]
+	}
+	return schedule.Random(target, rng)
+}
+
+func onTarget(t *testing.T, target loop.Target, count int) {
+	t.Setenv("STENCILC_CACHE", t.TempDir())
+	devices := make([]*runtime.Device, 4)
+	if target.IsGPU() {
+		devices = devices[:1]
+	}
+	for i := range devices {
+		device, err := runtime.Open(runtime.Options{Target: driver.Target(target.String()), Threads: i + 1})
+		skipIfMissing(t, err)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(device.Close)
+		devices[i] = device
+	}
+	e := func(t *testing.T, k *ir.Kernel, rng *rand.Rand) (runner, string, error) {
+		spec, threads := anySchedule(target, rng), 1+rng.IntN(len(devices))
+		kernel, err := devices[threads-1].Compile(k, runtime.CompileOptions{Schedule: spec})
+		if err == nil {
+			t.Cleanup(kernel.Close)
+		}
+		return func(ctx context.Context, in progen.Inputs) error {
+			return runFenced(ctx, kernel, in, rng)
+		}, fmt.Sprintf("--target %s --threads %d --schedule '%s'", target, threads, spec), err
+	}
+	forPrograms(t, count, e)
+	forRegressions(t, e)
+}
+
+// runFenced runs a kernel on copies of the fields, at any alignment and between bytes that must not change.
+func runFenced(ctx context.Context, kernel *runtime.Kernel, in progen.Inputs, rng *rand.Rand) error {
+	fields, values := map[string]runtime.Field{}, runtime.Values{Scalars: map[string]ir.Value{}, Sizes: map[string]int64{}}
+	for i, size := range in.Kernel.Sizes {
+		values.Sizes[size.Name] = in.Sizes[i]
+	}
+	var checks []func() error
+	for i, p := range in.Kernel.Params {
+		if p.Scalar != nil {
+			values.Scalars[p.Name()] = in.Args[i].Value
+			continue
+		}
+		fence := bytes.Repeat([]byte{0xff}, 256+rng.IntN(16)*p.Field.Elem.Size())
+		all := slices.Concat(fence, in.Args[i].Cells, fence)
+		cells := all[len(fence) : len(all)-len(fence)]
+		fields[p.Name()] = runtime.Slice{Elem: p.Field.Elem, Cells: cells}
+		checks = append(checks, func() error {
+			if copy(in.Args[i].Cells, cells); !bytes.HasPrefix(all, fence) || !bytes.HasSuffix(all, fence) {
+				return fmt.Errorf("memory beside %s was written", p.Name())
+			}
+			return nil
+		})
+	}
+	call, err := kernel.Bind(fields, values)
+	if err != nil {
+		return err
+	}
+	defer call.Close()
+	err = call.Run(ctx)
+	for _, check := range checks {
+		if stray := check(); stray != nil {
+			return stray
+		}
+	}
+	return err
+}
+
+// TestPropertyCUDACompiles needs NVRTC, but no GPU.
+func TestPropertyCUDACompiles(t *testing.T) {
+	t.Setenv("STENCILC_CACHE", t.TempDir())
+	h100 := loop.Hardware{ComputeUnits: 132, GroupThreads: 1024, SharedBytes: 227 << 10, Warp: 32, Registers: 1 << 16, CacheBytes: 50 << 20}
+	forPrograms(t, 4, func(t *testing.T, k *ir.Kernel, rng *rand.Rand) (runner, string, error) {
+		spec := anySchedule(loop.CUDA, rng)
+		plan, err := schedule.Lower(k, schedule.Options{Target: loop.CUDA, Hardware: h100, Spec: spec})
+		if err == nil {
+			_, err = cuda.Compile(plan, 90)
+		}
+		skipIfMissing(t, err)
+		return nil, fmt.Sprintf("--schedule '%s'", spec), err
+	})
+}
