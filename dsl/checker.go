@@ -28,8 +28,9 @@ type checker struct {
 	modules []*module
 	// calls are all the calls of kernels, which are checked together once every body is known.
 	calls []callSite
-	// references maps each use of a name to its declaration.
+	// references and checked become those of the Program.
 	references map[ir.Pos]ir.Pos
+	checked    []Statement
 	// converted and tables remember conversions, and fitting whether one of a table loses nothing.
 	converted map[conversion[ir.Expr]]*ir.Expr
 	tables    map[conversion[ir.Table]]*ir.Table
@@ -78,6 +79,7 @@ func (c *checker) program(name string, src []byte) *Program {
 		}
 	}
 	c.checkCalls()
+	p.references, p.statements = c.references, c.checked
 	for _, k := range p.main.inOrder {
 		p.Kernels = append(p.Kernels, k.Kernel)
 	}

@@ -29,11 +29,24 @@ type Program struct {
 	Kernels []*ir.Kernel
 
 	main *module
+	// references maps each use of a name to its declaration.
+	references map[ir.Pos]ir.Pos
+	statements []Statement
 }
 
 // Compile checks the file called name. It calls read for that file and for each import, whose path it joins
 // to the folder of the importing file. Mistakes in the program are returned as [Diagnostics].
 func Compile(name string, read func(path string) ([]byte, error), o Options) (*Program, error) {
+	p, err := Inspect(name, read, o)
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// Inspect is [Compile] for editors. Beside [Diagnostics] it returns what it could understand of the program,
+// whose kernels must then not be run.
+func Inspect(name string, read func(path string) ([]byte, error), o Options) (*Program, error) {
 	if o.Real = cmp.Or(o.Real, ir.F64); !o.Real.IsReal() {
 		return nil, fmt.Errorf("real must be f32 or f64, not %s", o.Real)
 	}
@@ -43,10 +56,7 @@ func Compile(name string, read func(path string) ([]byte, error), o Options) (*P
 	}
 	c := newChecker(read, o)
 	p := c.program(name, src)
-	if err := c.report.err(); err != nil {
-		return nil, err
-	}
-	return p, nil
+	return p, c.report.err()
 }
 
 // Format returns src in canonical form. Syntax errors are returned as [Diagnostics], in a file called name.

@@ -130,11 +130,15 @@ func (c *checker) choice(e *syntax.Choice) number {
 		if cond.Is(0) {
 			taken, other = b, a
 		}
-		if other.Op == ir.OpConst || other.Op == ir.OpFault {
+		if !ir.Contains(other.Expr, hasSubscripts) {
 			return c.toKind(at(e), taken, k)
 		}
 	}
 	return c.node(at(e), ir.OpSelect, k, cond, c.as(at(e.Then), a, k.Type), c.as(at(e.Else), b, k.Type))
+}
+
+func hasSubscripts(e *ir.Expr) bool {
+	return e.Op == ir.OpLoad || e.Op == ir.OpLookup || e.Op == ir.OpInside
 }
 
 func (c *checker) toKind(pos ir.Pos, n number, k kind) number {

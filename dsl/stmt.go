@@ -11,31 +11,38 @@ import (
 // statements checks statements outside any sweep, and emits those that have no errors.
 func (c *checker) statements(body []syntax.Stmt) {
 	for _, s := range body {
+		before := len(c.out)
 		c.indices = 0
-		switch s := s.(type) {
-		case *syntax.Simple:
-			if call, ok := s.Left.(*syntax.Call); ok && s.Op == "" {
-				c.callKernel(call)
-			} else {
-				c.forall(&syntax.Forall{Place: s.Place, Body: []syntax.Stmt{s}})
-			}
-		case *syntax.Forall:
-			c.forall(s)
-		case *syntax.Let:
-			c.declare(s.Name, c.scalarLet(s))
-		case *syntax.Const:
-			c.declare(s.Name, c.constValue(s.Name.Name, s.Value))
-		case *syntax.Var:
-			c.localFields(s.Group)
-		case *syntax.Repeat:
-			c.repeat(s)
-		case *syntax.If:
-			c.ifElse(s)
-		case *syntax.Return:
-			c.errorf(startOf(s), "a kernel has no return; store the result in a field with no axes, such as norm: f64[]")
-		default:
-			c.errorf(startOf(s), "import, func and kernel belong at file level; is a } missing above?")
+		if c.statement(s); len(c.out) > before {
+			c.checked = append(c.checked, Statement{startOf(s), place(syntax.PlaceOf(s).End), c.kernel.Kernel, c.out[len(c.out)-1]})
 		}
+	}
+}
+
+func (c *checker) statement(s syntax.Stmt) {
+	switch s := s.(type) {
+	case *syntax.Simple:
+		if call, ok := s.Left.(*syntax.Call); ok && s.Op == "" {
+			c.callKernel(call)
+		} else {
+			c.forall(&syntax.Forall{Place: s.Place, Body: []syntax.Stmt{s}})
+		}
+	case *syntax.Forall:
+		c.forall(s)
+	case *syntax.Let:
+		c.declare(s.Name, c.scalarLet(s))
+	case *syntax.Const:
+		c.declare(s.Name, c.constValue(s.Name.Name, s.Value))
+	case *syntax.Var:
+		c.localFields(s.Group)
+	case *syntax.Repeat:
+		c.repeat(s)
+	case *syntax.If:
+		c.ifElse(s)
+	case *syntax.Return:
+		c.errorf(startOf(s), "a kernel has no return; store the result in a field with no axes, such as norm: f64[]")
+	default:
+		c.errorf(startOf(s), "import, func and kernel belong at file level; is a } missing above?")
 	}
 }
 
@@ -181,7 +188,7 @@ func isReversed(r *ir.Repeat) bool {
 		return d < 0
 	}
 	hi, constant := r.Hi.Int()
-	return constant && hi <= 1 && !slices.ContainsFunc(ir.LinearOf(r.Lo).Terms, func(t ir.Term) bool {
+	return constant && (hi <= 1 || r.Down) && !slices.ContainsFunc(ir.LinearOf(r.Lo).Terms, func(t ir.Term) bool {
 		isSize := t.Atom.Op == ir.OpVar && t.Atom.Var.Role == ir.Size
 		return t.Coef < 0 || !isSize && (!r.Down || hi > 0 || t.Atom.Op != ir.OpVar)
 	})

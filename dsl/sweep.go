@@ -176,7 +176,7 @@ func (c *checker) checkCollisions(s *ir.Sweep) {
 			c.errorf(second.Pos, "this store and the one at line %d could write the same cell of %s; put them in separate sweeps, or use += in both",
 				first.Pos.Line, name)
 		case clash.Missing != nil:
-			c.errorf(second.Pos, "every %s writes the same cell of %s; use += to accumulate, or a reduction such as sum(… for %s)",
+			c.errorf(second.Pos, "points that differ in %s could write the same cell of %s; use += to accumulate, or a reduction such as sum(… for %s)",
 				clash.Missing.Name, name, clash.Missing.Name)
 		default:
 			c.errorf(second.Pos, "several points could write the same cell of %s; use += to accumulate, or subscripts that differ at each point", name)

@@ -148,22 +148,29 @@ func (c *checker) localTable(s *syntax.Let) value {
 		return nil
 	}
 	var errs []infer.Error
-	if t.ranges, errs = infer.Table(ranges, t.value.Expr); !c.inferred(errs) {
+	if c.sweep != nil {
+		t.ranges, errs = infer.Table(c.sweep.Ranges, ranges, t.value.Expr)
+	}
+	if t.ranges == nil || errs != nil || slices.ContainsFunc(t.ranges, isVariable) {
+		t.ranges, errs = infer.Table(nil, ranges, t.value.Expr)
+	}
+	if !c.inferred(errs) {
 		return nil
 	}
 	entries := int64(1)
 	for _, r := range t.ranges {
-		n, constant := r.Count().Int()
-		if !constant || r.Lo.Op != ir.OpConst || r.Step != nil {
+		if isVariable(r) || r.Step != nil {
 			return c.errorf(r.Index.Pos, "table %s needs a constant range with no step, but %s runs over %s..%s; write one, as in let %s[%s in 0..3], or use a func",
 				t.name, r.Index.Name, r.Lo, r.Hi, t.name, r.Index.Name).value()
 		}
-		if entries *= min(n, maxLocalEntries+1); entries > maxLocalEntries {
+		if entries *= min(r.Count().Value.Int, maxLocalEntries+1); entries > maxLocalEntries {
 			return c.errorf(place(s.Name.Pos), "table %s has more than %d entries; use a func or a var field", t.name, maxLocalEntries).value()
 		}
 	}
 	return t
 }
+
+func isVariable(r ir.Range) bool { return r.Lo.Op != ir.OpConst || r.Hi.Op != ir.OpConst }
 
 // whole is an expression that evaluates every entry of t.
 func (t *localTable) whole() *ir.Expr {

@@ -27,7 +27,7 @@ type Stmt interface{ place() *Place }
 
 // Place is where a statement stands.
 type Place struct {
-	// Start is its first token, and End follows its last one or, if it has a block, is the opening brace.
+	// Start is its first token, and End follows its last one or, if it has a block, is that block's closing brace.
 	Start, End Pos
 }
 

@@ -131,7 +131,9 @@ func (p *parser) statement() Stmt {
 	outer, errorsBefore := p.inFunc, len(p.errors)
 	p.inFunc = outer || c.startsWith("func")
 	body := p.block()
-	p.inFunc = outer
+	if p.inFunc = outer; s != nil {
+		s.place().End = p.file.tokens[len(p.file.tokens)-len(p.rest)-1].Pos
+	}
 	var otherwise []Stmt
 	var stop Expr
 	switch {

@@ -123,6 +123,18 @@ func IsName(s string) bool {
 	return startsName(r) && span(s, continuesName) == len(s)
 }
 
+// NameAround returns where the name that touches chars[at] starts and ends. The two are equal if none does.
+func NameAround(chars []rune, at int) (start, end int) {
+	start, end = at, at
+	for start > 0 && continuesName(chars[start-1]) {
+		start--
+	}
+	for end < len(chars) && continuesName(chars[end]) {
+		end++
+	}
+	return start, end
+}
+
 // isPunct reports whether t is one of the given marks.
 func isPunct(t lexer.Token, marks ...string) bool {
 	return t.Type == punctToken && slices.Contains(marks, t.Value)

@@ -47,10 +47,11 @@ func Expr(e *ir.Expr) (*ir.Expr, []Error) {
 	return sv.rewrite(e), nil
 }
 
-// Table completes the ranges of a table whose entries are given by value. Subscripts that use any index
-// from outside the table are left for [Sweep], where they limit that index.
-func Table(ranges []ir.Range, value *ir.Expr) ([]ir.Range, []Error) {
-	sv := newSolver([]*ir.Expr{value}, ranges, nil)
+// Table completes the ranges of a table whose entries are given by value. Subscripts that use an index from
+// outside the table, other than those of the written ranges around, are left for [Sweep] to limit that index.
+func Table(around, ranges []ir.Range, value *ir.Expr) ([]ir.Range, []Error) {
+	around = slices.DeleteFunc(slices.Clone(around), func(r ir.Range) bool { return r.Inferred })
+	sv := newSolver([]*ir.Expr{value}, append(around, ranges...), nil)
 	sv.solve()
 	var errs []Error
 	for _, r := range ranges {

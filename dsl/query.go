@@ -23,14 +23,39 @@ func Ranges(p *Program) []StatementRanges {
 	var all []StatementRanges
 	for _, k := range p.Kernels {
 		for s := range ir.Statements(k.Body) {
-			all = append(all, RangesOf(s)...)
+			all = append(all, rangesOf(s)...)
 		}
 	}
 	return all
 }
 
-// RangesOf is [Ranges] for one statement, without those nested in it.
-func RangesOf(s ir.Stmt) []StatementRanges {
+// Statement is a statement of the source and what it became.
+type Statement struct {
+	Start, End ir.Pos
+	Kernel     *ir.Kernel
+	IR         ir.Stmt
+}
+
+// StatementAt returns the innermost statement of a kernel that holds pos. A forall counts as one statement.
+func (p *Program) StatementAt(pos ir.Pos) (Statement, bool) {
+	for _, s := range p.statements { // each comes after those inside it
+		if comparePos(s.Start, pos) <= 0 && comparePos(pos, s.End) <= 0 {
+			return s, true
+		}
+	}
+	return Statement{}, false
+}
+
+// Definition returns where the name that starts at pos is declared.
+func (p *Program) Definition(pos ir.Pos) (ir.Pos, bool) {
+	declared := p.references[pos]
+	return declared, declared.Line > 0
+}
+
+// Ranges is the function [Ranges] for s alone, without the statements nested in it.
+func (s Statement) Ranges() []StatementRanges { return rangesOf(s.IR) }
+
+func rangesOf(s ir.Stmt) []StatementRanges {
 	var all []StatementRanges
 	add := func(pos ir.Pos, prefix string, ranges []ir.Range) {
 		texts := make([]string, len(ranges))
