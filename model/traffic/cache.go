@@ -51,13 +51,10 @@ func newCaches(m *machines.Machine, cores int, memory *counts) []*cache {
 	return caches
 }
 
-// Share is the part of a level's cache that falls to each of so many busy cores. As in Kerncraft,
-// a cache that is shared at all is split over the busy cores of a NUMA domain.
+// Share is the part of a level's cache that falls to each of so many busy cores.
 func Share(m *machines.Machine, level *machines.Level, cores int) machines.Cache {
 	c := level.Cache
-	if level.CoresPerGroup > 1 {
-		c.Sets /= max(min(cores, m.CoresPerDomain), 1)
-	}
+	c.Sets /= max(min(cores, level.CoresPerGroup, m.CoresPerDomain), 1)
 	return c
 }
 

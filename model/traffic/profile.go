@@ -12,6 +12,8 @@ type Profile struct {
 	Loads, Stores []Reuse
 	// Bypassed is the bytes per iteration that are stored past the caches.
 	Bypassed float64
+	// Loops are those of the nest.
+	Loops []Loop
 }
 
 // Reuse is a part of a nest's accesses whose lines were last touched equally long ago.
@@ -70,7 +72,7 @@ func (p *Profile) Need(loop int) float64 {
 
 // finish works out each reuse's need: all that the nest touches while it waits.
 func (n *Nest) finish(loads, stores []Reuse) *Profile {
-	p := &Profile{merge(loads), merge(stores), n.bypassed()}
+	p := &Profile{merge(loads), merge(stores), n.bypassed(), n.Loops}
 	everything := n.WorkingSet + 1
 	for _, reuses := range [][]Reuse{p.Loads, p.Stores} {
 		for i, r := range reuses {

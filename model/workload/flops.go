@@ -78,3 +78,8 @@ func (s *Sweep) longest(ranges []ir.Range) float64 {
 	}
 	return count
 }
+
+// Copies reports whether s only moves cells.
+func (s *Sweep) Copies() bool {
+	return !slices.ContainsFunc(s.Stores, func(st ir.Store) bool { return st.Accumulate || st.Value.Op != ir.OpLoad })
+}

@@ -64,6 +64,10 @@ func (w *planWalker) statement(at place, s loop.Stmt) (swept bool) {
 	case *loop.For:
 		return w.host(w.inside(at, rangeOf(s)), s.Body)
 	case *loop.If:
+		if w.team.threads > 0 { // threads choose among the workers of one nest
+			swept = w.host(at, s.Then)
+			return w.host(at, s.Else) || swept
+		}
 		return w.branch(at, s.Cond, func(at place, taken bool) bool {
 			if taken {
 				return w.host(at, s.Then)
@@ -72,7 +76,7 @@ func (w *planWalker) statement(at place, s loop.Stmt) (swept bool) {
 		})
 	case *loop.Parallel:
 		threads := min(at.scope.at(w.env).number(s.Threads, 1), float64(w.env.Threads))
-		w.team = team{int(threads), at.calls * at.passes * at.share}
+		w.team = team{max(int(threads), 1), at.calls * at.passes * at.share}
 		swept = w.host(at, s.Body)
 		w.team = team{}
 	case *loop.Launch:

@@ -2,7 +2,7 @@ package workload
 
 import "math"
 
-// applySchedule gives the nest the tiles, the time blocks and the kind of stores that the plan has chosen.
+// applySchedule reads the tiles, the time blocks and the kind of stores that the plan has chosen.
 func (s *Sweep) applySchedule() {
 	n := s.Nest
 	n.Bypass = s.middle.number(s.Code.Streams, 0) != 0
@@ -16,9 +16,7 @@ func (s *Sweep) applySchedule() {
 	if n.Depth = min(s.middle.number(s.Code.Depth, 1), s.Runs); n.Depth > 1 {
 		n.Window = s.window(tile)
 	}
-	// The tiles of the outermost loop follow one another, as its steps do.
-	tile[0] = n.Loops[0].Count
-	s.Nest = n.Tiled(tile)
+	s.Tile = tile
 }
 
 // window is the cache that a block in time needs: of every field, a tile that has grown along each cut axis by

@@ -26,6 +26,8 @@ type Sweep struct {
 	// Cell is the type that it writes, and Step that of its innermost loop.
 	Cell ir.Type
 	Step float64
+	// Tile is the extent of the plan's tiles along each loop of Nest. It is nil for a sweep of the source.
+	Tile []float64
 
 	visit *visit
 	shape *shape

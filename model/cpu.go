@@ -1,0 +1,93 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/stencilc/stencilc/machines"
+	"github.com/stencilc/stencilc/model/traffic"
+	"github.com/stencilc/stencilc/model/workload"
+)
+
+// cpu prices sweeps on a processor.
+type cpu struct {
+	Options
+	core *core
+	// textbook says that the machine file is Kerncraft's, and gets Kerncraft's arithmetic.
+	textbook bool
+}
+
+func newCPU(o Options) *cpu {
+	return &cpu{Options: o, core: newCore(o.Machine), textbook: o.Machine.Format == 0}
+}
+
+func (c *cpu) price(s *Sweep) error {
+	m := c.Machine
+	if s.Threads = s.Code.Threads; c.textbook {
+		s.Threads = c.Cores
+	}
+	s.Threads = min(s.Threads, m.Cores())
+	s.profile = c.profile(s.Sweep, s.Threads)
+	flows, err := c.flows(s)
+	if err != nil {
+		return err
+	}
+	if s.InCore, err = c.inCore(s); err != nil {
+		return err
+	}
+	if err := s.priceTransfers(m, flows); err != nil {
+		return err
+	}
+	s.compose(m)
+	s.Seconds = s.Iterations() / s.PerLine * s.on(m, s.Threads) / float64(m.Clock)
+	return nil
+}
+
+// nest is the loops of s as one of so many threads runs them.
+func (c *cpu) nest(s *workload.Sweep, threads int) *traffic.Nest {
+	tile := slices.Clone(s.Tile)
+	tile[0] = s.Nest.Loops[0].Count // tiles of the outermost loop follow one another as its steps do
+	n := s.Nest.Tiled(tile)
+	if !c.textbook {
+		n.WorkingSet /= float64(threads)
+	}
+	return n
+}
+
+func (c *cpu) profile(s *workload.Sweep, threads int) *traffic.Profile {
+	n, line := c.nest(s, threads), float64(c.Machine.LineSize)
+	if c.textbook && len(n.Loops) == len(s.Nest.Loops) {
+		return n.Layers(line)
+	}
+	return n.Reuse(line)
+}
+
+func (c *cpu) capacity(level *machines.Level, threads int) float64 {
+	share := traffic.Share(c.Machine, level, threads)
+	if level.Effective > 0 {
+		return float64(share.Size()) * float64(level.Effective) / float64(level.Cache.Size())
+	}
+	return float64(share.Size())
+}
+
+// flows is what arrives at each level after the first.
+func (c *cpu) flows(s *Sweep) ([]traffic.Flow, error) {
+	if c.Predictor == Simulation {
+		return traffic.Simulate(c.nest(s.Sweep, s.Threads), c.Machine, s.Threads, float64(s.Cell.Size()))
+	}
+	var flows []traffic.Flow
+	for _, level := range c.Machine.Caches() {
+		flows = append(flows, s.profile.Past(traffic.Capacity(c.capacity(level, s.Threads))))
+	}
+	flows[len(flows)-1].Stores += s.profile.Bypassed
+	return flows, nil
+}
+
+func (c *cpu) inCore(s *Sweep) (InCore, error) {
+	if c.InCore == nil {
+		return c.core.price(s.Mix(), s.PerLine), nil
+	}
+	t, err := c.InCore(s.Sweep)
+	t.Overlapping *= s.PerLine
+	t.NonOverlapping *= s.PerLine
+	return t, err
+}
