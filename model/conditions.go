@@ -139,21 +139,3 @@ func lastFit(n, needed, capacity float64, need func(n float64) float64) float64 
 	}
 	return best
 }
-
-// Scaling is the predicted MLUP/s on one core, two and so on, up to a whole socket or p's own number.
-// Shared caches are split anew for each number.
-func (p *Prediction) Scaling() ([]float64, error) {
-	if p.Machine.GPU != nil {
-		return nil, nil
-	}
-	var rates []float64
-	for o := p.Options; len(rates) < max(p.Machine.CoresPerSocket, p.Cores); {
-		o.Cores, o.Predictor = len(rates)+1, LayerConditions
-		scaled, err := Predict(p.Plan, o)
-		if err != nil {
-			return nil, err
-		}
-		rates = append(rates, scaled.MLUPS())
-	}
-	return rates, nil
-}

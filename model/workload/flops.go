@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/analysis"
 )
 
 // Flops maps an operator or a function to how often it is applied to real or complex numbers.
@@ -82,4 +83,10 @@ func (s *Sweep) longest(ranges []ir.Range) float64 {
 // Copies reports whether s only moves cells.
 func (s *Sweep) Copies() bool {
 	return !slices.ContainsFunc(s.Stores, func(st ir.Store) bool { return st.Accumulate || st.Value.Op != ir.OpLoad })
+}
+
+// InPlace reports whether s reads a field that it writes.
+func (s *Sweep) InPlace() bool {
+	read := analysis.EffectsOf(s.Sweep).Read
+	return slices.ContainsFunc(s.Stores, func(st ir.Store) bool { return st.Accumulate || read[st.Field] })
 }
