@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -65,7 +66,7 @@ func (j judge) inCore(unit Unit) Verdict {
 		Issue:      "Simplify the conditions, conversions and subscripts of each point.",
 		Latency:    "Give the loop independent work: a recurrence along an outer axis runs in vectors, and one along the last does not.",
 	}
-	v := Verdict{fmt.Sprintf("%s, inside the core", unit), []string{advice[unit]}}
+	v := Verdict{fmt.Sprintf("%s, inside the core", unit), []string{cmp.Or(advice[unit], advice[Arithmetic])}}
 	if j.s.Launch == nil && j.s.Code.Points == 1 && len(j.s.Ranges) > 0 {
 		v.Advice = append(v.Advice, "The loop is not vectorised. It would be if its last index walked along the last axis of each field.")
 	}

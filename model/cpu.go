@@ -1,6 +1,7 @@
 package model
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/stencilc/stencilc/machines"
@@ -31,7 +32,7 @@ func (c *cpu) price(s *Sweep) error {
 	if err != nil {
 		return err
 	}
-	if s.InCore, err = c.inCore(s); err != nil {
+	if err := c.priceInstructions(s); err != nil {
 		return err
 	}
 	if err := s.priceTransfers(m, flows); err != nil {
@@ -82,12 +83,18 @@ func (c *cpu) flows(s *Sweep) ([]traffic.Flow, error) {
 	return flows, nil
 }
 
-func (c *cpu) inCore(s *Sweep) (InCore, error) {
-	if c.InCore == nil {
-		return c.core.price(s.Mix(), s.PerLine), nil
+func (c *cpu) priceInstructions(s *Sweep) error {
+	own := c.core.price(s.Mix(), s.PerLine)
+	if s.InCore = own; c.InCore == nil {
+		return nil
 	}
-	t, err := c.InCore(s.Sweep)
-	t.Overlapping *= s.PerLine
-	t.NonOverlapping *= s.PerLine
-	return t, err
+	other, err := c.InCore(s.Sweep)
+	if errors.Is(err, ErrNoLoop) {
+		return nil
+	}
+	s.Own, s.Overlapping, s.Busiest = &own, other.Overlapping*s.PerLine, other.Busiest
+	if other.NonOverlapping >= 0 {
+		s.NonOverlapping = other.NonOverlapping * s.PerLine
+	}
+	return err
 }

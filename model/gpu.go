@@ -77,7 +77,7 @@ func (g *gpu) flows(s *Sweep) []traffic.Flow {
 func (g *gpu) launch(s *Sweep) *Launch {
 	f := s.Code.Func
 	l := &Launch{
-		Count: math.Ceil(s.Runs*s.Starts/max(s.Nest.Depth, 1)), Groups: max(s.Code.Groups, 1),
+		Count: math.Ceil(s.Runs * s.Starts / max(s.Nest.Depth, 1)), Groups: max(s.Code.Groups, 1),
 		Threads: f.Group[0] * f.Group[1] * f.Group[2],
 	}
 	for stmt := range loop.Statements(f.Body) {

@@ -8,6 +8,7 @@ package model
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -36,9 +37,13 @@ type Options struct {
 	Cores int
 	// Predictor is LayerConditions if it is empty.
 	Predictor Predictor
-	// InCore, if set, replaces the model's own analysis of a CPU sweep's instructions. Its cycles are for one iteration.
+	// InCore, if set, replaces the model's own analysis of a CPU sweep's instructions. Its cycles are for one
+	// iteration. The model's own figure stands for a negative one, and for both if the error is ErrNoLoop.
 	InCore func(*workload.Sweep) (InCore, error)
 }
+
+// ErrNoLoop says that a sweep has no loop to analyse.
+var ErrNoLoop = errors.New("the sweep has no loop")
 
 // Prediction is the speed of one call of a plan.
 type Prediction struct {
@@ -58,6 +63,8 @@ type Sweep struct {
 	// Threads is the number of cores that the sweep keeps busy.
 	Threads int
 	ECM
+	// Own is the model's own in-core time, if [Options.InCore] has replaced it.
+	Own      *InCore
 	Roofline Roofline
 	// Launch is set on a GPU.
 	Launch *Launch

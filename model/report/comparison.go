@@ -31,11 +31,11 @@ type Row struct {
 	prediction *model.Prediction
 }
 
-// Add appends a row for a prediction that has at least one sweep, and returns it.
-func (c *Comparison) Add(p *model.Prediction, schedule string, measuredSeconds float64) Row {
+// Add appends a row for a prediction that has at least one sweep, with the MLUP/s that were measured.
+func (c *Comparison) Add(p *model.Prediction, schedule string, measured float64) {
 	main := p.Sweeps[0]
 	row := Row{
-		Sizes: sizesOf(p), Predicted: p.MLUPS(), Measured: p.Updates / measuredSeconds / 1e6, Error: measuredSeconds/p.Seconds - 1,
+		Sizes: sizesOf(p), Predicted: p.MLUPS(), Measured: measured, Error: p.MLUPS()/measured - 1,
 		Roofline: p.RooflineMLUPS(), ECM: main.ECM.String(), Bottleneck: p.Judge(main, p.Conditions(main)).Bottleneck,
 		Schedule: schedule, prediction: p,
 	}
@@ -45,7 +45,6 @@ func (c *Comparison) Add(p *model.Prediction, schedule string, measuredSeconds f
 		errors[i] = r.Error
 	}
 	c.Median, c.Ninetieth = Percentile(errors, 0.5), Percentile(errors, 0.9)
-	return row
 }
 
 // Percentile is the absolute error below which a share of errors lie, interpolated between the two nearest.

@@ -87,6 +87,8 @@ type ECM struct {
 	Penalty        float64    `json:"penalty"`
 	Total          float64    `json:"total"`
 	Saturation     int        `json:"saturation_cores,omitempty"`
+	// Own is the model's own T_OL and T_nOL, where another analyser has replaced them.
+	Own []float64 `json:"own_in_core,omitempty"`
 }
 
 // Roofline is the bound that the slowest resource sets.
@@ -196,7 +198,10 @@ func analyse(p *model.Prediction, s *model.Sweep) Analysis {
 func terms(p *model.Prediction, s *model.Sweep) Analysis {
 	a := Analysis{
 		Flops: map[string]float64{}, PerLine: s.PerLine, Cycles: map[string]float64{}, Launch: (*Launch)(s.Launch),
-		ECM: ECM{s.ECM.String(), s.Overlapping, s.NonOverlapping, s.Busiest, s.Penalty, s.Total, s.Saturation},
+		ECM: ECM{s.ECM.String(), s.Overlapping, s.NonOverlapping, s.Busiest, s.Penalty, s.Total, s.Saturation, nil},
+	}
+	if s.Own != nil {
+		a.ECM.Own = []float64{s.Own.Overlapping, s.Own.NonOverlapping}
 	}
 	for op, count := range s.Flops {
 		a.Flops[op] = rounded(count, 6)

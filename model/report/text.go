@@ -107,6 +107,9 @@ func (s Sweep) facts() [][]string {
 		{"ECM", fmt.Sprintf("%s} = %s cycles", legend, s.ECM.Notation)},
 		{"", fmt.Sprintf("%.1f cycles in all for %s; T_OL is set by %s", s.ECM.Total, count(s.PerLine, "iteration"), s.ECM.Busiest)},
 	}
+	if own := s.ECM.Own; own != nil {
+		rows = append(rows, []string{"", fmt.Sprintf("stencilc's own analysis gives {%.1f || %.1f}", own[0], own[1])})
+	}
 	if s.ECM.Penalty > 0 {
 		rows = append(rows, []string{"Penalty", fmt.Sprintf("%.1f cycles for the lines of memory", s.ECM.Penalty)})
 	}

@@ -1,6 +1,8 @@
 package workload
 
 import (
+	"slices"
+
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
 )
@@ -13,6 +15,20 @@ type Code struct {
 	Forks   float64
 	// Groups is the number of work-groups in one launch on a GPU.
 	Groups float64
+}
+
+// HotLoop returns the loop whose body is Hot, or nil if there is none.
+func (c *Code) HotLoop() *loop.For {
+	if c.Func == nil || len(c.Hot) == 0 {
+		return nil
+	}
+	for s := range loop.Statements(c.Func.Body) {
+		// Pruning may have dropped some of the body's definitions since the nest was described.
+		if f, ok := s.(*loop.For); ok && slices.Contains(f.Body, c.Hot[len(c.Hot)-1]) {
+			return f
+		}
+	}
+	return nil
 }
 
 // planWalker follows the host code of a plan.
@@ -130,7 +146,7 @@ func (w *planWalker) worker(at place, c *loop.Call) bool {
 		switch s := s.(type) {
 		case *loop.For:
 			if s.Var.Role == ir.Counter {
-				at.counters = append(at.counters[:len(at.counters):len(at.counters)], rangeOf(s))
+				at.counters = append(slices.Clip(at.counters), rangeOf(s))
 			}
 		case *loop.Call:
 			calls = append(calls, s)
