@@ -30,7 +30,7 @@ type reference struct {
 		Overlapping      float64 `json:"T_OL"`
 		NonOverlapping   float64 `json:"T_nOL"`
 		Total, Multicore float64
-		Saturation       int `json:"saturation_cores"`
+		Saturation       float64 `json:"saturation_cores"`
 	}
 }
 
@@ -112,7 +112,7 @@ func TestLayerConditionsEqualKerncraft(t *testing.T) {
 		}
 		if r.ECM != nil {
 			expect("the total", s.Total, r.ECM.Total)
-			expect("the saturation", float64(s.Saturation), float64(r.ECM.Saturation))
+			expect("the saturation", float64(s.Saturation), r.ECM.Saturation)
 			expect("the speed", p.MLUPS()*1e6, float64(p.Machine.Clock)*s.PerLine/r.ECM.Multicore)
 		}
 	})

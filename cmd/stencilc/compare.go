@@ -13,7 +13,7 @@ import (
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/machines"
 	"github.com/stencilc/stencilc/model"
-	"github.com/stencilc/stencilc/model/report"
+	"github.com/stencilc/stencilc/model/present"
 	"github.com/stencilc/stencilc/runtime"
 	"github.com/stencilc/stencilc/runtime/driver"
 	"github.com/stencilc/stencilc/runtime/measure"
@@ -58,7 +58,7 @@ func (c *compareCmd) Run(ctx context.Context) error {
 			return err
 		}
 	}
-	var comparison report.Comparison
+	var comparison present.Comparison
 	for i, values := range rows {
 		result, err := measure.Run(ctx, kernel, measure.Options{Values: values, Budget: c.Time})
 		if err != nil {

@@ -17,7 +17,7 @@ import (
 	"github.com/stencilc/stencilc/machines"
 	"github.com/stencilc/stencilc/model"
 	"github.com/stencilc/stencilc/model/mca"
-	"github.com/stencilc/stencilc/model/report"
+	"github.com/stencilc/stencilc/model/present"
 	"github.com/stencilc/stencilc/model/workload"
 	"github.com/stencilc/stencilc/runtime"
 	"github.com/stencilc/stencilc/runtime/driver"
@@ -96,7 +96,7 @@ func (c *modelCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r, err := report.New(prediction, c.Schedule)
+	r, err := present.New(prediction, c.Schedule)
 	if err != nil {
 		return err
 	}

@@ -48,8 +48,10 @@ type visit struct {
 
 func newWalker(k *ir.Kernel, env Env) (*walker, place) {
 	top := place{scope: newScope(nil), calls: 1, passes: 1, share: 1}
+	// The sweeps add the fields that they touch. Kerncraft counts those that are only declared too.
+	effects := analysis.EffectsOf(k.Body...)
 	for _, p := range k.Params {
-		if p.Field != nil {
+		if p.Field != nil && !effects.Touches(p.Field) {
 			top.scope.fields[p.Field] = true
 		}
 	}

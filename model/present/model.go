@@ -1,5 +1,5 @@
-// Package report presents predictions as JSON, text, CSV and HTML.
-package report
+// Package present turns predictions into JSON, text, CSV and HTML.
+package present
 
 import (
 	"math"
