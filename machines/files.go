@@ -1,7 +1,6 @@
 package machines
 
 import (
-	"bytes"
 	"embed"
 	"errors"
 	"fmt"
@@ -10,8 +9,6 @@ import (
 	"os"
 	"path"
 	"strings"
-
-	"gopkg.in/yaml.v3"
 )
 
 //go:embed bundled
@@ -55,17 +52,4 @@ func Load(path string) (*Machine, error) {
 		return nil, err
 	}
 	return Parse(path, text)
-}
-
-// Marshal returns the text of a machine file for m, in the current [Format].
-func (m *Machine) Marshal() ([]byte, error) {
-	current := *m
-	current.Format = Format
-	var text bytes.Buffer
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	if err := errors.Join(encoder.Encode(&current), encoder.Close()); err != nil {
-		return nil, fmt.Errorf("writing the description of %s: %w", m.Name(), err)
-	}
-	return text.Bytes(), nil
 }

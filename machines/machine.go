@@ -21,7 +21,11 @@ type Machine struct {
 	// Format is 0 in Kerncraft's files.
 	Format int `yaml:"stencilc format,omitempty"`
 	// Estimated marks figures that were derived from what the hardware reports, and not measured.
-	Estimated bool   `yaml:"estimated,omitempty"`
+	Estimated bool `yaml:"estimated,omitempty"`
+	// Spread tells how disturbed a probe was: three quarters of its timings had an interquartile range
+	// below this part of their median.
+	Spread float64 `yaml:"probe spread,omitempty"`
+
 	ModelName string `yaml:"model name,omitempty"`
 	ModelType string `yaml:"model type,omitempty"`
 	ISA       string `yaml:"isa,omitempty"`
