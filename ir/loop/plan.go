@@ -80,6 +80,8 @@ type Choice struct {
 	Key    string
 	Word   string
 	Values []*ir.Expr
+	// When, if set, is the condition under which the setting has any effect.
+	When *ir.Expr
 }
 
 // Note is one line of a schedule's explanation.

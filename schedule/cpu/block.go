@@ -91,42 +91,39 @@ func grid(shape []int) [][]int {
 	return points
 }
 
-// choose returns the block that the schedule asks for, or else the one that the model finds fastest.
+// choose returns the block that the schedule asks for. Along the axes that it leaves open, the block doubles
+// while the model finds that faster: along one axis for a stencil, whose other neighbours are in the first
+// cache anyway, and along all for a reduction.
 func (r *rows) choose(single *block) *block {
 	last := len(r.box) - 1
-	options := make([][]int, len(r.box))
-	for axis := range options {
-		asked := along(r.Unroll, axis, len(r.box))
+	shape := slices.Clone(single.shape)
+	var open []int
+	for axis := range shape {
+		asked := along(r.Unroll, axis, len(shape))
 		switch {
 		case r.skip != nil || axis == last && len(single.survey.byLane) > 0:
-			options[axis] = []int{1}
 		case asked > 0:
-			options[axis] = []int{asked}
-		case r.plain || axis < last-2 || len(single.survey.vector) > largeBody || axis == last && (r.roams || !single.survey.reduces()):
-			options[axis] = []int{1}
-		default:
-			options[axis] = []int{1, 2, 4}
+			shape[axis] = asked
+		case !r.plain && axis >= last-2 && (axis < last || !r.roams && single.survey.reduces()):
+			open = append(open, axis)
 		}
 	}
-	counts := make([]int, len(options))
-	for axis, o := range options {
-		counts[axis] = len(o)
+	best := single
+	if volume(shape) > 1 {
+		best = r.blockOf(shape)
 	}
-	var best *block
-	for _, picks := range grid(counts) {
-		shape := make([]int, len(picks))
-		for axis, i := range picks {
-			shape[axis] = options[axis][i]
-		}
-		blk := single
-		if !slices.Equal(shape, single.shape) {
-			if best != nil && volume(shape)*len(single.survey.vector) > largeBlock {
-				continue
+	for _, axis := range open {
+		for best.shape[axis] < maxRows && 2*len(best.survey.vector) <= largeBlock {
+			shape := slices.Clone(best.shape)
+			shape[axis] *= 2
+			larger := r.blockOf(shape)
+			if larger.cycles > worthUnrolling*best.cycles {
+				break
 			}
-			blk = r.blockOf(shape)
+			best = larger
 		}
-		if best == nil || blk.cycles < worthUnrolling*best.cycles {
-			best = blk
+		if best.shape[axis] > 1 && !single.survey.reduces() {
+			break
 		}
 	}
 	return best

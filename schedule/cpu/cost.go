@@ -8,10 +8,10 @@ import (
 )
 
 const (
-	// largeBody and largeBlock are the most vector operations in a sweep that is unrolled, and in the result.
-	largeBody, largeBlock = 120, 400
+	// largeBlock is the most vector operations that unrolling makes, and maxRows the most rows along one axis.
+	largeBlock, maxRows = 280, 4
 	// worthUnrolling is the share of the time that a larger block must beat.
-	worthUnrolling = 0.93
+	worthUnrolling = 0.9
 )
 
 // What a recent core does in one cycle, in vectors.

@@ -33,7 +33,7 @@ func (n *nest) reduceInVectors(b *lower.Block, group []*ir.Expr) []*ir.Expr {
 		size = max(size, e.Type.Size())
 	}
 	lanes, copies := n.vectorBytes/size, max(chains/len(group), 1)
-	if len(s.vector) > largeBody/chains {
+	if len(s.vector) > largeBlock/2/chains {
 		copies = 1
 	}
 	var wide []*ir.Expr // for each copy, the group over vectors that follow those of the copy before

@@ -102,3 +102,11 @@ func (n *nest) readsAcross() bool {
 		return !contiguous && ir.Uses(a.Subs[len(a.Subs)-1], indices[:len(indices)-1]...)
 	})
 }
+
+// strided reports whether the last index steps over the rows of a field that the sweep writes.
+func (n *nest) strided() bool {
+	return slices.ContainsFunc(n.sweep.Stores, func(st ir.Store) bool {
+		_, near := stride(st.Field, st.Subs, n.box[len(n.box)-1].Index)
+		return !near
+	})
+}

@@ -9,12 +9,31 @@ import (
 	"github.com/stencilc/stencilc/schedule/lower"
 )
 
-// tiling is how a time loop is blocked. The plan works it out from the sizes and the caches when it runs.
+const (
+	// maxDepth is a depth at which memory no longer matters. maxFreeDepth is for tiles that need no skew,
+	// and only bounds the wait for a cancellation.
+	maxDepth, maxFreeDepth = 64, 4096
+	// shortRow and longRow, in vectors, are the rows of a tile in the first and in the second cache. The
+	// ends of a row cost about as much as two vectors.
+	shortRow, longRow = 32, 128
+	// stridedRows is how many rows a recurrence along the last axis advances together.
+	stridedRows = 8
+	// fewPoints is how many cells a tile must have for each scattered point, which every tile looks at.
+	fewPoints = 16
+)
+
+// tiling is how a time loop is blocked.
+//
+// The model behind it is a pair of layer conditions. A tile with its border must stay in a near cache from
+// one step to the next, and what a band of tiles touches over all the steps of a pass must stay in a far
+// one from one row of tiles to the next. Memory then moves each cell 1/depth + skew/width times a step,
+// which is least for a band about twice as wide as a pass is deep. The plan solves these conditions when
+// it runs, from the sizes and the caches.
 type tiling struct {
 	// blocked is the condition under which the loop runs in tiles.
 	blocked *ir.Expr
-	// work is that of one step, depth the steps of one pass, and leastPasses how many passes keep all threads busy.
-	work, depth, leastPasses *ir.Expr
+	// work is that of one step, and depth the steps of one pass.
+	work, depth *ir.Expr
 	// size is a tile's length along each axis that is cut.
 	size []*ir.Expr
 	// A band runs along one axis, and is band tiles wide across another. Either axis may be -1, for none.
@@ -22,37 +41,246 @@ type tiling struct {
 	band          *ir.Expr
 }
 
+// tiler works out a tiling.
+type tiler struct {
+	*timeLoop
+	*tiling
+	b    *lower.Builder
+	main *nest
+	// cell is the bytes that the loop touches at one place of the grid.
+	cell, threads *ir.Expr
+	// cached says that the threads' second caches hold the whole grid.
+	cached *ir.Expr
+}
+
+func percent(e *ir.Expr, n int) *ir.Expr { return ir.Mul(ir.Div(e, ir.Int(100)), ir.Int(n)) }
+
+func squareRoot(e *ir.Expr) *ir.Expr {
+	return ir.Convert(ir.I64, ir.New(ir.OpSqrt, ir.F64, ir.Convert(ir.F64, e)))
+}
+
+// evenly returns the length of equal parts of total that are at most about size long.
+func evenly(total, size *ir.Expr) *ir.Expr {
+	total = ir.Max(total, ir.Int(1))
+	return ir.CeilDiv(total, ir.CeilDiv(total, size))
+}
+
 // planTiles defines the loop's tiling.
 func (l *timeLoop) planTiles(b *lower.Builder, work *ir.Expr) *tiling {
-	t := &tiling{work: work, size: make([]*ir.Expr, len(l.Axes)), along: l.cut[0], across: -1, leastPasses: ir.Int(1)}
-	threads := intrinsic(loop.ThreadLimit)
-	switch {
-	case len(l.cut) > 1:
-		t.across = l.cut[1]
-	case l.skews[t.along].none():
-		t.along, t.across = -1, t.along
-	default:
-		t.leastPasses = threads
-	}
-	main := l.nests[l.Main.Sweep]
+	t := &tiler{timeLoop: l, b: b, main: l.nests[l.Main.Sweep]}
+	t.tiling = &tiling{work: work, size: make([]*ir.Expr, len(l.Axes)), along: l.cut[0], across: -1, band: ir.Int(1)}
 	var sweeps []*ir.Sweep
 	for _, s := range l.Stages {
-		if !slices.ContainsFunc(l.cut, func(g int) bool { return s.Places[g].Kind != lower.Swept }) {
+		if s == l.Main || !slices.ContainsFunc(l.cut, func(g int) bool { return s.Places[g].Kind != lower.Swept }) {
 			sweeps = append(sweeps, s.Sweep)
 		}
 	}
-	bytes := ir.Int(footprintOf(main.box, sweeps...).bytes)
-	_ = bytes
-	for _, g := range l.cut {
-		t.size[g] = b.Setting("tile_"+l.axisName(g), given(along(l.Tile, g, len(l.Axes)), ir.Int([]int{1024, 8, 8, 1, 1, 1, 1, 1}[len(l.Axes)-1-g])))
+	b.Comment("Tiles and bands are as large as the caches allow.")
+	t.cell, t.threads = ir.Int(footprintOf(t.main.box, sweeps...).bytes), b.Setting("threads", intrinsic(loop.ThreadLimit))
+	bytes := b.Setting("bytes", ir.Mul(t.cell, l.cells()))
+	t.cached = b.Setting("cached", ir.Less(bytes, ir.Mul(t.threads, percent(cache(2), 120))))
+	if len(l.cut) == 1 {
+		t.line()
+	} else {
+		t.bands()
 	}
-	t.depth = b.Setting("depth", ir.Max(ir.Min(given(l.Depth, ir.Int(16)), l.steps), ir.Int(1)))
-	t.band = b.Setting("band", given(l.Band, ir.Int(2)))
-	t.blocked = b.Setting("blocked", ir.Less(ir.Mul(threads, cache(2)), ir.Mul(bytes, l.cells())))
-	if l.Depth > 0 {
-		t.blocked = ir.Truth(l.Depth > 1 || len(l.Tile) > 0)
+	t.blocked = b.Setting("blocked", t.worthwhile(bytes))
+	t.report()
+	return t.tiling
+}
+
+// set defines the tile's length along g, unless the schedule gives it.
+func (t *tiler) set(g int, size *ir.Expr) {
+	t.size[g] = t.b.Setting("tile_"+t.axisName(g), given(along(t.Tile, g, len(t.Axes)), size))
+}
+
+// slope is how far a tile moves along g with each step.
+func (t *tiler) slope(g int) int { return int(t.skews[g].perStep) }
+
+// unit is the length along g of the block that the main stage computes at once.
+func (t *tiler) unit(g int) int { return t.main.unroll[g] }
+
+// section is the bytes of a tile across all but the given axes, with those that have no size yet taken whole.
+func (t *tiler) section(except ...int) *ir.Expr {
+	bytes := t.cell
+	for g := range t.Axes {
+		switch {
+		case slices.Contains(except, g):
+		case t.size[g] != nil:
+			bytes = ir.Mul(bytes, ir.Min(t.size[g], ir.Max(t.extent(g), ir.Int(1))))
+		default:
+			bytes = ir.Mul(bytes, ir.Max(t.extent(g), ir.Int(1)))
+		}
 	}
-	return t
+	return t.b.Setting("section", bytes)
+}
+
+// setDepth defines passes of equal depth, each of about most steps or fewer.
+func (t *tiler) setDepth(most *ir.Expr) {
+	depth := evenly(t.steps, ir.Max(most, ir.Int(1)))
+	if t.Depth > 0 {
+		depth = clamp(t.steps, ir.Int(1), ir.Int(t.Depth))
+	}
+	t.depth = t.b.Setting("depth", depth)
+}
+
+// line tiles a grid that can be cut along one axis only.
+func (t *tiler) line() {
+	g := t.along
+	section := t.section(g)
+	size := ir.Max(ir.Div(percent(cache(1), 70), section), ir.Int(max(2*t.slope(g), t.unit(g))))
+	if g == len(t.Axes)-1 && t.main.strided() {
+		size = ir.Int(stridedRows)
+	}
+	if !t.skews[g].none() {
+		// Threads follow each other through the grid, each on a pass of its own.
+		t.set(g, multipleOf(size, t.unit(g)))
+		fit := ir.Div(t.farBytes(), ir.Mul(section, ir.Int(max(t.slope(g), 1))))
+		t.setDepth(ir.Min(fit, ir.Int(maxDepth), ir.CeilDiv(t.steps, t.threads)))
+		return
+	}
+	t.along, t.across = -1, g
+	length := ir.Max(t.extent(g), ir.Int(1))
+	t.set(g, multipleOf(ir.Min(size, ir.Plus(ir.CeilDiv(length, t.threads), t.unit(g)-1)), t.unit(g)))
+	t.setDepth(ir.Int(maxFreeDepth))
+	t.band = t.b.Setting("band", given(t.Band, ir.CeilDiv(length, ir.Mul(t.size[g], ir.Int(evenSlices), t.threads))))
+}
+
+// farBytes is what one thread can count on keeping in the last cache, which others use too.
+func (t *tiler) farBytes() *ir.Expr { return ir.Add(percent(cache(3), 33), percent(cache(2), 60)) }
+
+// bands tiles a grid that can be cut along two axes or more.
+func (t *tiler) bands() {
+	t.across = t.cut[1]
+	a, c, last := t.along, t.across, len(t.Axes)-1
+	for _, g := range t.cut[2:] {
+		size := ir.Int(max(4*t.slope(g), t.unit(g)))
+		if g == last {
+			size = evenly(t.extent(g), ir.Max(ir.Div(cache(2), ir.Mul(ir.Int(48), t.cell)), ir.Int(longRow*t.unit(g))))
+		}
+		t.set(g, size)
+	}
+	section := t.section(a, c)
+	var length, width, far *ir.Expr
+	if c == last {
+		length, width, far = t.flatTile(section)
+	} else {
+		length, width, far = t.solidTile(section)
+	}
+	if t.skews[a].none() {
+		length = ir.Int(t.unit(a))
+	}
+	t.set(a, multipleOf(length, t.unit(a)))
+	width = t.b.Setting("width", given(along(t.Tile, c, len(t.Axes)), width))
+	extent := ir.Max(t.extent(c), ir.Int(1))
+	cells := t.b.Setting("far_cells", ir.Div(far, section))
+	slope := max(t.slope(a), t.slope(c))
+	if slope == 0 {
+		t.setDepth(ir.Int(maxFreeDepth))
+	} else {
+		lean := ir.Select(t.cached,
+			ir.Min(ir.Div(percent(cache(2), 80), ir.Mul(section, extent)), ir.Div(ir.Mul(ir.Int(2), t.extent(a)), ir.Plus(t.threads, 1))),
+			ir.Min(squareRoot(ir.Div(cells, ir.Int(2))), ir.Sub(ir.Div(cells, ir.Min(width, extent)), t.size[a])))
+		t.setDepth(ir.Min(ir.Div(lean, ir.Int(slope)), ir.Int(maxDepth)))
+	}
+	if t.Band > 0 {
+		t.set(c, width)
+		t.band = ir.Int(t.Band)
+		return
+	}
+	// There are as many bands for each thread, unless that makes them thin. A cached grid is one band.
+	span := t.b.Setting("span", ir.Add(extent, t.lean(c, t.depth)))
+	fit := ir.Max(ir.Div(cells, ir.Add(t.size[a], t.skews[a].total(t.depth))), ir.Int(1))
+	count := ir.Mul(ir.CeilDiv(span, ir.Mul(fit, t.threads)), t.threads)
+	thinnest := ir.Int(max(4*t.slope(c), 4*t.unit(c)))
+	wide := ir.Max(ir.CeilDiv(span, count), thinnest)
+	if slope > 0 {
+		wide = ir.Select(t.cached, span, wide)
+	}
+	wide = t.b.Setting("band_width", wide)
+	t.band = t.b.Setting("band", ir.Max(ir.Div(ir.Add(wide, ir.Div(width, ir.Int(2))), width), ir.Int(1)))
+	even := multipleOf(ir.Plus(ir.CeilDiv(wide, t.band), t.unit(c)-1), t.unit(c))
+	t.set(c, ir.Select(ir.All(ir.Less(extent, ir.Plus(width, 1)), atLeast(wide, extent)), extent, even))
+}
+
+// flatTile shapes a tile whose width runs along the rows: for the first cache if some rows fit there, and
+// else for the second. It also returns the bytes of the cache behind that one.
+func (t *tiler) flatTile(section *ir.Expr) (length, width, far *ir.Expr) {
+	a, c := t.along, t.across
+	if t.main.strided() {
+		return ir.Int(t.unit(a)), ir.Int(stridedRows), t.farBytes()
+	}
+	rows := func(bytes, width *ir.Expr) *ir.Expr {
+		return ir.Plus(ir.Div(bytes, ir.Mul(section, ir.Min(width, ir.Max(t.extent(c), ir.Int(1))))), -2*t.slope(a))
+	}
+	lanes := max(t.main.lanes, 4)
+	short, long, least := ir.Int(shortRow*lanes), ir.Int(longRow*lanes), ir.Int(max(2*t.slope(a), t.unit(a)))
+	few := t.b.Setting("near_rows", rows(percent(cache(1), 85), short))
+	near := t.b.Setting("near", atLeast(few, least))
+	return ir.Select(near, few, ir.Max(rows(percent(cache(2), 70), long), least)),
+		ir.Select(near, short, long), ir.Select(near, percent(cache(2), 70), t.farBytes())
+}
+
+// solidTile shapes a tile of whole rows for the second cache: a square, or a few whole planes if they are small.
+func (t *tiler) solidTile(section *ir.Expr) (length, width, far *ir.Expr) {
+	a, c := t.along, t.across
+	rows := t.b.Setting("near_rows", ir.Div(percent(cache(2), 70), section))
+	side := func(g int) *ir.Expr {
+		return ir.Max(ir.Plus(squareRoot(rows), -2*t.slope(g)), ir.Int(max(4*t.slope(g), t.unit(g))))
+	}
+	if t.skews[a].none() {
+		return ir.Int(1), ir.Max(ir.Div(rows, ir.Int(t.unit(a))), side(c)), t.farBytes()
+	}
+	extent := ir.Max(t.extent(c), ir.Int(1))
+	planes := t.b.Setting("whole_planes", ir.Less(ir.Mul(extent, ir.Int(2*(t.unit(a)+2*t.slope(a)))), rows))
+	return ir.Select(planes, ir.Int(t.unit(a)), side(a)), ir.Select(planes, extent, side(c)), t.farBytes()
+}
+
+// worthwhile is the condition under which tiles beat slabs.
+func (t *tiler) worthwhile(bytes *ir.Expr) *ir.Expr {
+	if t.Depth > 0 {
+		return ir.Truth(t.Depth > 1 || len(t.Tile) > 0)
+	}
+	// A grid that the caches hold gains from tiles only if the threads can follow each other through it.
+	pays := ir.Less(ir.Mul(t.threads, cache(1)), bytes)
+	if g := t.along; g >= 0 && !t.skews[g].none() {
+		inFlight := ir.Plus(ir.Div(t.extent(g), ir.Add(t.size[g], t.skews[g].total(t.depth))), 1)
+		if t.Axes[g].Period != nil {
+			inFlight = ir.Int(1)
+		}
+		following := ir.Min(inFlight, ir.CeilDiv(t.steps, t.depth))
+		pays = ir.Any(ir.Not(t.cached), ir.All(pays, ir.Less(ir.Int(3), t.depth), atLeast(following, t.threads)))
+	} else if t.main.strided() {
+		pays = ir.Truth(true)
+	}
+	tileCells := ir.Div(t.section(), t.cell)
+	for _, s := range t.Stages {
+		if slices.ContainsFunc(t.cut, func(g int) bool { return s.Places[g].Kind == lower.Scattered }) {
+			points := lower.Volume(s.Sweep.Ranges[:pass.Box(s.Sweep)])
+			if t.Varies(points) {
+				t.b.Note(s.Sweep.Pos, "the loop is not blocked in time: the number of scattered points changes from step to step")
+				return ir.Truth(false)
+			}
+			t.b.Note(s.Sweep.Pos, "the loop is blocked only while a tile has %d cells for each of these scattered points", fewPoints)
+			pays = ir.All(pays, ir.Less(ir.Mul(ir.Int(fewPoints), points), tileCells))
+		}
+	}
+	return pays
+}
+
+// report adds the tiling to the printed schedule.
+func (t *tiler) report() {
+	sizes := make([]*ir.Expr, len(t.Axes))
+	var slopes []int
+	for g, size := range t.size {
+		if sizes[g] = ir.Int(0); size != nil {
+			sizes[g], slopes = size, append(slopes, t.slope(g))
+		}
+	}
+	t.b.Choose(loop.Choice{Key: "depth", Values: []*ir.Expr{ir.Select(t.blocked, t.depth, ir.Int(1))}})
+	t.b.Choose(loop.Choice{Key: "tile", Values: sizes, When: t.blocked})
+	t.b.Choose(loop.Choice{Key: "band", Values: []*ir.Expr{t.band}, When: t.blocked})
+	t.b.Note(t.Repeat.Pos, "the loop is blocked in time where the grid outgrows the caches: its tiles lean %v cells a step", slopes)
 }
 
 // of returns the tile along each range of a stage's box.
@@ -60,7 +288,7 @@ func (t *tiling) of(s *lower.Stage, box []ir.Range) []*ir.Expr {
 	sizes := make([]*ir.Expr, pass.Box(s.Sweep))
 	for g, size := range t.size {
 		if p := s.Places[g]; size != nil && p.Kind == lower.Swept {
-			sizes[p.Range] = ir.Select(t.blocked, size, box[p.Range].Count())
+			sizes[p.Range] = ir.Select(t.blocked, ir.Min(size, box[p.Range].Count()), box[p.Range].Count())
 		}
 	}
 	return wholeWhereOpen(sizes, box)

@@ -93,7 +93,7 @@ func (l *timeLoop) emit(b *lower.Builder) {
 	work := b.Setting("step_work", l.work())
 	tiles := l.planTiles(b, work)
 	round := ir.Div(ir.Int(roundWork), ir.Max(work, ir.Int(64)))
-	passes := clamp(ir.Div(round, tiles.depth), tiles.leastPasses, ir.Max(tiles.leastPasses, ir.Int(maxPasses)))
+	passes := ir.Max(ir.Min(ir.Div(round, tiles.depth), ir.Int(maxPasses)), intrinsic(loop.ThreadLimit))
 	round = b.Let("round", ir.Select(tiles.blocked, ir.Mul(tiles.depth, passes), ir.Plus(round, 1)))
 	b.For("done", ir.Int(0), l.steps, round, func(block *lower.Block, done *ir.Expr) {
 		poll := &loop.Poll{}

@@ -154,9 +154,9 @@ func (b *Builder) expand(e *ir.Expr) *ir.Expr { return ir.Substitute(b.lets)(e) 
 // Choose records one setting of the schedule. The first for each key stands. Values that only running the
 // plan would give are left out.
 func (b *Builder) Choose(c loop.Choice) {
-	c.Values = ir.Rewriter(b.expand).List(c.Values)
+	c.Values, c.When = ir.Rewriter(b.expand).List(c.Values), b.expand(c.When)
 	k := b.plan.Kernel
-	for e := range ir.Walk(c.Values...) {
+	for e := range ir.Walk(append(c.Values, c.When)...) {
 		given := slices.Contains(k.Sizes, e.Var) || slices.Contains(k.Params, ir.Param{Scalar: e.Var})
 		if e.Op == ir.OpLoad || e.Op == ir.OpFault || e.Op == ir.OpVar && !given {
 			return
