@@ -94,7 +94,9 @@ func storeVectors(v *vectoriser, groups []storeGroup, count int, full *ir.Expr, 
 		}
 	}
 	var named []*ir.Expr
-	each(func(i, _ int, value *ir.Expr) { named = append(named, v.block.Let(groups[i][0].Field.Name+"_new", value)) })
+	each(func(i, _ int, value *ir.Expr) {
+		named = append(named, v.block.Let(groups[i][0].Field.Name+"_new", value))
+	})
 	all = named
 	v.block.IfElse(full, func(b *lower.Block) {
 		each(func(i, part int, value *ir.Expr) {

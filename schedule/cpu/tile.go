@@ -66,8 +66,11 @@ func footprintOf(box []ir.Range, sweeps ...*ir.Sweep) footprint {
 // axis until the planes that a stencil needs at once fit the second cache, and the last if a field is read across it.
 func (n *nest) cacheTile(b *lower.Builder) []*ir.Expr {
 	tile := make([]*ir.Expr, len(n.box))
+	if n.thin() {
+		return tile
+	}
 	last := len(n.box) - 1
-	if f := footprintOf(n.box, n.sweep); !n.plain && last > 0 && !n.thin() {
+	if f := footprintOf(n.box, n.sweep); !n.plain && last > 0 {
 		switch {
 		case n.readsAcross():
 			tile[last] = ir.Int(crossTile)

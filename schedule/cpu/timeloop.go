@@ -91,7 +91,7 @@ func (l *timeLoop) emit(b *lower.Builder) {
 		l.nests[s.Sweep] = l.newNest(b, l.confined(s), s.Facts, false)
 	}
 	work := b.Setting("step_work", l.work())
-	tiles := l.planTiles(b, work)
+	tiles := l.planTiles(b.Inside(r, b.Block), work)
 	round := ir.Div(ir.Int(roundWork), ir.Max(work, ir.Int(64)))
 	passes := ir.Max(ir.Min(ir.Div(round, tiles.depth), ir.Int(maxPasses)), intrinsic(loop.ThreadLimit))
 	round = b.Let("round", ir.Select(tiles.blocked, ir.Mul(tiles.depth, passes), ir.Plus(round, 1)))
@@ -108,7 +108,7 @@ func (l *timeLoop) emit(b *lower.Builder) {
 		l.rotate(b.In(block), count, nil)
 	})
 	b.Emit(&loop.Poll{})
-	l.nests[l.Main.Sweep].report(b)
+	l.nests[l.Main.Sweep].report(b.Inside(r, b.Block))
 	for _, s := range l.Stages {
 		n := l.nests[s.Sweep]
 		n.sweep = s.Sweep
@@ -240,7 +240,9 @@ func (l *timeLoop) within(b *lower.Block, stage int, region []ir.Range, own map[
 		}
 	}
 	// A place is only safe to evaluate if the stage has points.
-	if !slices.ContainsFunc(l.cut, func(g int) bool { return ir.Contains(s.Places[g].At, func(e *ir.Expr) bool { return !lower.Harmless(e) }) }) {
+	if !slices.ContainsFunc(l.cut, func(g int) bool {
+		return ir.Contains(s.Places[g].At, func(e *ir.Expr) bool { return !lower.Harmless(e) })
+	}) {
 		l.run(b, n, present, box, args)
 		return
 	}

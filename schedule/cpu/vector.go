@@ -104,7 +104,9 @@ func inLane(e *ir.Expr) *ir.Expr {
 	return e
 }
 
-func (v *vectoriser) number(t ir.Type, n int64) *ir.Expr { return lower.Splat(ir.Number(t, n), v.lanes) }
+func (v *vectoriser) number(t ir.Type, n int64) *ir.Expr {
+	return lower.Splat(ir.Number(t, n), v.lanes)
+}
 
 // choose returns the lanes of a where the scalar expression cond holds, and those of b elsewhere.
 func (v *vectoriser) choose(cond, a, b *ir.Expr) *ir.Expr {

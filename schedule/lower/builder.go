@@ -43,6 +43,7 @@ type Builder struct {
 	// Outermost says that no loop or call surrounds this place, so that a loop here reports progress.
 	Outermost bool
 
+	loops  int        // around this place
 	params []ir.Param // of the kernel that this place is in
 	*program
 }
@@ -56,6 +57,8 @@ type program struct {
 	lets     map[*ir.Var]*ir.Expr // host variables that never change
 	// hazardFree holds the sweeps that have been given the second buffers that they need.
 	hazardFree map[*ir.Sweep]bool
+	// chosenIn holds the number of loops around the place where each setting was chosen.
+	chosenIn map[string]int
 }
 
 // Plan fills in plan, whose Target and Kernel are set, from the kernel's normal form k.
@@ -63,7 +66,7 @@ func Plan(plan *loop.Plan, k *ir.Kernel, target Target) {
 	p := &program{
 		plan: plan, target: target,
 		pointers: map[*ir.Field]*ir.Var{}, kernels: map[*ir.Kernel]*loop.Func{},
-		lets: map[*ir.Var]*ir.Expr{}, hazardFree: map[*ir.Sweep]bool{},
+		lets: map[*ir.Var]*ir.Expr{}, hazardFree: map[*ir.Sweep]bool{}, chosenIn: map[string]int{},
 	}
 	plan.Entry = (&Builder{program: p, Runs: ir.Int(1), Outermost: true}).kernel(k)
 	plan.Funcs = reachable(plan.Entry)
@@ -151,8 +154,8 @@ func (b *Builder) Setting(name string, e *ir.Expr) *ir.Expr {
 
 func (b *Builder) expand(e *ir.Expr) *ir.Expr { return ir.Substitute(b.lets)(e) }
 
-// Choose records one setting of the schedule. The first for each key stands. Values that only running the
-// plan would give are left out.
+// Choose records one setting of the schedule. For each key, the first that is made in the most deeply nested
+// loop stands, since that is where the time goes. Values that only running the plan would give are left out.
 func (b *Builder) Choose(c loop.Choice) {
 	c.Values, c.When = ir.Rewriter(b.expand).List(c.Values), b.expand(c.When)
 	k := b.plan.Kernel
@@ -162,9 +165,15 @@ func (b *Builder) Choose(c loop.Choice) {
 			return
 		}
 	}
-	if !slices.ContainsFunc(b.plan.Choices, func(made loop.Choice) bool { return made.Key == c.Key }) {
+	switch i := slices.IndexFunc(b.plan.Choices, func(made loop.Choice) bool { return made.Key == c.Key }); {
+	case i < 0:
 		b.plan.Choices = append(b.plan.Choices, c)
+	case b.loops > b.chosenIn[c.Key]:
+		b.plan.Choices[i] = c
+	default:
+		return
 	}
+	b.chosenIn[c.Key] = b.loops
 }
 
 // Note adds a line to the schedule's explanation.

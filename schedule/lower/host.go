@@ -119,6 +119,7 @@ func (b *Builder) Rotated(r *ir.Repeat, lower func(*Builder, *ir.Repeat)) {
 func (b *Builder) Inside(r *ir.Repeat, block *Block) *Builder {
 	inner := b.In(block)
 	inner.Facts, inner.Runs, inner.Outermost = b.Facts.Loop(r), ir.Mul(b.Runs, r.Count()), false
+	inner.loops++
 	return inner
 }
 
