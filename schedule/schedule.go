@@ -2,13 +2,13 @@
 package schedule
 
 import (
-	"fmt"
 	"math/rand/v2"
 
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/ir/pass"
 	"github.com/stencilc/stencilc/schedule/cpu"
+	"github.com/stencilc/stencilc/schedule/gpu"
 	"github.com/stencilc/stencilc/schedule/lower"
 )
 
@@ -63,7 +63,11 @@ func Lower(k *ir.Kernel, o Options) (*loop.Plan, error) {
 // targetFor reads o.Spec into shared and into the choices of o.Target, and returns that target.
 func targetFor(o Options, shared *common) (lower.Target, error) {
 	if o.Target.IsGPU() {
-		return nil, fmt.Errorf("no lowering for %s", o.Target)
+		var choices gpu.Choices
+		if err := parse(o.Spec, shared, &choices); err != nil {
+			return nil, err
+		}
+		return gpu.New(o.Hardware, choices, shared.Plain)
 	}
 	var choices cpu.Choices
 	if err := parse(o.Spec, shared, &choices); err != nil {
@@ -76,5 +80,8 @@ func targetFor(o Options, shared *common) (lower.Target, error) {
 // grids to cross them.
 func Random(target loop.Target, r *rand.Rand) string {
 	shared := common{Fuse: lower.Switch(r.IntN(3))}
+	if target.IsGPU() {
+		return format(shared, gpu.Random(r))
+	}
 	return format(shared, cpu.Random(r))
 }

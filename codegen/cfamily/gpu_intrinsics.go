@@ -1,6 +1,9 @@
 package cfamily
 
-import "github.com/stencilc/stencilc/ir"
+import (
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/loop"
+)
 
 // gpuSpelling is how the two GPU dialects write an intrinsic.
 //
@@ -14,4 +17,46 @@ type gpuSpelling struct {
 	cudaHelper, openCLHelper string
 }
 
-var gpuIntrinsics = map[ir.Intrinsic]gpuSpelling{}
+var gpuIntrinsics = map[ir.Intrinsic]gpuSpelling{
+	loop.LocalID:    {cuda: "(int32_t)threadIdx.$x", openCL: "(int)get_local_id($0)"},
+	loop.GroupID:    {cuda: "(int32_t)blockIdx.$x", openCL: "(int)get_group_id($0)"},
+	loop.GroupCount: {cuda: "(int32_t)gridDim.$x", openCL: "(int)get_num_groups($0)"},
+	loop.Barrier:    {cuda: "__syncthreads()", openCL: "barrier(CLK_LOCAL_MEM_FENCE)"},
+	loop.Misalignment: {
+		cuda:   "(int64_t)((uint64_t)$0 / sizeof *$0 % $1)",
+		openCL: "(long)((size_t)$0 / sizeof *$0 % $1)",
+	},
+
+	// OpenCL has no warps, so these are for NVIDIA's alone, which accepts PTX.
+	loop.FromLower: {
+		cuda: "($T)__shfl_up_sync(~0u, $0, $1)", openCL: "sc_from_lower_$t($0, $1)",
+		openCLHelper: ptxShuffle("lower", "up", "0"),
+	},
+	loop.FromHigher: {
+		cuda: "($T)__shfl_down_sync(~0u, $0, $1)", openCL: "sc_from_higher_$t($0, $1)",
+		openCLHelper: ptxShuffle("higher", "down", "31"),
+	},
+	loop.Approach: {
+		cuda: "sc_approach_$t($0)", openCL: "sc_approach_$t($0)",
+		cudaHelper: `
+static __device__ __forceinline__ void sc_approach_$t(const $T *cell) {
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(cell)));
+}`,
+		openCLHelper: `
+static inline void sc_approach_$t(__global const $T *cell) {
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(cell));
+}`,
+	},
+}
+
+// ptxShuffle returns the OpenCL helper that takes a value from another thread of the warp, a word at a time.
+func ptxShuffle(name, direction, limit string) string {
+	return `
+static inline $T sc_from_` + name + `_$t($T value, int distance) {
+    union { $T value; uint words[(sizeof($T) + 3) / 4]; } both = {value};
+    #pragma unroll
+    for (int i = 0; i < (int)(sizeof both / 4); i++)
+        asm volatile("shfl.sync.` + direction + `.b32 %0, %0, %1, ` + limit + `, -1;" : "+r"(both.words[i]) : "r"(distance));
+    return both.value;
+}`
+}

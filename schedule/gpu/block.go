@@ -1,0 +1,240 @@
+package gpu
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/schedule/lower"
+)
+
+// maxStages bounds the sweeps in a loop that is blocked, and with that the time to compile it.
+const maxStages = 32
+
+// blocked is a time loop with the kernels that can take it several steps at once.
+type blocked struct {
+	*Target
+	loop *lower.TimeLoop
+	*step
+	options []*option
+}
+
+// option is one of those kernels, with the host's values for it.
+type option struct {
+	*estimate
+	launchPlan
+	groups *ir.Expr
+	// chosen holds if the host takes it.
+	chosen *ir.Expr
+}
+
+// block lowers r with several steps in each launch, and reports whether it can.
+func (t *Target) block(b *lower.Builder, r *ir.Repeat) bool {
+	if t.choices.Depth == 1 {
+		b.Choose(loop.Choice{Key: "depth", Values: []*ir.Expr{ir.Int(1)}})
+	}
+	if t.choices.Depth == 1 || t.choices.Depth == 0 && t.plain {
+		return false
+	}
+	l, err := t.analyse(b, r)
+	if err != nil {
+		b.Note(r.Pos, "the loop is not blocked in time: %v", err)
+		return false
+	}
+	steps := b.Setting("step_count", r.Count())
+	l.plan(b, steps)
+	l.report(b)
+	var emit func(block *lower.Block, options []*option)
+	emit = func(block *lower.Block, options []*option) {
+		if len(options) == 0 {
+			b.In(block).Rotated(r, (*lower.Builder).Repeat)
+			return
+		}
+		block.IfElse(options[0].chosen, func(block *lower.Block) { l.run(b.In(block), options[0], steps) }, func(block *lower.Block) { emit(block, options[1:]) })
+	}
+	emit(b.Block, l.options)
+	return true
+}
+
+// analyse finds the kernels for r. The error says, for a user, why there are none.
+func (t *Target) analyse(b *lower.Builder, r *ir.Repeat) (*blocked, error) {
+	grid, err := lower.AnalyseLoop(r, b.Facts)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(grid.Stages) > maxStages:
+		return nil, fmt.Errorf("it has more than %d sweeps", maxStages)
+	}
+	l := &blocked{Target: t, loop: grid}
+	if l.step, err = restate(grid); err != nil {
+		return nil, err
+	}
+	if t.choices.Depth == 0 && t.hardware.Registers == 0 {
+		return nil, errors.New("the device does not say how many registers it has; a schedule with a depth blocks it all the same")
+	}
+	estimates, err := t.search(l.step)
+	for _, e := range estimates {
+		l.options = append(l.options, &option{estimate: e})
+	}
+	return l, err
+}
+
+// plan emits the host's choice among the options and running one step at a time.
+func (l *blocked) plan(b *lower.Builder, steps *ir.Expr) {
+	// Mirrors need two cells, and a launch must be able to number its work-groups.
+	possible := ir.Less(ir.Int(0), steps)
+	for _, c := range l.channels {
+		for _, s := range c.extents.spans {
+			possible = ir.All(possible, ir.Less(ir.Int(1), s.hi))
+		}
+	}
+	var times []*ir.Expr
+	for _, o := range l.options {
+		l.cut(b, o)
+		possible = ir.All(possible, atMost(o.groups, ir.Int(gridLimits[0])))
+		times = append(times, b.Setting("blocked_cycles", l.blockedCycles(o, steps)))
+	}
+	if l.choices.Depth == 0 {
+		times = append(times, b.Setting("plain_cycles", l.plainCycles(steps)))
+	}
+	for i, o := range l.options {
+		chosen := possible
+		for _, other := range times[i+1:] {
+			chosen = ir.All(chosen, ir.New(ir.OpLt, ir.Bool, times[i], other))
+		}
+		o.chosen = b.Setting("blocks", chosen)
+	}
+}
+
+// cut emits the number of an option's tiles along each axis.
+func (l *blocked) cut(b *lower.Builder, o *option) {
+	o.groups = ir.Int(1)
+	for a := o.first(); a <= o.last(); a++ {
+		extent := l.axes[a].extent
+		if l.axes[a].period == nil {
+			extent = ir.Plus(extent, -o.above[a])
+		}
+		n := b.Setting("tiles_"+l.axes[a].coord.Name, ir.Max(ir.CeilDiv(extent, ir.Int(o.own[a])), ir.Int(1)))
+		o.tiles, o.groups = append(o.tiles, n), ir.Mul(o.groups, n)
+	}
+	if o.streams {
+		planes := ir.Max(l.axes[0].extent, ir.Int(1))
+		if o.chunk = ir.Int(l.choices.Chunk); l.choices.Chunk == 0 {
+			o.chunk = b.Setting("chunk", ir.CeilDiv(planes, l.chunks(o, planes)))
+		}
+		n := b.Setting("tiles_"+l.axes[0].coord.Name, ir.CeilDiv(planes, o.chunk))
+		o.tiles, o.groups = slices.Insert(o.tiles, 0, n), ir.Mul(o.groups, n)
+	}
+	o.groups = b.Setting("groups", o.groups)
+}
+
+// run emits the launches of an option. They come in pairs, to the second buffers and back, and one
+// with fewer steps left than its depth passes the cells through the rest unchanged.
+func (l *blocked) run(b *lower.Builder, o *option, steps *ir.Expr) {
+	o.start, o.second = &ir.Var{Name: "first_step", Type: ir.I64}, map[*ir.Field]*ir.Field{}
+	back := map[*ir.Var]*ir.Expr{}
+	for _, c := range l.channels {
+		if c.written && o.second[c.field] == nil {
+			second := *c.field
+			second.Name += "_out"
+			o.second[c.field] = &second
+			from, to := b.Pointer(c.field), b.Pointer(&second)
+			back[from], back[to] = to.Ref(), from.Ref()
+			b.Emit(&loop.Alloc{Var: to, Extents: b.Values(second.Extents()...)})
+		}
+	}
+	body, hot := o.emit(b, o.launchPlan)
+	doc := fmt.Sprintf("Up to %d steps of the loop at line %d, on %s.", o.depth, l.loop.Repeat.Pos.Line, o.describe())
+	f := kernel(b, nameOf("advance", l.loop.Main.Sweep), doc, body, o.groupThreads())
+	f.Resident = o.resident
+	b.For("done", ir.Int(0), steps, ir.Int(2*o.depth), func(block *lower.Block, done *ir.Expr) {
+		poll := &loop.Poll{}
+		if b.Outermost {
+			poll.Done, poll.Total = done, steps
+		}
+		block.Emit(poll)
+		block.Launch(f, [3]*ir.Expr{o.groups}, map[*ir.Var]*ir.Expr{o.start: done, l.end: steps})
+		back[o.start], back[l.end] = ir.Plus(done, o.depth), steps
+		block.Launch(f, [3]*ir.Expr{o.groups}, back)
+	})
+	for range o.second {
+		b.Emit(&loop.Release{})
+	}
+	if slices.ContainsFunc(l.loop.Stages, func(s *lower.Stage) bool { return slices.ContainsFunc(s.Sweep.Exprs(), lower.CanFault) }) {
+		b.Emit(&loop.Poll{})
+	}
+	for _, s := range l.loop.Stages {
+		nest := loop.Nest{Sweep: s.Sweep, Func: f, Depth: ir.Int(o.depth), Tile: o.tileOf(s)}
+		if s == l.loop.Main {
+			nest.Hot, nest.Points = hot, len(o.places)*o.depth
+		}
+		b.Inside(l.loop.Repeat, b.Block).Describe(nest)
+	}
+}
+
+// tileOf returns the points that a work-group owns along each range of a stage.
+func (o *option) tileOf(s *lower.Stage) []*ir.Expr {
+	tile := make([]*ir.Expr, len(s.Sweep.Ranges))
+	for a, p := range s.Places {
+		switch {
+		case p.Kind != lower.Swept:
+		case a < o.first():
+			tile[p.Range] = o.chunk
+		default:
+			tile[p.Range] = ir.Int(o.own[a])
+		}
+	}
+	return tile
+}
+
+// describe says what a work-group works on.
+func (t *tiling) describe() string {
+	var whole, own []string
+	for a := t.first(); a <= t.last(); a++ {
+		whole, own = append(whole, fmt.Sprint(t.extent(a))), append(own, fmt.Sprint(t.own[a]))
+	}
+	text := fmt.Sprintf("tiles of %s cells that keep %s", strings.Join(whole, "x"), strings.Join(own, "x"))
+	if t.streams {
+		text += " and stream along " + t.axes[0].coord.Name
+	}
+	return text
+}
+
+// report records the schedule that the host chooses, and explains it.
+func (l *blocked) report(b *lower.Builder) {
+	choose := func(key string, otherwise int, values func(*option) []*ir.Expr) {
+		var chosen []*ir.Expr
+		for _, o := range slices.Backward(l.options) {
+			for i, value := range values(o) {
+				if i == len(chosen) {
+					chosen = append(chosen, ir.Int(otherwise))
+				}
+				chosen[i] = ir.Select(o.chosen, value, chosen[i])
+			}
+		}
+		b.Choose(loop.Choice{Key: key, Values: chosen})
+	}
+	list := func(numbers offset) (values []*ir.Expr) {
+		for a := range l.axes {
+			values = append(values, ir.Int(numbers[a]))
+		}
+		return values
+	}
+	choose("depth", 1, func(o *option) []*ir.Expr { return []*ir.Expr{ir.Int(o.depth)} })
+	choose("stream", 0, func(o *option) []*ir.Expr { return []*ir.Expr{ir.Int(o.first())} })
+	choose("chunk", 0, func(o *option) []*ir.Expr {
+		if !o.streams {
+			return []*ir.Expr{ir.Int(0)}
+		}
+		return []*ir.Expr{o.chunk}
+	})
+	choose("threads", 0, func(o *option) []*ir.Expr { return list(o.threads) })
+	choose("cells", 0, func(o *option) []*ir.Expr { return list(o.cells) })
+	for _, o := range l.options {
+		b.Note(l.loop.Repeat.Pos, "where the sizes make it pay, a launch takes %d steps on %s, with about %d registers for each of %d threads and %d bytes of shared memory",
+			o.depth, o.describe(), o.registers, o.groupThreads(), o.sharedBytes)
+	}
+}

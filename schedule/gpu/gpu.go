@@ -1,0 +1,113 @@
+// Package gpu lowers sweeps and time loops to kernels, which are the same for CUDA and OpenCL.
+//
+// A sweep becomes one launch with a thread for every few points (sweep.go), unless threads can share
+// its reductions (reduce.go) or its accumulations (accumulate.go). A loop whose columns are independent
+// becomes one launch (recurrence.go).
+//
+// Any other loop is blocked in time if it can be. Its body is restated as a step that each cell can
+// compute by itself (restate.go), several steps are chained into a pipeline (pipeline.go), and that is
+// laid out on a work-group (tiling.go) in the shape that costs least (search.go, cost.go). The kernel is
+// emitted by tile.go and the host's part by block.go.
+//
+// Sizes are known only when a plan runs, so wherever the best kernel depends on them the plan has
+// several, and its host code chooses.
+package gpu
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/schedule/lower"
+)
+
+// Choices is a GPU's part of a schedule. A zero leaves the choice to the model.
+type Choices struct {
+	// Group is the number of threads in a work-group of a sweep, and Points how many points each takes.
+	Group  int `key:"group"`
+	Points int `key:"points"`
+	// Team is how many threads of a work-group share a reduction, and Parts how many work-groups do.
+	Team  int `key:"team"`
+	Parts int `key:"parts"`
+	// Private gathers accumulations into small fields in shared memory.
+	Private lower.Switch `key:"private"`
+
+	// Depth is the number of steps in one launch. 1 turns time blocking off, and more turns it on at every size.
+	Depth int `key:"depth"`
+	// Stream moves a tile along the grid's first axis, through Chunk planes. Otherwise tiles are boxes.
+	Stream lower.Switch `key:"stream"`
+	Chunk  int          `key:"chunk"`
+	// Threads is the shape of a tile's work-group, and Cells the block that each thread holds. Both
+	// are for the grid's last axes.
+	Threads []int `key:"threads"`
+	Cells   []int `key:"cells"`
+	// The others are as in [shape]. Ahead is 1 for no prefetching.
+	Unroll   int          `key:"unroll"`
+	Ahead    int          `key:"ahead"`
+	Hold     lower.Switch `key:"hold"`
+	Stash    lower.Switch `key:"stash"`
+	Double   lower.Switch `key:"double"`
+	Peel     lower.Switch `key:"peel"`
+	Resident int          `key:"resident"`
+}
+
+// Random returns choices for tests, with tiles small enough for tiny grids to cross them.
+func Random(r *rand.Rand) Choices {
+	either := func() lower.Switch { return lower.Switch(r.IntN(3)) }
+	among := func(options ...int) int { return options[r.IntN(len(options))] }
+	return Choices{
+		Group: among(0, 3, 8, 32), Points: r.IntN(4), Team: r.IntN(6), Parts: r.IntN(4), Private: either(),
+		Depth: among(1, 2, 2, 2, 3, 4), Stream: either(), Chunk: among(0, 1, 3, 7, 40),
+		Threads: []int{4, among(4, 5, 8), among(4, 7, 8)}, Cells: []int{2, among(1, 2, 3), among(1, 2, 2, 3, 4)},
+		Unroll: r.IntN(3), Ahead: r.IntN(4), Hold: either(), Stash: either(), Double: either(), Peel: either(),
+	}
+}
+
+// check returns an error for a choice that is out of range.
+func (c Choices) check(hardware loop.Hardware) error {
+	for _, setting := range []struct {
+		key    string
+		values []int
+		most   int
+	}{
+		{"group", []int{c.Group}, hardware.GroupThreads},
+		{"points", []int{c.Points}, 16},
+		{"depth", []int{c.Depth}, 64},
+		{"threads", c.Threads, hardware.GroupThreads},
+		{"cells", c.Cells, maxCells},
+		{"unroll", []int{c.Unroll}, 16},
+		{"ahead", []int{c.Ahead}, 64},
+	} {
+		if slices.ContainsFunc(setting.values, func(n int) bool { return n > setting.most }) {
+			return fmt.Errorf("schedule: %s can be at most %d on this device", setting.key, setting.most)
+		}
+	}
+	return nil
+}
+
+// Target is the [lower.Target] for GPUs.
+type Target struct {
+	hardware loop.Hardware
+	choices  Choices
+	plain    bool
+}
+
+// New returns the target for a device. What hardware leaves unknown is taken to be as on any GPU.
+// If plain is set, a loop is blocked only if choices gives a depth.
+func New(hardware loop.Hardware, choices Choices, plain bool) (*Target, error) {
+	hardware.ComputeUnits = cmp.Or(hardware.ComputeUnits, 64)
+	hardware.GroupThreads = cmp.Or(hardware.GroupThreads, 256)
+	hardware.SharedBytes = cmp.Or(hardware.SharedBytes, 32<<10)
+	return &Target{hardware, choices, plain}, choices.check(hardware)
+}
+
+// Loop implements [lower.Target].
+func (t *Target) Loop(b *lower.Builder, r *ir.Repeat) bool { return t.recur(b, r) || t.block(b, r) }
+
+// groupThreads is the number of threads in a work-group of a sweep.
+func (t *Target) groupThreads() int {
+	return min(cmp.Or(t.choices.Group, 256), t.hardware.GroupThreads)
+}

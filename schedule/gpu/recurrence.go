@@ -1,0 +1,166 @@
+package gpu
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/analysis"
+	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/ir/pass"
+	"github.com/stencilc/stencilc/schedule/lower"
+)
+
+// recur lowers a loop whose columns are independent as one launch, in which a thread takes a column
+// through every step. It reports whether r is such a loop.
+func (t *Target) recur(b *lower.Builder, r *ir.Repeat) bool {
+	c := findColumns(r)
+	if c == nil || t.plain && !c.recurrence {
+		return false
+	}
+	b.Note(r.Pos, "the loop's columns are independent, so it is one launch with a thread for each")
+	b.If(lower.NonEmpty(append([]ir.Range{r.Range}, c.box...)), func(block *lower.Block) {
+		b := b.In(block)
+		first := c.sweeps[0]
+		// Columns are few beside a sweep's points, so small work-groups spread them over more compute units.
+		g := newGrid(b, c.box, 1, min(64, t.groupThreads()))
+		body := b.NewBlock()
+		g.each(body, false, func(k *lower.Block) { c.emit(b, k, r) })
+		f := kernel(b, nameOf("recur", first), fmt.Sprintf("The loop at line %d, for one column in each thread.", r.Pos.Line), body, g.threads)
+		g.launch(b, f)
+		for _, s := range c.sweeps {
+			b.Describe(loop.Nest{Sweep: s, Func: f, Runs: ir.Mul(b.Runs, r.Count()), Hot: f.Body, Points: 1})
+		}
+		if slices.ContainsFunc(c.exprs, lower.CanFault) {
+			b.Emit(&loop.Poll{})
+		}
+	})
+	return true
+}
+
+// columns describes a loop whose sweeps share a box, each point of which keeps to cells of its own.
+type columns struct {
+	box    []ir.Range
+	sweeps []*ir.Sweep
+	exprs  []*ir.Expr // all that the loop evaluates
+	// recurrence says that the steps write different cells, so the loop is one pass over memory.
+	recurrence bool
+}
+
+// findColumns returns the columns of r, or nil if it has none.
+func findColumns(r *ir.Repeat) *columns {
+	c, written := &columns{}, analysis.EffectsOf(r).Written
+	var inner []*ir.Var
+	if analysis.ReadsField(r.Lo, r.Hi) || lower.CanFault(r.Lo) || lower.CanFault(r.Hi) {
+		return nil
+	}
+	var control []*ir.Expr
+	for s := range ir.Statements([]ir.Stmt{r}) {
+		c.exprs = append(c.exprs, ir.ExprsOf(s)...)
+		switch s := s.(type) {
+		case *ir.Sweep:
+			c.sweeps = append(c.sweeps, s)
+			continue
+		case *ir.Let:
+			inner = append(inner, s.Var)
+		case *ir.Repeat:
+			inner = append(inner, s.Index)
+		case *ir.If:
+		default:
+			return nil
+		}
+		control = append(control, ir.ExprsOf(s)...)
+	}
+	if len(c.sweeps) == 0 || hasReduction(c.exprs...) {
+		return nil
+	}
+	c.box = c.sweeps[0].Ranges
+	for _, e := range ir.Bounds(c.box) {
+		if ir.Uses(e, inner...) || analysis.ReadsField(e) {
+			return nil
+		}
+	}
+	for f := range analysis.Loaded(control...) {
+		if written[f] && len(c.box) > 0 {
+			return nil
+		}
+	}
+	// With no columns to run, the control flow would not be evaluated, and its faults would be lost.
+	if len(c.box) > 0 && slices.ContainsFunc(control, lower.CanFault) || !c.independent(written) {
+		return nil
+	}
+	for _, s := range c.sweeps {
+		for _, st := range s.Stores {
+			c.recurrence = c.recurrence || slices.ContainsFunc(st.Subs, func(sub *ir.Expr) bool { return ir.Uses(sub, inner...) })
+		}
+	}
+	return c
+}
+
+// independent reports whether the sweeps share their box, and each index is the very subscript of one
+// axis in every access to a written field.
+func (c *columns) independent(written map[*ir.Field]bool) bool {
+	accesses := map[*ir.Field][]analysis.Access{}
+	for _, s := range c.sweeps {
+		if pass.Box(s) < len(s.Ranges) || !slices.EqualFunc(ir.Bounds(s.Ranges), ir.Bounds(c.box), ir.Equal) {
+			return false
+		}
+		s = c.rename(s)
+		for _, a := range append(analysis.Writes(s), analysis.Reads(s)...) {
+			if written[a.Field] {
+				accesses[a.Field] = append(accesses[a.Field], a)
+			}
+		}
+	}
+	for _, all := range accesses {
+		for _, r := range c.box {
+			if !keepsTo(all, r.Index) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// keepsTo reports whether accesses, which are to one field, agree on a subscript that is index plus a constant.
+func keepsTo(accesses []analysis.Access, index *ir.Var) bool {
+	for axis, sub := range accesses[0].Subs {
+		_, beside := ir.Distance(sub, index.Ref())
+		if beside && !slices.ContainsFunc(accesses, func(a analysis.Access) bool { return !ir.Equal(a.Subs[axis], sub) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// rename returns s in terms of the box's indices.
+func (c *columns) rename(s *ir.Sweep) *ir.Sweep {
+	indices := map[*ir.Var]*ir.Expr{}
+	for i, r := range s.Ranges {
+		indices[r.Index] = c.box[i].Index.Ref()
+	}
+	return ir.Substitute(indices).Sweep(s)
+}
+
+// emit emits statements of the loop for one column.
+func (c *columns) emit(b *lower.Builder, k *lower.Block, body ...ir.Stmt) {
+	for _, s := range body {
+		switch s := s.(type) {
+		case *ir.Sweep:
+			k.Point(c.rename(s), b.Write)
+		case *ir.Let:
+			k.Emit(&loop.Define{Var: s.Var, Value: k.Value(s.Value)})
+		case *ir.If:
+			k.IfElse(s.Cond, func(k *lower.Block) { c.emit(b, k, s.Then...) }, func(k *lower.Block) { c.emit(b, k, s.Else...) })
+		case *ir.Repeat:
+			steps := s.Range
+			steps.Hi = k.Let(s.Index.Name+"_end", s.Hi)
+			k.Range(steps, func(k *lower.Block) {
+				c.emit(b, k, s.Body...)
+				if s.Until != nil {
+					k.If(s.Until, func(k *lower.Block) { k.Emit(&loop.Break{}) })
+				}
+			}).Down = s.Down
+		}
+	}
+}

@@ -1,0 +1,222 @@
+package gpu
+
+import (
+	"slices"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/schedule/lower"
+)
+
+// maxAxes is the most axes that a blocked grid may have.
+const maxAxes = 4
+
+// offset has a number for each axis of a grid, outermost first.
+type offset [maxAxes]int
+
+// step is one step of a time loop, restated so that any cell can compute it by itself: every statement
+// becomes a function of the cell's coordinates and of the layers near it, which gives the old value
+// wherever the statement does not write.
+type step struct {
+	axes     []axis
+	channels []*channel
+	stages   []*stage
+	// number counts the steps from 0, and end is how many there are.
+	number, end *ir.Var
+	// owned stands for the condition that this work-group answers for the cell, so that its values are right.
+	owned *ir.Var
+}
+
+// axis is one direction of the grid.
+type axis struct {
+	// coord is a cell's coordinate. If the axis has a period, it lies below that.
+	coord          *ir.Var
+	extent, period *ir.Expr
+	// clear is where no cell needs a boundary rule, or lies in a statement along the grid's edge.
+	clear span
+}
+
+// span is the coordinates from lo to below hi.
+type span struct{ lo, hi *ir.Expr }
+
+func (s span) meet(t span) span { return span{ir.Max(s.lo, t.lo), ir.Min(s.hi, t.hi)} }
+
+func (s span) holds(at *ir.Expr) *ir.Expr { return ir.All(atMost(s.lo, at), ir.Less(at, s.hi)) }
+
+// region is a box of cells, which is empty unless when holds.
+type region struct {
+	when  *ir.Expr
+	spans []span
+}
+
+// layer is a value at every cell of the grid.
+type layer struct {
+	name string
+	elem ir.Type
+}
+
+// channel is the cells of a field that lie on the grid, for one choice of its other subscripts.
+type channel struct {
+	field *ir.Field
+	// subs name the cell at the coordinates.
+	subs    []*ir.Expr
+	extents region
+	// before and after are its values at the start and the end of a step.
+	before, after *layer
+	written       bool
+	// contiguous says that the grid's last axis is the field's.
+	contiguous bool
+}
+
+// tap is the value of a layer at a constant distance from the cell. Var stands for it in expressions.
+type tap struct {
+	*ir.Var
+	layer *layer
+	at    offset
+}
+
+// variant selects one of the two forms of a stage.
+type variant int
+
+const (
+	// anywhere is right for every cell.
+	anywhere variant = iota
+	// interior is right for cells in the clear part of each axis and outside every local stage. It tests nothing.
+	interior
+)
+
+// stage computes some layers, or writes to fields that the loop never reads.
+type stage struct {
+	region region
+	// within stands for the condition that the cell is in the region.
+	within *ir.Var
+	// local marks a stage that works on a small part of the grid, and marginal one that works along its edge.
+	local, marginal bool
+	// pinned holds, along each axis, the coordinate of a stage that has only one.
+	pinned [maxAxes]*ir.Expr
+
+	taps    []tap
+	results []*layer
+	values  [2][]*ir.Expr // for each variant, one for each result
+	outlets [2][]ir.Store
+}
+
+// exprs lists what a variant of s evaluates.
+func (s *stage) exprs(v variant) []*ir.Expr {
+	return append((&ir.Sweep{Stores: s.outlets[v]}).PointExprs(), s.values[v]...)
+}
+
+// tap returns the expression that stands for l at a distance.
+func (s *stage) tap(l *layer, at offset) *ir.Expr {
+	i := slices.IndexFunc(s.taps, func(t tap) bool { return t.layer == l && t.at == at })
+	if i < 0 {
+		i, s.taps = len(s.taps), append(s.taps, tap{&ir.Var{Name: l.name, Type: l.elem}, l, at})
+	}
+	return s.taps[i].Ref()
+}
+
+// tapsOf lists the taps that a variant of s uses.
+func (s *stage) tapsOf(v variant) []tap {
+	used := map[*ir.Var]bool{}
+	for e := range ir.Walk(s.exprs(v)...) {
+		used[e.Var] = true
+	}
+	return slices.DeleteFunc(slices.Clone(s.taps), func(t tap) bool { return !used[t.Var] })
+}
+
+func (s *step) coords() []*ir.Var {
+	coords := make([]*ir.Var, len(s.axes))
+	for i, a := range s.axes {
+		coords[i] = a.coord
+	}
+	return coords
+}
+
+// finish works out the extent and the clear part of each axis, and the interior variant of each stage.
+func (s *step) finish() {
+	for i := range s.axes {
+		a := &s.axes[i]
+		a.clear = s.channels[0].extents.spans[i]
+		a.extent = a.clear.hi
+		for _, c := range s.channels {
+			a.extent, a.clear = ir.Max(a.extent, c.extents.spans[i].hi), a.clear.meet(c.extents.spans[i])
+		}
+	}
+	for _, st := range s.stages {
+		if st.local {
+			st.marginal = s.exclude(st.region)
+		}
+		put := ir.Substitute(map[*ir.Var]*ir.Expr{st.within: ir.Truth(!st.local)})
+		fold, assume := ir.Rewrite(foldConditions), ir.Rewrite(func(e *ir.Expr) *ir.Expr { return foldConditions(s.assumeClear(e)) })
+		simplify := ir.Rewriter(func(e *ir.Expr) *ir.Expr { return assume(fold(put(e))) })
+		st.values[interior] = simplify.List(st.values[anywhere])
+		if !st.local {
+			st.outlets[interior] = simplify.Sweep(&ir.Sweep{Stores: st.outlets[anywhere]}).Stores
+		}
+	}
+}
+
+// exclude takes r out of the clear part of an axis if it lies at one of its ends, and reports whether it does.
+func (s *step) exclude(r region) bool {
+	const margin = 16
+	for i := range s.axes {
+		a := &s.axes[i]
+		if end, ok := r.spans[i].hi.Int(); ok && end <= margin {
+			a.clear.lo = ir.Max(a.clear.lo, r.spans[i].hi)
+			return true
+		}
+		if d, ok := ir.Distance(a.extent, r.spans[i].lo); ok && d <= margin {
+			a.clear.hi = ir.Min(a.clear.hi, r.spans[i].lo)
+			return true
+		}
+	}
+	return false
+}
+
+// assumeClear drops a guard on a neighbour's coordinate, and narrows the clear part of its axis to match.
+func (s *step) assumeClear(e *ir.Expr) *ir.Expr {
+	if e.Op != ir.OpInside && !e.Op.IsRule() || !s.invariant(e.Args[1]) {
+		return e
+	}
+	for i := range s.axes {
+		a := &s.axes[i]
+		if d, ok := ir.Distance(e.Args[0], a.coord.Ref()); ok {
+			a.clear = a.clear.meet(span{ir.Int(-d), ir.Plus(e.Args[1], -d)})
+			if e.Op == ir.OpInside {
+				return ir.Truth(true)
+			}
+			return e.Args[0]
+		}
+	}
+	return e
+}
+
+// invariant reports whether e is the same for every cell and step, and may be evaluated anywhere.
+func (s *step) invariant(e *ir.Expr) bool {
+	for _, st := range s.stages {
+		if slices.ContainsFunc(st.taps, func(t tap) bool { return ir.Uses(e, t.Var) }) {
+			return false
+		}
+	}
+	return harmless(e) && !ir.Uses(e, append(s.coords(), s.number)...)
+}
+
+func harmless(e *ir.Expr) bool {
+	return !ir.Contains(e, func(n *ir.Expr) bool { return !lower.Harmless(n) })
+}
+
+// foldConditions decides a condition or a choice whose operands have become known.
+func foldConditions(e *ir.Expr) *ir.Expr {
+	switch {
+	case e.Op.IsComparison():
+		return ir.Compare(e.Op, e.Args[0], e.Args[1])
+	case e.Op == ir.OpAndAlso:
+		return ir.All(e.Args...)
+	case e.Op == ir.OpOrElse:
+		return ir.Any(e.Args...)
+	case e.Op == ir.OpNot && e.Args[0].Op == ir.OpConst:
+		return ir.Not(e.Args[0])
+	case e.Op == ir.OpSelect && e.Args[0].Op == ir.OpConst:
+		return ir.Select(e.Args[0], e.Args[1], e.Args[2])
+	}
+	return e
+}
