@@ -52,6 +52,9 @@ func execute(args []string) (status int) {
 		kong.Vars{"version": "stencilc " + version()},
 		kong.BindFor(ctx),
 	)...)
+	if len(args) == 0 {
+		parser.Stdout, parser.Exit, args = os.Stderr, func(int) { os.Exit(exitUsage) }, []string{"--help"}
+	}
 	command, err := parser.Parse(args)
 	if err != nil {
 		return report(usageError{err})
