@@ -23,10 +23,13 @@ func (f Facts) and(next fact) Facts {
 	return Facts{&next}
 }
 
-// list returns the facts in the order in which they were added.
+// maxFacts is how many of the latest facts are used, so that a long kernel does not slow each proof down.
+const maxFacts = 128
+
+// list returns the latest facts in the order in which they were added.
 func (f Facts) list() []*fact {
 	var all []*fact
-	for link := f.last; link != nil; link = link.before {
+	for link := f.last; link != nil && len(all) < maxFacts; link = link.before {
 		all = append(all, link)
 	}
 	slices.Reverse(all)
@@ -36,7 +39,7 @@ func (f Facts) list() []*fact {
 // With adds that each index is at a value of its range, which is therefore not empty.
 func (f Facts) With(ranges ...ir.Range) Facts {
 	for _, r := range ranges {
-		for link := f.last; link != nil; link = link.before {
+		for link := f.last; link != nil && link.let == nil; link = link.before {
 			if link.Index == r.Index { // bound anew: what was known of the old index is void
 				f.last = link.before
 			}
@@ -91,11 +94,21 @@ func (f Facts) Loop(r *ir.Repeat) Facts {
 }
 
 // Proves reports whether the Bool cond is sure to hold. False means only that no proof was found.
-func (f Facts) Proves(cond *ir.Expr) bool {
-	if cond.Op == ir.OpConst {
-		return cond.Is(1)
+func (f Facts) Proves(cond *ir.Expr) bool { return f.Prover()(cond) }
+
+// Prover returns a function like [Facts.Proves] that is quicker over many conditions, and not safe for
+// concurrent use.
+func (f Facts) Prover() func(cond *ir.Expr) bool {
+	var p *prover
+	return func(cond *ir.Expr) bool {
+		if cond.Op == ir.OpConst {
+			return cond.Is(1)
+		}
+		if p == nil || p.overflowed || len(p.atoms) > maxAtoms/4 {
+			p = newProver(f)
+			p.study()
+		}
+		p.goals = 0
+		return p.proves(cond, true) && !p.overflowed
 	}
-	p := newProver(f)
-	p.study()
-	return p.proves(cond, true) && !p.overflowed
 }

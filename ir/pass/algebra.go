@@ -2,7 +2,6 @@ package pass
 
 import (
 	"math"
-	"slices"
 
 	"github.com/stencilc/stencilc/ir"
 )
@@ -13,10 +12,10 @@ func rearrange(k *ir.Kernel, _ Options) {
 	replaceEach(k, func(s ir.Stmt, _ facts) []ir.Stmt {
 		s = mapExprs(s, ir.Share())
 		if sweep, ok := s.(*ir.Sweep); ok {
-			for _, step := range []func(*ir.Sweep) ir.Rewriter{divisions, signs, sums} {
+			for _, step := range []func(*ir.Sweep) ir.Rewriter{signs, sums} {
 				sweep = ir.Share().Sweep(step(sweep).Sweep(sweep))
 			}
-			return statements(trimmed(sweep))
+			return asStatements(trimmed(sweep))
 		}
 		return block(s)
 	})
@@ -51,39 +50,6 @@ func delicate(s *ir.Sweep) map[*ir.Expr]bool {
 		}
 	}
 	return nodes
-}
-
-// minSharedDivisions is how many divisions by one value make its reciprocal pay.
-const minSharedDivisions = 3
-
-// divisions multiplies by the reciprocal of a divisor that is constant, shared, or fixed along a row.
-func divisions(s *ir.Sweep) ir.Rewriter {
-	kept, users := delicate(s), map[*ir.Expr]int{}
-	for e := range ir.Walk(s.Exprs()...) {
-		if e.Op == ir.OpQuo && !kept[e] {
-			users[e.Args[1]]++
-		}
-	}
-	outer := ir.Indices(s.Ranges[:max(Box(s)-1, 0)])
-	varies := containing(func(e *ir.Expr) bool { return isIndex(e) && !slices.Contains(outer, e.Var) })
-	return rewriting(func(original *ir.Expr, rewrite ir.Rewriter) *ir.Expr {
-		e := rewrite.Operands(original)
-		if e.Op != ir.OpQuo || kept[original] || e.Args[0].Op == ir.OpConst && e.Args[0].Is(1) {
-			return e
-		}
-		switch x, d := e.Args[0], e.Args[1]; {
-		case d.Op == ir.OpConst:
-			if isNormal(e.Type, 1/d.Value.Re) {
-				return like(e, scaled(1/d.Value.Re, x))
-			}
-		case varies(x) && (!varies(d) || users[original.Args[1]] >= minSharedDivisions):
-			// The reciprocal of a subnormal number overflows, so both sides are scaled up first.
-			one := realConst(e.Type, 1)
-			scale := ir.Select(compare(ir.OpLt, abs(d), smallestNormal(e.Type)), realConst(e.Type, 0x1p60), one)
-			return like(e, mul(mul(x, scale), quo(one, mul(d, scale))))
-		}
-		return e
-	})
 }
 
 // signed is an expression that may stand for its own negation.

@@ -68,7 +68,7 @@ func (l *liveness) sweep(s *ir.Sweep) []ir.Stmt {
 			live.Values, l.changed = append(live.Values, faultsOf(st)...), true
 		}
 	}
-	return statements(trimmed(live))
+	return asStatements(trimmed(live))
 }
 
 // faultsOf returns values that report the faults that st would.

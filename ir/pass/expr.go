@@ -80,32 +80,32 @@ func size(roots ...*ir.Expr) int {
 	return n
 }
 
-// evaluated returns the nodes that are sure to be evaluated with roots, unless a fault comes first.
-func evaluated(roots ...*ir.Expr) map[*ir.Expr]bool {
-	sure := map[*ir.Expr]bool{}
-	var mark func(e *ir.Expr)
-	mark = func(e *ir.Expr) {
-		if e == nil || sure[e] {
-			return
-		}
-		sure[e] = true
-		operands := e.Args
-		switch {
-		case isCheck(e):
-			operands = e.Args[:len(e.Args)-1]
-		case e.Op.IsLazy() && !onlyChecks(e):
-			operands = e.Args[:1]
-		case e.Op.IsReduction():
-			operands = ir.Bounds(e.Ranges[:1])
-		}
-		for _, a := range operands {
-			mark(a)
+// evaluated returns the nodes that are sure to be evaluated with roots, unless a fault comes first, and
+// those of them that are checks, in the order in which they are made.
+func evaluated(roots ...*ir.Expr) (sure map[*ir.Expr]bool, checks []*ir.Expr) {
+	sure = map[*ir.Expr]bool{}
+	var mark func(operands ...*ir.Expr)
+	mark = func(operands ...*ir.Expr) {
+		for _, e := range operands {
+			if e == nil || sure[e] {
+				continue
+			}
+			switch sure[e] = true; {
+			case isCheck(e):
+				mark(e.Args[0])
+				checks = append(checks, e)
+				mark(e.Args[1 : len(e.Args)-1]...)
+			case e.Op.IsLazy() && !onlyChecks(e):
+				mark(e.Args[0])
+			case e.Op.IsReduction():
+				mark(boundsOf(e.Ranges[0])...)
+			default:
+				mark(e.Args...)
+			}
 		}
 	}
-	for _, e := range roots {
-		mark(e)
-	}
-	return sure
+	mark(roots...)
+	return sure, checks
 }
 
 // sureRoots lists the expressions that stores evaluate at each point that is not masked.
@@ -139,7 +139,7 @@ func restsOnFacts(e *ir.Expr) bool {
 // s is then left with nothing to do.
 func trimmed(s *ir.Sweep) []*ir.Sweep {
 	if len(s.Values) > 0 {
-		sure := evaluated(sureRoots(s.Stores)...)
+		sure, _ := evaluated(sureRoots(s.Stores)...)
 		faults := containing(isFault)
 		s = clone(s)
 		s.Values = filter(s.Values, func(e *ir.Expr) bool { return !sure[e] && faults(e) })
@@ -148,14 +148,6 @@ func trimmed(s *ir.Sweep) []*ir.Sweep {
 		return nil
 	}
 	return []*ir.Sweep{s}
-}
-
-func statements(sweeps []*ir.Sweep) []ir.Stmt {
-	body := make([]ir.Stmt, len(sweeps))
-	for i, s := range sweeps {
-		body[i] = s
-	}
-	return body
 }
 
 // sequence returns an expression with the value of e that evaluates first too, for the sake of its faults.

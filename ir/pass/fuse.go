@@ -12,13 +12,33 @@ import (
 // trafficCost is about how many operations on a cell take as long as writing it to memory and reading it back.
 const trafficCost = 48
 
-// fuseProducers computes a local field where it is read, if one sweep writes it and that is cheaper than
-// storing it. The stores and the declaration are left for removeDead.
-func fuseProducers(k *ir.Kernel, o Options) {
+// fuse keeps local fields out of memory and joins sweeps. Each can clear the way for the other.
+func fuse(k *ir.Kernel, o Options) {
 	if o.Plain {
 		return
 	}
+	refusals := fuseProducers(k, o)
+	if mergeSweeps(k, o) && len(refusals) > 0 {
+		refusals = fuseProducers(k, o)
+		mergeSweeps(k, o)
+	}
+	for _, r := range refusals {
+		o.notef(r.field.Pos, "%s stays in memory: %v", r.field.Name, r.reason)
+	}
+}
+
+type refusal struct {
+	field  *ir.Field
+	reason error
+}
+
+// fuseProducers computes a local field where it is read, if one sweep writes it and that is cheaper than
+// storing it. It returns why the other fields stay. The declarations are left for removeDead.
+func fuseProducers(k *ir.Kernel, o Options) []refusal {
 	f := &fuser{Options: o, writers: map[*ir.Field]int{}, readers: map[*ir.Field]int{}, effects: map[ir.Stmt]analysis.Effects{}, locals: locals(k)}
+	if len(f.locals) == 0 {
+		return nil
+	}
 	for s := range ir.Statements(k.Body) {
 		switch s := s.(type) {
 		case *ir.Repeat:
@@ -31,6 +51,7 @@ func fuseProducers(k *ir.Kernel, o Options) {
 		}
 	}
 	k.Body = replaceBlocks(k.Body, facts{}, f.block)
+	return f.refusals
 }
 
 // locals returns the fields that k declares and that start as zeros: those of the program's own.
@@ -51,7 +72,8 @@ type fuser struct {
 	writers, readers map[*ir.Field]int
 	effects          map[ir.Stmt]analysis.Effects
 	// varying lists the variables that are defined in loops.
-	varying []*ir.Var
+	varying  []*ir.Var
+	refusals []refusal
 }
 
 func count(counts map[*ir.Field]int, fields map[*ir.Field]bool, n int) {
@@ -84,7 +106,7 @@ func (f *fuser) block(body []ir.Stmt, known facts) []ir.Stmt {
 					continue
 				}
 				if err := f.fuse(field, body[i:], declared[field], known); err != nil {
-					f.notef(field.Pos, "%s stays in memory: %v", field.Name, err)
+					f.refusals = append(f.refusals, refusal{field, err})
 				} else {
 					f.notef(field.Pos, "%s is computed where it is read, and never stored", field.Name)
 				}
@@ -92,7 +114,10 @@ func (f *fuser) block(body []ir.Stmt, known facts) []ir.Stmt {
 		}
 		known = known.After(s)
 	}
-	return body
+	return filter(body, func(s ir.Stmt) bool {
+		sweep, ok := s.(*ir.Sweep)
+		return !ok || len(trimmed(sweep)) > 0
+	})
 }
 
 // targetsOf lists the fields that s writes, each once.
@@ -163,8 +188,12 @@ func (f *fuser) substitute(p producer, body, fused []ir.Stmt, known facts) error
 			if changed != nil {
 				return fmt.Errorf("%s changes before it is read", changed.Name)
 			}
-			if !all(analysis.Reads(s), func(a analysis.Access) bool { return a.Field != p.field || p.suits(a, s) }) {
+			reads := filter(analysis.Reads(s), func(a analysis.Access) bool { return a.Field == p.field })
+			if !all(reads, func(a analysis.Access) bool { return p.suits(a, s) }) {
 				return errors.New("it is not read once for each point, or not at plain subscripts")
+			}
+			if len(reads)*size(p.Exprs()...) > maxMergedNodes*len(p.Stores) {
+				return errors.New("the sweep that reads it would grow too large")
 			}
 			fused[i], waiting = p.into(s, known), waiting-1
 		}

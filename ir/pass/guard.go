@@ -26,7 +26,7 @@ func addGuards(k *ir.Kernel, _ Options) {
 			for i := range s.Stores {
 				g.store(&s.Stores[i])
 			}
-			return statements(trimmed(g.fields.targets(s).(*ir.Sweep)))
+			return asStatements(trimmed(g.fields.targets(s).(*ir.Sweep)))
 		}
 		return block(g.fields.targets(s))
 	})

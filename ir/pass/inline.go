@@ -13,10 +13,11 @@ const maxInlined = 400
 func inlineCalls(k *ir.Kernel, o Options) {
 	total := length(k.Body)
 	replaceEach(k, func(c *ir.Call, known facts) []ir.Stmt {
-		if isRecursive(c.Kernel) {
+		callee := slices.Collect(ir.Statements(c.Kernel.Body))
+		if slices.ContainsFunc(callee, is[*ir.Call]) { // it recurses, or has reached a limit itself
 			return block(c)
 		}
-		if total+length(c.Kernel.Body) > maxInlined {
+		if total+len(callee) > maxInlined {
 			o.notef(c.Pos, "%s is called, not inlined: the kernel would pass %d statements", c.Kernel.Name, maxInlined)
 			return block(c)
 		}
@@ -25,24 +26,13 @@ func inlineCalls(k *ir.Kernel, o Options) {
 			o.notef(c.Pos, "%s is called, not inlined: it sees a field under another shape", c.Kernel.Name)
 			return block(c)
 		}
-		total += length(c.Kernel.Body)
+		total += len(callee)
 		return append(lets, instantiate(c.Kernel.Body, values, fields)...)
 	})
 }
 
 // length counts the statements of body, at any depth.
 func length(body []ir.Stmt) int { return len(slices.Collect(ir.Statements(body))) }
-
-func isRecursive(k *ir.Kernel) bool {
-	for _, caller := range k.Reachable() {
-		for s := range ir.Statements(caller.Body) {
-			if c, ok := s.(*ir.Call); ok && c.Kernel == k {
-				return true
-			}
-		}
-	}
-	return false
-}
 
 // bind returns what stands for each parameter and size of c's callee, and the lets that those need.
 func bind(c *ir.Call) (lets []ir.Stmt, values map[*ir.Var]*ir.Expr, fields fieldMap) {

@@ -15,10 +15,8 @@ const (
 )
 
 // mergeSweeps joins neighbouring sweeps over one box that have a field in common, so that it is loaded once.
-func mergeSweeps(k *ir.Kernel, o Options) {
-	if o.Plain {
-		return
-	}
+// It reports whether there were any.
+func mergeSweeps(k *ir.Kernel, o Options) (changed bool) {
 	own := locals(k)
 	k.Body = replaceBlocks(k.Body, facts{}, func(body []ir.Stmt, known facts) []ir.Stmt {
 		var result []ir.Stmt
@@ -29,7 +27,7 @@ func mergeSweeps(k *ir.Kernel, o Options) {
 				if last >= 0 {
 					if both := merged(result[last].(*ir.Sweep), s, own, known); both != nil {
 						o.notef(s.Pos, "this sweep is merged with the one at line %d", both.Pos.Line)
-						result, s = slices.Delete(result, last, last+1), both
+						result, s, changed = slices.Delete(result, last, last+1), both, true
 					}
 				}
 				result, last = append(result, s), len(result)
@@ -45,6 +43,7 @@ func mergeSweeps(k *ir.Kernel, o Options) {
 		}
 		return result
 	})
+	return changed
 }
 
 // merged returns one sweep that does the work of a and then b, or nil if there is none or it would gain nothing.

@@ -100,7 +100,7 @@ func precomputeReductions(k *ir.Kernel, o Options) {
 		}
 		p := precomputer{Options: o, sweep: s, known: known, free: ir.FreeVars{}}
 		if rectangular(s.Ranges) {
-			p.sure = evaluated(everyPointRoots(s)...)
+			p.sure, _ = evaluated(everyPointRoots(s)...)
 		}
 		result := rewriting(p.precompute).Sweep(s)
 		return append(p.before, result)

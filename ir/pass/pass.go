@@ -22,8 +22,8 @@
 //	no rule                   inside(i, n) ? a[i] : fault
 //	a store                   Guard is inside(i, n) || fault
 //
-// Guards that can be proved are left out, and those that are the same at every point are asserts before
-// the sweep. Sweep.Values holds only what can fault and is not evaluated by a store, and a sweep that is
+// Guards that can be proved are left out. Those that the first and last point decide are asserts before the
+// sweep or the loop, or part of a reduction's bound. An assert's Value is valid only if it fails. Sweep.Values holds only what can fault and is not evaluated by a store, and a sweep that is
 // there only for its faults has no stores.
 //
 // Integers. Signed arithmetic that may overflow is done in the unsigned type, except for the addition of
@@ -56,7 +56,8 @@ import (
 type Options struct {
 	// Plain keeps one sweep for each statement: nothing is fused.
 	Plain bool
-	// Dump, if set, receives the kernel's listing after each pass that changes it.
+	// Dump, if set, receives the kernel's listing after each pass that changes it. Each pass's result is
+	// then verified, and otherwise only the last.
 	Dump func(stage, text string)
 	// Note, if set, receives a line for each optimisation that was made, or that could not be.
 	Note func(pos ir.Pos, text string)
@@ -88,12 +89,13 @@ var passes = []pass{
 	{"simplify", simplify}, // after the passes that move expressions, since a dropped guard ties one to its place
 	{"step", removeSteps},
 	{"scatter", isolateScatters},
-	{"assert", assertInvariantGuards},
+	{"assert", checkAhead},
 	{"order", orderRanges},
-	{"fuse", fuseProducers},
-	{"merge", mergeSweeps},
+	{"fuse", fuse},
+	{"edges", recogniseEdges}, // after fuse, which moves tests to other indices
 	{"dead", removeDead},
 	{"scratch", markScratch},
+	{"reciprocal", useReciprocals}, // before hoist, which takes its lets out of loops
 	{"hoist", hoistFromLoops},
 	{"reuse", reuseFields},
 	{"algebra", rearrange},
@@ -101,9 +103,18 @@ var passes = []pass{
 
 // Run returns k and the kernels that it calls in the normal form. It does not change k.
 func Run(k *ir.Kernel, o Options) (*ir.Kernel, error) {
+	normal, err := run(k, o, o.Dump != nil)
+	if err != nil && o.Dump == nil {
+		return run(k, Options{Plain: o.Plain}, true) // again, to find the pass at fault
+	}
+	return normal, err
+}
+
+// run verifies the result, and if thorough that of each pass, which takes as long as the passes do.
+func run(k *ir.Kernel, o Options, thorough bool) (*ir.Kernel, error) {
 	k = detach(k)
 	var listing string
-	for _, p := range passes {
+	for i, p := range passes {
 		for _, callee := range k.Reachable() {
 			p.run(callee, o)
 		}
@@ -112,6 +123,9 @@ func Run(k *ir.Kernel, o Options) (*ir.Kernel, error) {
 				listing = text
 				o.Dump(p.name, text)
 			}
+		}
+		if !thorough && i < len(passes)-1 {
+			continue
 		}
 		if err := ir.Verify(k); err != nil {
 			return nil, fmt.Errorf("internal error: pass %s broke %w", p.name, err)

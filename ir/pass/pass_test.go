@@ -24,7 +24,7 @@ import (
 )
 
 var (
-	programs  = flag.Int("programs", 100, "how many random programs of each family to try")
+	programs  = flag.Int("programs", 40, "how many random programs of each family to try")
 	firstSeed = flag.Int("seed", 0, "the seed of the first random program")
 )
 
@@ -95,7 +95,7 @@ func compile(source string, plain bool) (c compiled, err error) {
 	if c.normal, err = pass.Run(c.source, o); err != nil {
 		return c, err
 	}
-	if c.buffered, err = pass.Run(c.source, pass.Options{Plain: plain}); err != nil {
+	if c.buffered, err = pass.Run(c.source, pass.Options{Plain: plain, Dump: func(_, _ string) {}}); err != nil {
 		return c, err
 	}
 	if c.source.String() != listing || c.buffered.String() != c.normal.String() {

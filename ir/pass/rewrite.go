@@ -16,6 +16,19 @@ func clone[T any](p *T) *T {
 
 func block(body ...ir.Stmt) []ir.Stmt { return body }
 
+func is[S ir.Stmt](s ir.Stmt) bool {
+	_, ok := s.(S)
+	return ok
+}
+
+func asStatements[S ir.Stmt](list []S) []ir.Stmt {
+	var body []ir.Stmt
+	for _, s := range list {
+		body = append(body, s)
+	}
+	return body
+}
+
 // nested returns s with f applied to the blocks directly in it.
 func nested(s ir.Stmt, known facts, f func([]ir.Stmt, facts) []ir.Stmt) ir.Stmt {
 	switch s := s.(type) {

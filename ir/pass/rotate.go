@@ -41,6 +41,8 @@ type twin struct {
 	odd   *ir.Var
 	// borrowed marks a field of the program's that holds the old values.
 	borrowed bool
+	// fixed, if set, is a box outside which the two buffers stay equal.
+	fixed region
 }
 
 // maxMargin is how many cells at each end of an axis a sweep may leave out, and still write nearly all of it.
@@ -76,7 +78,8 @@ func (t *rotator) sweep(original *ir.Sweep, known facts) []ir.Stmt {
 	s := unmasked(original, rotated)
 	for _, f := range rotated {
 		box, _ := regionOf(original, f)
-		if t.twins[f] == nil {
+		first := t.twins[f] == nil
+		if first {
 			t.twins[f] = t.newTwin(original, f, box, known)
 		}
 		w := t.twins[f]
@@ -85,9 +88,11 @@ func (t *rotator) sweep(original *ir.Sweep, known facts) []ir.Stmt {
 		}
 		s = fieldMap{f: w.field}.targets(s).(*ir.Sweep)
 		copies := box.aroundIn(f, t.outside, func(slab region) *ir.Sweep { return slab.copy(w.field, f, original.Pos) })
-		if t.keepsBorder(f, box) {
-			t.before = append(t.before, copies...)
-		} else {
+		switch {
+		case w.fixed != nil && sameExprs(w.fixed.bounds(), box.bounds()):
+		case first && t.keepsBorder(f, box):
+			t.before, w.fixed = append(t.before, copies...), box
+		default:
 			borders = append(borders, copies...)
 		}
 		swaps = append(swaps, &ir.Swap{A: f, B: w.field, Odd: w.odd})

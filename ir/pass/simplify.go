@@ -70,6 +70,10 @@ func (s *simplifier) statement(stmt ir.Stmt, known facts) []ir.Stmt {
 		if stmt.Value.Op == ir.OpConst {
 			s.constants[stmt.Var] = stmt.Value
 		}
+		// Asserts tell later statements more than faults within the value do.
+		if asserts, passed := checksOver(nil, []*ir.Expr{stmt.Value}, faultless); len(asserts) > 0 {
+			return s.block(append(asStatements(asserts), mapExprs(stmt, passed)), known)
+		}
 	case *ir.Assert:
 		if stmt.Cond.Is(1) {
 			return nil
@@ -97,7 +101,7 @@ func (s *simplifier) sweep(original *ir.Sweep, known facts) []ir.Stmt {
 	for i, st := range sweep.Stores {
 		sweep.Stores[i].Guard = condition(st.Guard)
 	}
-	return statements(trimmed(sweep))
+	return asStatements(trimmed(sweep))
 }
 
 // ranges simplifies each bound with what is known of the indices that it uses, and of no others: a range
@@ -126,11 +130,12 @@ type scope struct {
 	outer   *scope
 	indices []*ir.Var
 	done    map[*ir.Expr]*ir.Expr
+	prover  func(*ir.Expr) bool
 	proofs  map[*ir.Expr]bool
 }
 
 func (s *simplifier) scope(known facts) *scope {
-	return &scope{simplifier: s, known: known, done: map[*ir.Expr]*ir.Expr{}, proofs: map[*ir.Expr]bool{}}
+	return &scope{simplifier: s, known: known, prover: known.Prover(), done: map[*ir.Expr]*ir.Expr{}, proofs: map[*ir.Expr]bool{}}
 }
 
 func (c *scope) inner(known facts, indices []*ir.Var) *scope {
@@ -187,6 +192,9 @@ func (c *scope) node(e *ir.Expr) *ir.Expr {
 
 func (c *scope) choice(e *ir.Expr) *ir.Expr {
 	cond := c.rewrite(e.Args[0])
+	if isCheck(e) && cond.Op != ir.OpConst && !c.faults(cond) && c.proves(cond) {
+		cond = ir.Truth(true)
+	}
 	arm := func(i int, given *ir.Expr) *ir.Expr {
 		// A guard's own test is not assumed: the load of a zero rule keeps its clamp, and so is valid anywhere.
 		if given.Op == ir.OpConst || isCheck(e) || !c.open(e.Args[i]) || !c.informs(given) {
@@ -223,7 +231,7 @@ func (c *scope) proves(cond *ir.Expr) bool {
 	cond = c.share(cond)
 	proved, ok := c.proofs[cond]
 	if !ok {
-		proved = c.known.Proves(cond)
+		proved = c.prover(cond)
 		c.proofs[cond] = proved
 	}
 	return proved
