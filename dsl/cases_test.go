@@ -99,7 +99,7 @@ func refusal(t *testing.T, name string, files fstest.MapFS) (string, error) {
 func ranges(t *testing.T, name string, files fstest.MapFS) (string, error) {
 	p, err := compile(t, name, files, dsl.Options{})
 	if err != nil {
-		t.Fatal(err)
+		return "", err
 	}
 	var out strings.Builder
 	for _, r := range dsl.Ranges(p) {

@@ -55,7 +55,19 @@ func (c *checker) node(pos ir.Pos, op ir.Op, k kind, args ...*ir.Expr) number {
 	if f, ok := errors.AsType[*ir.Fault](err); ok && (e.Op == ir.OpConst || !c.conditional) {
 		e = c.fault(k.Type, f)
 	}
-	return number{Expr: e, untyped: k.untyped}
+	return number{Expr: mergeOffsets(e), untyped: k.untyped}
+}
+
+// mergeOffsets turns (i + 1) + 1 into i + 2, so that an index stays in sight of range inference however many
+// funcs have shifted it. Nil stays nil.
+func mergeOffsets(e *ir.Expr) *ir.Expr {
+	isOffset := func(e *ir.Expr) bool {
+		return e != nil && e.Type == ir.I64 && (e.Op == ir.OpAdd || e.Op == ir.OpSub) && e.Args[1].Op == ir.OpConst
+	}
+	if isOffset(e) && isOffset(e.Args[0]) && e.Args[0].Args[0].Op == ir.OpVar {
+		return ir.LinearOf(e).Expr()
+	}
+	return e
 }
 
 // domain is the set of values that an operation computes with.

@@ -249,7 +249,7 @@ func (c *checker) substitute(pos ir.Pos, e *ir.Expr, values map[*ir.Var]*ir.Expr
 			for _, r := range e.Ranges {
 				values[r.Index] = new(*r.Index).Ref()
 			}
-			done[e] = rewrite.Operands(e)
+			done[e] = mergeOffsets(rewrite.Operands(e))
 			for i, r := range e.Ranges {
 				done[e].Ranges[i].Index = values[r.Index].Var
 			}
