@@ -65,6 +65,8 @@ type Return struct{}
 type Call struct {
 	Func *Func
 	Args []*ir.Expr
+	// TooDeep is the fault of calling a Host function from [ir.MaxCallDepth] calls down.
+	TooDeep *ir.Fault
 }
 
 // Swap exchanges two pointer variables.

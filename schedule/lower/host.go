@@ -159,5 +159,5 @@ func (b *Builder) call(c *ir.Call) {
 			args = append(args, b.Checked(a.Value))
 		}
 	}
-	b.Emit(&loop.Call{Func: b.kernel(c.Kernel), Args: b.Values(append(args, c.Sizes...)...)})
+	b.Emit(&loop.Call{Func: b.kernel(c.Kernel), Args: b.Values(append(args, c.Sizes...)...), TooDeep: ir.CallTooDeep(c.Pos, c.Kernel)})
 }

@@ -86,8 +86,11 @@ func faults(funcs []*loop.Func) []*ir.Fault {
 			add(e.Fault)
 		}
 		for s := range loop.Statements(f.Body) {
-			if fail, ok := s.(*loop.Fail); ok {
-				add(fail.Fault)
+			switch s := s.(type) {
+			case *loop.Fail:
+				add(s.Fault)
+			case *loop.Call:
+				add(s.TooDeep)
 			}
 		}
 	}
