@@ -126,6 +126,7 @@ func located(source string, err error) error {
 	if m := yamlMismatch.FindStringSubmatch(message); m != nil {
 		message = strings.Replace(message, m[0], "the value "+m[1]+"should be "+expected(m[2]), 1)
 	}
+	message = strings.Replace(message, "found character that cannot start any token", "YAML allows no tab, backtick or @ at the start of a key or a value", 1)
 	if m := yamlLine.FindStringSubmatch(message); m != nil {
 		return fmt.Errorf("%s:%s: %s", source, m[1], message[len(m[0]):])
 	}
@@ -137,7 +138,7 @@ func expected(goType string) string {
 	if strings.HasPrefix(goType, "[]") {
 		return "a list"
 	}
-	scalars := map[string]string{"int": "a whole number", "float64": "a number", "bool": "true or false", "string": "text"}
+	scalars := map[string]string{"int": "a whole number, without quotes", "float64": "a number, without quotes", "bool": "true or false", "string": "text"}
 	if description, ok := scalars[goType]; ok {
 		return description
 	}
