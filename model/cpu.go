@@ -13,17 +13,15 @@ import (
 type cpu struct {
 	Options
 	core *core
-	// textbook says that the machine file is Kerncraft's, and gets Kerncraft's arithmetic.
-	textbook bool
 }
 
 func newCPU(o Options) *cpu {
-	return &cpu{Options: o, core: newCore(o.Machine), textbook: o.Machine.Format == 0}
+	return &cpu{Options: o, core: newCore(o.Machine)}
 }
 
 func (c *cpu) price(s *Sweep) error {
 	m := c.Machine
-	if s.Threads = s.Code.Threads; c.textbook {
+	if s.Threads = s.Code.Threads; c.textbook() {
 		s.Threads = c.Cores
 	}
 	s.Threads = min(s.Threads, m.Cores())
@@ -46,9 +44,11 @@ func (c *cpu) price(s *Sweep) error {
 // nest is the loops of s as one of so many threads runs them.
 func (c *cpu) nest(s *workload.Sweep, threads int) *traffic.Nest {
 	tile := slices.Clone(s.Tile)
-	tile[0] = s.Nest.Loops[0].Count // tiles of the outermost loop follow one another as its steps do
+	if len(tile) > 0 {
+		tile[0] = s.Nest.Loops[0].Count // tiles of the outermost loop follow one another as its steps do
+	}
 	n := s.Nest.Tiled(tile)
-	if !c.textbook {
+	if !c.textbook() {
 		n.WorkingSet /= float64(threads)
 	}
 	return n
@@ -56,7 +56,7 @@ func (c *cpu) nest(s *workload.Sweep, threads int) *traffic.Nest {
 
 func (c *cpu) profile(s *workload.Sweep, threads int) *traffic.Profile {
 	n, line := c.nest(s, threads), float64(c.Machine.LineSize)
-	if c.textbook && len(n.Loops) == len(s.Nest.Loops) {
+	if c.textbook() && len(n.Loops) == len(s.Nest.Loops) {
 		return n.Layers(line)
 	}
 	return n.Reuse(line)

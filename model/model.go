@@ -116,7 +116,11 @@ func Predict(plan *loop.Plan, o Options) (*Prediction, error) {
 	written := workload.Written(plan.Kernel, env)
 	p := &Prediction{Options: o, Plan: plan, Updates: workload.Updates(written), Seconds: float64(o.Machine.Overheads.Call)}
 	pricer := o.pricer()
-	for _, planned := range workload.Planned(plan, env) {
+	sweeps := workload.Planned(plan, env)
+	if o.textbook() {
+		sweeps = workload.Rejoin(sweeps, written)
+	}
+	for _, planned := range sweeps {
 		s := &Sweep{Sweep: planned, Flops: source(planned, written).Flops()}
 		s.PerLine = max(float64(o.Machine.LineSize)/float64(s.Cell.Size())/s.Step, 1)
 		err := pricer.price(s)
@@ -131,6 +135,9 @@ func Predict(plan *loop.Plan, o Options) (*Prediction, error) {
 	slices.SortStableFunc(p.Sweeps, func(a, b *Sweep) int { return cmp.Compare(b.Seconds, a.Seconds) })
 	return p, nil
 }
+
+// textbook reports whether the machine file is Kerncraft's, and so gets Kerncraft's arithmetic.
+func (o Options) textbook() bool { return o.Machine.Format == 0 && o.Machine.GPU == nil }
 
 // busy is the number of cores or compute units that the plan has.
 func (o Options) busy() int {

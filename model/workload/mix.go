@@ -39,10 +39,13 @@ func (i Instruction) Bytes() float64 { return float64(i.Type.Size() * i.Lanes) }
 // sums, moves what does not vary out of the loop, and folds constant offsets into addresses.
 type mixer struct {
 	Mix
-	at  *point
-	gpu bool
-	// defined holds the values that the body names, and shared the work-group's arrays.
+	sweep *Sweep
+	at    *point
+	gpu   bool
+	// defined holds the values that the body names, each of which is counted at its first use, but with the
+	// weight of its definition. shared holds the function's arrays, and says which a work-group shares.
 	defined map[*ir.Var]*ir.Expr
+	weights map[*ir.Var]float64
 	shared  map[*ir.Var]bool
 	// aligned is the first vector store, at whose address the loop has aligned itself.
 	aligned *loop.Store
@@ -54,8 +57,11 @@ type mixer struct {
 
 // Mix counts the instructions of the code that the plan really runs.
 func (s *Sweep) Mix() Mix {
+	if len(s.parts) > 0 {
+		return s.joinedMix()
+	}
 	m := &mixer{
-		Mix: Mix{Counts: map[Instruction]float64{}}, at: s.middle, gpu: s.Code.Groups > 0,
+		Mix: Mix{Counts: map[Instruction]float64{}}, sweep: s, at: s.middle, weights: map[*ir.Var]float64{}, gpu: s.Code.Groups > 0,
 		defined: map[*ir.Var]*ir.Expr{}, shared: map[*ir.Var]bool{}, varying: map[*ir.Expr]bool{},
 		changed: map[*ir.Var]bool{}, counted: map[*ir.Expr]bool{}, chains: map[*ir.Var]float64{},
 	}
@@ -69,7 +75,13 @@ func (s *Sweep) Mix() Mix {
 	for stmt := range loop.Statements(s.Code.Hot) {
 		m.survey(stmt)
 	}
-	iterations := float64(max(s.Code.Points, 1)) * s.Nest.Iterations() / s.Points
+	iterations := float64(max(s.Code.Points, 1))
+	for _, l := range s.Nest.Loops[len(s.shape.outer):] {
+		iterations *= l.Count
+	}
+	if len(s.Ranges) == 0 { // each thread takes its share of a reduction's terms
+		iterations /= float64(s.Code.Threads)
+	}
 	m.block(s.Code.Hot, 1/iterations)
 	m.add(Branch, ir.I64, 1, 1/iterations)
 	for _, length := range m.chains {
@@ -102,9 +114,7 @@ func (m *mixer) block(body []loop.Stmt, weight float64) {
 	for _, s := range body {
 		switch s := s.(type) {
 		case *loop.Define:
-			if !isProduct(s.Value) { // a product is counted where it is used, since it may be fused there
-				m.expr(s.Value, weight)
-			}
+			m.weights[s.Var] = weight
 		case *loop.Assign:
 			m.expr(s.Value, weight)
 			if ir.Uses(s.Value, s.Var) && s.Var.Type.IsReal() {
@@ -115,7 +125,7 @@ func (m *mixer) block(body []loop.Stmt, weight float64) {
 		case *loop.Do:
 			m.expr(s.Expr, weight)
 		case *loop.For:
-			passes := weight * max(m.at.span(rangeOf(s)).count, 1)
+			passes := weight * m.passes(s)
 			m.block(s.Body, passes)
 			m.add(Branch, ir.I64, 1, passes/float64(max(s.Unroll, 1)))
 		case *loop.If:
@@ -124,6 +134,15 @@ func (m *mixer) block(body []loop.Stmt, weight float64) {
 			m.block(m.usual(s), weight)
 		}
 	}
+}
+
+// passes is the length of a loop within the body.
+func (m *mixer) passes(f *loop.For) float64 {
+	span := m.at.span(rangeOf(f))
+	if guessed, ok := m.sweep.spans[f.Var]; ok && span.doubt&onData != 0 {
+		return guessed.count / float64(span.step)
+	}
+	return span.count
 }
 
 // usual is the arm of a condition that most points take.
@@ -172,6 +191,10 @@ func (m *mixer) address(offset *ir.Expr, weight float64) {
 		m.address(offset.Args[1], weight)
 		return
 	}
+	if value := m.defined[offset.Var]; value != nil && !m.counted[value] && !m.gpu {
+		m.address(value, weight)
+		m.counted[value] = true
+	}
 	m.expr(offset, weight)
 }
 
@@ -208,7 +231,9 @@ func (m *mixer) split(pointer, offset *ir.Expr, lanes int) bool {
 }
 
 func (m *mixer) expr(e *ir.Expr, weight float64) {
-	e = m.resolved(e)
+	if value := m.defined[e.Var]; value != nil {
+		m.expr(value, m.weights[e.Var])
+	}
 	if m.counted[e] || e.Op == ir.OpVar || !m.varies(e) {
 		return
 	}

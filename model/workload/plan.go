@@ -195,7 +195,7 @@ func (w *planWalker) reach(at place, f *loop.Func, groups float64) bool {
 // runs is how often one call of a Host function runs a nest: once, if that depends on data.
 func (w *planWalker) runs(at place, n *loop.Nest) float64 {
 	runs := at.scope.at(w.env).eval(n.Runs)
-	if runs.doubt&onData != 0 {
+	if runs.doubt&unknown != 0 {
 		return max(float64(runs.Int), 1)
 	}
 	return float64(runs.Int)

@@ -68,8 +68,12 @@ type doubt uint8
 const (
 	// onCounter marks a value that depends on the pass of a repeat.
 	onCounter doubt = 1 << iota
-	// onData marks one that depends on memory, on a thread or on a scalar that has no value.
+	// onPlace marks one that depends on a thread, a tile or an address.
+	onPlace
+	// onData marks one that depends on memory, or on a scalar that has no value.
 	onData
+
+	unknown = onPlace | onData
 )
 
 func (s *scope) at(env *Env) *point {
@@ -112,14 +116,16 @@ func (p *point) leaf(e *ir.Expr) (ir.Value, error) {
 		result = p.variable(e.Var)
 	case e.Op == ir.OpAddress:
 		pointer, offset := p.eval(e.Args[0]), p.eval(e.Args[1])
-		result = outcome{ir.Value{Int: pointer.Int + offset.Int}, onData}
+		result = outcome{ir.Value{Int: pointer.Int + offset.Int}, onPlace}
 	case e.Intrinsic == loop.ThreadLimit || e.Intrinsic == loop.Threads:
 		result = outcome{Value: ir.Value{Int: int64(max(p.env.Threads, 1))}}
 	case e.Intrinsic == loop.CacheBytes:
 		level := min(max(p.eval(e.Args[0]).Int, 1), 3)
 		result = outcome{Value: ir.Value{Int: p.env.Caches[level-1]}}
 	case e.Intrinsic == loop.Misalignment:
-		result.Int = p.eval(e.Args[0]).Int & (p.eval(e.Args[1]).Int - 1)
+		result = outcome{ir.Value{Int: p.eval(e.Args[0]).Int & (p.eval(e.Args[1]).Int - 1)}, onPlace}
+	case e.Op == ir.OpIntrinsic:
+		result.doubt = onPlace
 	}
 	p.doubt |= result.doubt
 	return result.Value, nil
@@ -143,7 +149,7 @@ func (p *point) define(v *ir.Var) outcome {
 		return p.eval(e)
 	}
 	if r, ok := p.scope.loops[v]; ok {
-		doubt := onData
+		doubt := onPlace
 		if v.Role == ir.Counter {
 			doubt = onCounter
 		}

@@ -56,7 +56,10 @@ func shapeOf(s *ir.Sweep, counters []ir.Range) *shape {
 	}
 	for _, r := range counters {
 		moves := func(t touch) bool {
-			return (t.write || len(s.Ranges) == 0) && slices.Contains(sh.uses(t.subs...), r.Index)
+			// A counter that only picks a scalar for each step, such as a source's amplitude, is no loop of the sweep.
+			uses := sh.uses(t.subs...)
+			return slices.Contains(uses, r.Index) && (t.write || len(s.Ranges) == 0 ||
+				slices.ContainsFunc(uses, func(v *ir.Var) bool { return v.Role == ir.Index }))
 		}
 		if slices.ContainsFunc(sh.touches, moves) && !slices.Contains(ir.Indices(sh.outer), r.Index) {
 			sh.outer = append(sh.outer, r)

@@ -29,6 +29,8 @@ type Sweep struct {
 	// Tile is the extent of the plan's tiles along each loop of Nest. It is nil for a sweep of the source.
 	Tile []float64
 
+	// parts is set by [Rejoin].
+	parts []*Sweep
 	visit *visit
 	shape *shape
 	// middle has every index in the middle of its span.

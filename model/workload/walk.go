@@ -88,7 +88,7 @@ func (w *walker) sweeps() []*Sweep {
 // inside is the place within a loop. A loop whose length depends on data runs once.
 func (w *walker) inside(at place, r ir.Range) place {
 	at.scope.loops[r.Index] = r
-	if span := at.scope.at(w.env).span(r); span.doubt&onData == 0 {
+	if span := at.scope.at(w.env).span(r); span.doubt&unknown == 0 {
 		at.passes *= span.count
 	}
 	if r.Index.Role == ir.Counter {
@@ -102,7 +102,7 @@ func (w *walker) inside(at place, r ir.Range) place {
 func (w *walker) branch(at place, cond *ir.Expr, arm func(at place, taken bool) (swept bool)) bool {
 	p := at.scope.at(w.env)
 	result := p.eval(cond)
-	if result.doubt&onData != 0 {
+	if result.doubt&unknown != 0 {
 		return arm(at, true) || arm(at, false)
 	}
 	share := float64(result.Int)
