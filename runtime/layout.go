@@ -185,7 +185,9 @@ func (s *solver) invert(e *equation, v *ir.Var) (fits interval, ok bool) {
 	at := func(n int64) int64 {
 		s.Values[v] = ir.Value{Int: n}
 		value, err := s.eval(e.expr)
-		ok = ok && err == nil
+		if ok = ok && err == nil; n > 32 && s.overflows(e.expr) {
+			return math.MaxInt64
+		}
 		return value
 	}
 	// Double v until the value has passed the one wanted, in whichever direction it moves.
@@ -291,15 +293,16 @@ func (s *solver) measure() error {
 	return nil
 }
 
-// overflows reports whether a product in e wraps around.
+// overflows reports whether a product, power or shift in e wraps around.
 func (s *solver) overflows(e *ir.Expr) bool {
 	return ir.Contains(e, func(n *ir.Expr) bool {
-		if n.Op != ir.OpMul || n.Type != ir.I64 {
+		if n.Type != ir.I64 || n.Op != ir.OpMul && n.Op != ir.OpPow && n.Op != ir.OpShl {
 			return false
 		}
 		a, _ := s.eval(n.Args[0])
 		b, _ := s.eval(n.Args[1])
-		return math.Abs(float64(a)*float64(b)) >= math.MaxInt64
+		x, y := math.Abs(float64(a)), math.Abs(float64(b))
+		return map[ir.Op]float64{ir.OpMul: x * y, ir.OpPow: math.Pow(x, y), ir.OpShl: x * math.Exp2(y)}[n.Op] >= math.MaxInt64
 	})
 }
 

@@ -102,7 +102,7 @@ func parseValue(t ir.Type, text string) (ir.Value, error) {
 		}
 		return ir.Truth(b).Value, nil
 	case t.IsInteger():
-		n, ok := exact(text)
+		n, ok := new(big.Rat).SetString(text)
 		if !ok || !n.IsInt() {
 			return ir.Value{}, errors.New("expected a whole number")
 		}
@@ -114,9 +114,12 @@ func parseValue(t ir.Type, text string) (ir.Value, error) {
 		}
 		return Integer(t, n.Num().Int64())
 	}
-	if fraction, ok := exact(text); ok && strings.Contains(text, "/") {
-		x, _ := fraction.Float64()
-		return Complex(t, complex(x, 0))
+	if above, below, ok := strings.Cut(text, "/"); ok {
+		x, errAbove := strconv.ParseFloat(strings.TrimSpace(above), 64)
+		y, errBelow := strconv.ParseFloat(strings.TrimSpace(below), 64)
+		if errAbove == nil && errBelow == nil && y != 0 {
+			return Complex(t, complex(x/y, 0))
+		}
 	}
 	z, err := strconv.ParseComplex(strings.NewReplacer("j", "i", " ", "").Replace(text), 128)
 	switch {
@@ -126,14 +129,6 @@ func parseValue(t ir.Type, text string) (ir.Value, error) {
 		return ir.Value{}, errors.New("expected a number such as 0.25, 1e-3 or 1/3")
 	}
 	return Complex(t, z)
-}
-
-// exact reads a number without rounding it. It refuses an exponent that no type could hold.
-func exact(text string) (*big.Rat, bool) {
-	if _, err := strconv.ParseFloat(text, 64); errors.Is(err, strconv.ErrRange) {
-		return nil, false
-	}
-	return new(big.Rat).SetString(text)
 }
 
 // Integer returns n as a value of the numeric type t, if that can hold it.
