@@ -239,6 +239,9 @@ func (c *Call) Schedule() string {
 	}
 	var settings []string
 	for _, choice := range plan.Choices {
+		if applies, err := ir.Eval(ir.All(choice.When), leaf); err != nil || applies.Int == 0 {
+			continue
+		}
 		// A choice that depends on more than the arguments is left out, to be made the same way again.
 		if setting, err := spell(choice, leaf); err == nil {
 			settings = append(settings, setting)
