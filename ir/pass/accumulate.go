@@ -53,7 +53,7 @@ func gathered(s *ir.Sweep, st ir.Store) *ir.Sweep {
 	}
 	st.Guard = onlyIf(live, st.Guard)
 	t := st.Value.Type
-	st.Ranges, st.Value = nil, convert(t, reduce(ir.OpSum, summed, convert(unsignedOf(t), st.Value)))
+	st.Ranges, st.Value = nil, convert(t, like(&ir.Expr{Pos: st.Pos}, reduce(ir.OpSum, summed, convert(unsignedOf(t), st.Value))))
 	part.Stores = []ir.Store{st}
 	return part
 }

@@ -167,10 +167,14 @@ func zeroOf(t ir.Type) *ir.Expr { return ir.Number(t, 0) }
 
 // like returns e with the name and place of the source expression that it stands for.
 func like(source, e *ir.Expr) *ir.Expr {
-	if source.Name == "" || e.Name != "" || len(e.Operands()) == 0 {
+	switch {
+	case source.Name != "" && e.Name == "" && len(e.Operands()) > 0:
+		e = e.Named(source.Name)
+	case isReduction(e) && e.Pos.Line == 0:
+		e = clone(e)
+	default:
 		return e
 	}
-	e = e.Named(source.Name)
 	e.Pos = source.Pos
 	return e
 }

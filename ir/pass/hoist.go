@@ -46,14 +46,15 @@ func isHarmless(s ir.Stmt, known facts) bool {
 	return !is[*ir.Assert](s) && !anyNode(restsOnFacts, ir.ExprsOf(s)...)
 }
 
-// outsideLoop returns statements before r that make statement i of its body needless, or nil.
+// outsideLoop returns statements before r that make statement i of its body needless, or nil. The first of
+// varying is the counter.
 func outsideLoop(r *ir.Repeat, i int, varying []*ir.Var, known facts) []ir.Stmt {
 	s := r.Body[i]
 	invariant := func(exprs ...*ir.Expr) bool { return !uses(varying, exprs...) && all(exprs, isHostValue) }
 	switch s := s.(type) {
 	case *ir.Let:
 	case *ir.Assert:
-		if !invariant(s.Cond) && r.Until == nil && !hasStep(r.Range) {
+		if !invariant(s.Cond) && r.Until == nil && !hasStep(r.Range) && !uses(varying[1:], s.Value) && isHostValue(s.Value) {
 			return asStatements(atEnds(s, []ir.Range{r.Range}, invariant))
 		}
 	case *ir.Declare:

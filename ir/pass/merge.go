@@ -17,7 +17,11 @@ const (
 // mergeSweeps joins neighbouring sweeps over one box that have a field in common, so that it is loaded once.
 // It reports whether there were any.
 func mergeSweeps(k *ir.Kernel, o Options) (changed bool) {
-	own := locals(k)
+	own, readers := locals(k), map[*ir.Field]int{}
+	for s := range ir.Statements(k.Body) {
+		count(readers, analysis.Loaded(ir.ExprsOf(s)...), 1)
+	}
+	maps.DeleteFunc(own, func(f *ir.Field, _ bool) bool { return readers[f] > 1 })
 	k.Body = replaceBlocks(k.Body, facts{}, func(body []ir.Stmt, known facts) []ir.Stmt {
 		var result []ir.Stmt
 		last := -1 // the latest sweep, if only statements that it may pass have followed it
@@ -47,13 +51,15 @@ func mergeSweeps(k *ir.Kernel, o Options) (changed bool) {
 }
 
 // merged returns one sweep that does the work of a and then b, or nil if there is none or it would gain nothing.
-func merged(a, b *ir.Sweep, locals map[*ir.Field]bool, known facts) *ir.Sweep {
+// The fields in passing are local, and have only one reader.
+func merged(a, b *ir.Sweep, passing map[*ir.Field]bool, known facts) *ir.Sweep {
 	rename := aligned(b.Ranges, a.Ranges)
 	if rename == nil || !isMergeable(a) || !isMergeable(b) || len(a.Stores)+len(b.Stores) > maxMergedStores ||
 		size(append(a.Exprs(), b.Exprs()...)...) > maxMergedNodes || canFault(a.Exprs()...) && canFault(b.Exprs()...) {
 		return nil
 	}
 	b = rename.Sweep(b)
+	b.Ranges = a.Ranges
 	inA, inB := mentioned(a), mentioned(b)
 	shared := filter(slices.Collect(maps.Keys(inA)), func(f *ir.Field) bool { return inB[f] && len(f.Axes) > 0 })
 	if len(shared) == 0 && len(a.Ranges) > 0 || !ir.Equal(a.Mask, b.Mask) || anyNode(func(e *ir.Expr) bool {
@@ -67,7 +73,7 @@ func merged(a, b *ir.Sweep, locals map[*ir.Field]bool, known facts) *ir.Sweep {
 	for i, w := range analysis.Writes(a) {
 		same := func(other analysis.Access) bool { return other.Field == w.Field && sameExprs(other.Subs, w.Subs) }
 		orderly := func(other analysis.Access) bool {
-			return other.Field != w.Field || same(other) && !anyNode(isLoad, w.Subs...) || known.Overlap(a.Ranges, w, other) == analysis.Never
+			return other.Field != w.Field || same(other) || known.Overlap(a.Ranges, w, other) == analysis.Never
 		}
 		if !all(reads, orderly) || !all(writes, orderly) {
 			return nil
@@ -81,7 +87,7 @@ func merged(a, b *ir.Sweep, locals map[*ir.Field]bool, known facts) *ir.Sweep {
 	b = forwarding(a).Sweep(b)
 	both.Values, both.Stores = append(both.Values, b.Values...), append(both.Stores, b.Stores...)
 	// A new second buffer is worth having only in exchange for a local field.
-	if !slices.ContainsFunc(shared, func(f *ir.Field) bool { return locals[f] && len(storesTo(a, f)) > 0 }) &&
+	if !slices.ContainsFunc(shared, func(f *ir.Field) bool { return passing[f] && len(storesTo(a, f)) > 0 }) &&
 		len(analysis.Hazards(both, known)) > len(analysis.Hazards(a, known))+len(analysis.Hazards(b, known)) {
 		return nil
 	}
@@ -90,7 +96,7 @@ func merged(a, b *ir.Sweep, locals map[*ir.Field]bool, known facts) *ir.Sweep {
 
 func isMergeable(s *ir.Sweep) bool {
 	return Box(s) == len(s.Ranges) && !anyNode(isReduction, s.Exprs()...) &&
-		all(s.Stores, func(st ir.Store) bool { return !st.Accumulate && st.Guard == nil })
+		all(s.Stores, func(st ir.Store) bool { return !st.Accumulate && st.Guard == nil && !anyNode(isLoad, st.Subs...) })
 }
 
 // forwarding returns the Rewriter that puts the values that s stores in the place of loads of their cells.

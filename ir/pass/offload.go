@@ -1,7 +1,6 @@
 package pass
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
@@ -90,64 +89,4 @@ func withoutReductions(s ir.Stmt) []ir.Stmt {
 	}
 	s = mapExprs(s, offload)
 	return append(before, s)
-}
-
-// precomputeReductions gives a sweep of its own to each reduction that several points of a box would repeat.
-func precomputeReductions(k *ir.Kernel, o Options) {
-	replaceEach(k, func(s *ir.Sweep, known facts) []ir.Stmt {
-		if len(s.Ranges) == 0 || !anyNode(isReduction, s.PointExprs()...) {
-			return block(s)
-		}
-		p := precomputer{Options: o, sweep: s, known: known, free: ir.FreeVars{}}
-		if rectangular(s.Ranges) {
-			p.sure, _ = evaluated(everyPointRoots(s)...)
-		}
-		result := rewriting(p.precompute).Sweep(s)
-		return append(p.before, result)
-	})
-}
-
-type precomputer struct {
-	Options
-	sweep *ir.Sweep
-	known facts
-	free  ir.FreeVars
-	// sure holds the nodes that every point evaluates.
-	sure   map[*ir.Expr]bool
-	before []ir.Stmt
-}
-
-// precompute puts a load in the place of each reduction that is worth computing ahead, innermost first.
-func (p *precomputer) precompute(original *ir.Expr, rewrite ir.Rewriter) *ir.Expr {
-	e := rewrite.Operands(original)
-	if !isReduction(e) {
-		return e
-	}
-	ranges := p.sweep.Ranges
-	indices := filter(p.free.Of(e), func(v *ir.Var) bool { return v.Role == ir.Index })
-	used := filter(ranges, func(r ir.Range) bool { return slices.Contains(indices, r.Index) })
-	if len(used) < len(indices) || len(used) == len(ranges) || !all(used, isHostRange) {
-		return e
-	}
-	ahead := &ir.Sweep{Ranges: used, Pos: p.sweep.Pos}
-	value := e
-	if e.Op == ir.OpLeast || e.Op == ir.OpGreatest { // the fault of an empty one stays where it is
-		value = ir.Select(occupied(e.Ranges), e, zeroOf(e.Type))
-	}
-	if value = simplified(value, p.known.With(used...)); canFault(value) {
-		if !p.sure[original] {
-			p.notef(e.Pos, "this %s is computed at every point, since it may fault where its value is not needed", e.Op)
-			return e
-		}
-		ahead.Mask = occupied(ranges)
-	}
-	var extents, subs []*ir.Expr
-	for _, r := range used {
-		extents, subs = append(extents, simplified(r.Count(), p.known)), append(subs, ir.Div(ir.Sub(r.Index.Ref(), r.Lo), stepOf(r)))
-	}
-	store := scratch(cmp.Or(e.Name, e.Op.String()), e.Type, e.Pos, extents...)
-	ahead.Stores = []ir.Store{{Field: store.Field, Subs: subs, Value: value, Pos: p.sweep.Pos}}
-	p.before = append(p.before, store, ahead)
-	p.notef(e.Pos, "this %s is computed ahead of the sweep, which would repeat it", e.Op)
-	return store.Field.At(subs...)
 }

@@ -237,9 +237,7 @@ func (w *wrapper) reduction(e *ir.Expr) *ir.Expr {
 	if wraps && e.Type.IsSigned() {
 		body = convert(unsignedOf(e.Type), body)
 	}
-	result := reduce(e.Op, w.as(asPosition).Ranges(e.Ranges), body)
-	result.Pos = e.Pos
-	return like(e, convert(e.Type, result))
+	return like(e, convert(e.Type, like(e, reduce(e.Op, w.as(asPosition).Ranges(e.Ranges), body))))
 }
 
 // division keeps the least integer from being divided by -1, which traps. The operands of result are

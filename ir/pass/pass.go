@@ -61,11 +61,15 @@ type Options struct {
 	Dump func(stage, text string)
 	// Note, if set, receives a line for each optimisation that was made, or that could not be.
 	Note func(pos ir.Pos, text string)
+
+	noted map[string]bool
 }
 
 func (o Options) notef(pos ir.Pos, format string, args ...any) {
-	if o.Note != nil {
-		o.Note(pos, fmt.Sprintf(format, args...))
+	text := fmt.Sprintf(format, args...)
+	if key := pos.String() + text; o.Note != nil && !o.noted[key] { // copies of a statement share its notes
+		o.noted[key] = true
+		o.Note(pos, text)
 	}
 }
 
@@ -103,6 +107,7 @@ var passes = []pass{
 
 // Run returns k and the kernels that it calls in the normal form. It does not change k.
 func Run(k *ir.Kernel, o Options) (*ir.Kernel, error) {
+	o.noted = map[string]bool{}
 	normal, err := run(k, o, o.Dump != nil)
 	if err != nil && o.Dump == nil {
 		return run(k, Options{Plain: o.Plain}, true) // again, to find the pass at fault

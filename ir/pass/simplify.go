@@ -175,9 +175,7 @@ func (c *scope) node(e *ir.Expr) *ir.Expr {
 		if e.Op == ir.OpSum && body.Is(0) && !canFault(ir.Bounds(ranges)...) {
 			return body
 		}
-		result := reduce(e.Op, ranges, body)
-		result.Pos = e.Pos
-		return result
+		return reduce(e.Op, ranges, body)
 	}
 	result := ir.Rewriter(c.rewrite).Operands(e)
 	if e.Op == ir.OpMul {

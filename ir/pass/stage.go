@@ -34,10 +34,6 @@ func staged(s *ir.Sweep, hazards []*ir.Field, known facts) ([]ir.Stmt, bool) {
 	if Box(s) < len(s.Ranges) || stale(s.Mask) {
 		return nil, false
 	}
-	var extents, point []*ir.Expr
-	for _, r := range s.Ranges {
-		extents, point = append(extents, simplified(r.Count(), known)), append(point, ir.Sub(r.Index.Ref(), r.Lo))
-	}
 	var body []ir.Stmt
 	compute, commit := withStores(s, slices.Clone(s.Stores)), &ir.Sweep{Ranges: s.Ranges, Mask: s.Mask, Pos: s.Pos}
 	for i, st := range s.Stores {
@@ -48,7 +44,7 @@ func staged(s *ir.Sweep, hazards []*ir.Field, known facts) ([]ir.Stmt, bool) {
 			s.Mask != nil && !all(s.Ranges, func(r ir.Range) bool { return axisOf(r.Index, st.Subs) >= 0 }) {
 			return nil, false
 		}
-		buffer := scratch(st.Field.Name+"_new", st.Field.Elem, st.Field.Pos, extents...)
+		buffer, point := bufferFor(s.Ranges, st.Field.Name+"_new", st.Field.Elem, st.Field.Pos, known)
 		compute.Stores[i].Field, compute.Stores[i].Subs = buffer.Field, point
 		st.Value = buffer.Field.At(point...)
 		body, commit.Stores = append(body, buffer), append(commit.Stores, st)
