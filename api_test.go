@@ -272,4 +272,12 @@ func benchmarkCalls(b *testing.B, target stencilc.Target, cells int) {
 	measure("cancellable", func() error { return call.Run(b.Context()) })
 	measure("set", func() error { return errors.Join(call.Set("a", 0.5), call.Run(ctx)) })
 	measure("bind", func() error { return axpy.Run(ctx, onSlices) })
+	b.Run("pinned", func(b *testing.B) {
+		defer stencilc.Pin()()
+		for b.Loop() {
+			if err := call.Run(ctx); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
 }

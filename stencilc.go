@@ -21,6 +21,7 @@ import (
 	"github.com/stencilc/stencilc/dsl"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/runtime"
+	"github.com/stencilc/stencilc/runtime/cpu"
 	"github.com/stencilc/stencilc/runtime/driver"
 )
 
@@ -81,6 +82,12 @@ func (d *Device) Name() string { return d.device.Info().Name }
 
 // Close frees the device with all its kernels, calls and buffers.
 func (d *Device) Close() { d.device.Close() }
+
+// Pin speeds up a goroutine that makes many short calls on the CPU. A call that is large enough for threads
+// is handed to a pool that all goroutines share, which takes tens of microseconds. Until it calls unpin,
+// the calling goroutine is locked to its thread and starts calls from there. That thread keeps a pool of
+// its own for as long as it lives, so pin one goroutine, and make all the calls from it.
+func Pin() (unpin func()) { return cpu.Pin() }
 
 // Options are the choices made when compiling. The zero value is ready to use.
 type Options struct {

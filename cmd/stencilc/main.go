@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"syscall"
 	"time"
 
 	"github.com/alecthomas/kong"
 
+	"github.com/stencilc/stencilc/runtime/cpu"
 	"github.com/stencilc/stencilc/runtime/driver"
 )
 
@@ -32,7 +34,15 @@ func register(name, help string, command any) {
 	commands = append(commands, kong.DynamicCommand(name, help, "", command))
 }
 
-func main() { os.Exit(execute(os.Args[1:])) }
+func main() {
+	// Most commands are over before they have allocated this much, and then never collect garbage.
+	// It is never touched, so it takes no memory.
+	headroom := make([]byte, 16<<20)
+	cpu.Pin()
+	status := execute(os.Args[1:])
+	runtime.KeepAlive(headroom)
+	os.Exit(status)
+}
 
 // execute runs a command line and returns its exit status.
 func execute(args []string) (status int) {

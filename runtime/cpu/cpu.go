@@ -128,7 +128,7 @@ func (c *call) Run(ctx context.Context) error {
 	if ctx.Done() != nil {
 		defer c.watch(ctx)()
 	}
-	if c.serial {
+	if c.serial || isPinned() {
 		c.invoke()
 	} else if err := c.job.runOnPool(ctx); err != nil {
 		return err

@@ -93,9 +93,15 @@ func (d *data) close() {
 	}
 }
 
+// needsRestoring reports whether a run could see what an earlier one left in f. Restoring any other
+// field would only drag its cells into the cache of the wrong core.
+func (d *data) needsRestoring(f *ir.Field) bool {
+	return d.kernel.Effects.Written[f] && d.kernel.Effects.Read[f]
+}
+
 func (d *data) restore() error {
 	for _, t := range d.copies {
-		if !d.kernel.Effects.Written[t.field] {
+		if !d.needsRestoring(t.field) {
 			continue
 		}
 		if err := t.buffer.Tile(t.pattern); err != nil {
@@ -122,25 +128,14 @@ func (d *data) hasIntegers() bool {
 // seed makes the patterns, and fills the fields that restore does not.
 func (d *data) seed(style integers) error {
 	for i, t := range d.copies {
-		if !t.seeded {
-			continue
+		var err error
+		if t.seeded {
+			err = t.pattern.Fill(func(bytes []byte) error {
+				d.randomise(t.field, bytes, style, rand.New(rand.NewPCG(1, uint64(i))))
+				return nil
+			})
 		}
-		random, part, limit := rand.New(rand.NewPCG(1, uint64(i))), t.field.Elem.Part(), d.limit(t.field)
-		err := t.pattern.Fill(func(bytes []byte) error {
-			cells := ir.Cells{Elem: part, Bytes: bytes}
-			for cell := range cells.Len() {
-				switch {
-				case part.IsReal():
-					cells.Set(cell, ir.Value{Re: lowest * (1 + random.Float64())})
-				case style == varied:
-					cells.Set(cell, ir.Value{Int: random.Int64N(limit)})
-				default:
-					cells.Set(cell, ir.Value{Int: int64(style - zeros)})
-				}
-			}
-			return nil
-		})
-		if err == nil && !d.kernel.Effects.Written[t.field] {
+		if err == nil && !d.needsRestoring(t.field) {
 			err = t.buffer.Tile(t.pattern)
 		}
 		if err != nil {
@@ -148,6 +143,20 @@ func (d *data) seed(style integers) error {
 		}
 	}
 	return nil
+}
+
+func (d *data) randomise(f *ir.Field, bytes []byte, style integers, random *rand.Rand) {
+	cells, limit := ir.Cells{Elem: f.Elem.Part(), Bytes: bytes}, d.limit(f)
+	for cell := range cells.Len() {
+		switch {
+		case cells.Elem.IsReal():
+			cells.Set(cell, ir.Value{Re: lowest * (1 + random.Float64())})
+		case style == varied:
+			cells.Set(cell, ir.Value{Int: random.Int64N(limit)})
+		default:
+			cells.Set(cell, ir.Value{Int: int64(style - zeros)})
+		}
+	}
 }
 
 // limit returns the number that the varied values of the integer field f stay below: the shortest axis of

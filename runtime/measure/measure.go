@@ -47,7 +47,7 @@ const (
 	longRun = 10 * time.Second
 )
 
-// Run times k, restoring the fields that it writes before each run.
+// Run times k, restoring the fields that it both reads and writes before each run.
 func Run(ctx context.Context, k *runtime.Kernel, o Options) (*Result, error) {
 	d, err := newData(k, o)
 	if err != nil {
