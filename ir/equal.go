@@ -25,6 +25,9 @@ func sameIndices(a, b []Range) bool {
 
 // Equal reports whether a and b are the same computation, node for node.
 func Equal(a, b *Expr) bool {
+	if a == b || a == nil || b == nil || a.Op != b.Op || a.Var != b.Var {
+		return a == b
+	}
 	var known map[[2]*Expr]bool
 	var equal func(a, b *Expr) bool
 	equal = func(a, b *Expr) bool {

@@ -48,7 +48,7 @@ func linearOf(e *Expr, depth int) Linear {
 
 // Add returns l + m.
 func (l Linear) Add(m Linear) Linear {
-	sum := Linear{slices.Clone(l.Terms), l.Const + m.Const}
+	sum := Linear{append(make([]Term, 0, len(l.Terms)+len(m.Terms)), l.Terms...), l.Const + m.Const}
 	for _, t := range m.Terms {
 		if i := slices.IndexFunc(sum.Terms, func(s Term) bool { return Equal(s.Atom, t.Atom) }); i >= 0 {
 			sum.Terms[i].Coef += t.Coef

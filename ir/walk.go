@@ -53,6 +53,16 @@ func Walk(roots ...*Expr) iter.Seq[*Expr] {
 
 // Contains reports whether any node under e satisfies match.
 func Contains(e *Expr, match func(*Expr) bool) bool {
+	// Most expressions are small trees, for which remembering the nodes costs more than it saves.
+	budget := 64
+	var search func(e *Expr) bool
+	search = func(e *Expr) bool {
+		budget--
+		return budget < 0 || match(e) || slices.ContainsFunc(e.Operands(), search)
+	}
+	if found := e != nil && search(e); budget >= 0 {
+		return found
+	}
 	for n := range Walk(e) {
 		if match(n) {
 			return true
@@ -106,11 +116,16 @@ func Substitute(values map[*Var]*Expr) Rewriter {
 
 // Operands returns e with f applied to its operands: e itself if none changes.
 func (f Rewriter) Operands(e *Expr) *Expr {
-	args, ranges := f.List(e.Args), f.Ranges(e.Ranges)
+	var few [4]*Expr
+	args := few[:0]
+	for _, a := range e.Args {
+		args = append(args, f(a))
+	}
+	ranges := f.Ranges(e.Ranges)
 	if slices.Equal(args, e.Args) && slices.Equal(ranges, e.Ranges) {
 		return e
 	}
-	changed := e.With(args...)
+	changed := e.With(slices.Clone(args)...)
 	changed.Ranges = ranges
 	return changed
 }

@@ -101,7 +101,7 @@ func (r *rows) choose(single *block) *block {
 	for axis := range shape {
 		asked := along(r.Unroll, axis, len(shape))
 		switch {
-		case r.skip != nil || axis == last && len(single.survey.byLane) > 0:
+		case r.skip != nil || r.onlyCopies() || axis == last && len(single.survey.byLane) > 0:
 		case asked > 0:
 			shape[axis] = asked
 		case !r.plain && axis >= last-2 && (axis < last || !r.roams && single.survey.reduces()):
@@ -127,6 +127,11 @@ func (r *rows) choose(single *block) *block {
 		}
 	}
 	return best
+}
+
+// onlyCopies reports whether the sweep moves cells and computes nothing, which no block does faster.
+func (r *rows) onlyCopies() bool {
+	return !slices.ContainsFunc(values(r.inner.Stores), func(e *ir.Expr) bool { return e.Op != ir.OpLoad && e.Op != ir.OpConst })
 }
 
 func volume(shape []int) int {

@@ -34,7 +34,7 @@ type Choices struct {
 	Tile []int `key:"tile"`
 	// Band is how many tiles abreast a thread takes through the grid when blocking in time.
 	Band int `key:"band"`
-	// Flush lets time loops round subnormal results to zero.
+	// Flush has time loops round subnormal results to zero.
 	Flush lower.Switch `key:"flush"`
 	// Grain is the least work that is shared among threads, in scalar operations.
 	Grain int `key:"grain"`
@@ -58,14 +58,14 @@ func Random(r *rand.Rand) Choices {
 
 type target struct {
 	Choices
-	plain bool
+	plain, slowSubnormals bool
 	// vectorBytes is zero for scalar code.
 	vectorBytes, registers int
 }
 
 // New returns the target for a processor. A plain one makes one sweep for each statement and step, with no tiles.
 func New(hw loop.Hardware, c Choices, plain bool) (lower.Target, error) {
-	t := &target{Choices: c, plain: plain, vectorBytes: hw.VectorBytes, registers: max(hw.VectorRegisters, 16)}
+	t := &target{Choices: c, plain: plain, slowSubnormals: hw.SlowSubnormals, vectorBytes: hw.VectorBytes, registers: max(hw.VectorRegisters, 16)}
 	switch {
 	case c.Vector == 1 || hw.VectorBytes == 0:
 		t.vectorBytes = 0

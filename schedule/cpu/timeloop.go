@@ -1,12 +1,14 @@
 package cpu
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/analysis"
 	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/ir/pass"
 	"github.com/stencilc/stencilc/schedule/lower"
 )
 
@@ -37,6 +39,10 @@ type timeLoop struct {
 	fences []ir.Range
 	// first is the counter's first value, and steps the number of its values.
 	first, steps *ir.Expr
+	// regular counts the stages that are not the epilogue, which no step follows.
+	regular int
+	// flush is the condition under which the current round makes subnormal results zero.
+	flush *ir.Expr
 }
 
 // Loop lowers r as a time loop, if it is one.
@@ -44,26 +50,50 @@ func (t *target) Loop(b *lower.Builder, r *ir.Repeat) bool {
 	if t.plain && t.Depth == 0 {
 		return false
 	}
-	b.Rotated(r, func(b *lower.Builder, r *ir.Repeat) {
-		grid, err := lower.AnalyseLoop(r, b.Facts)
-		switch {
-		case err != nil:
+	before, rotating, after := pass.Rotate(r, b.Facts)
+	b.Scope(before, func(b *lower.Builder) {
+		grid, err := analyse(rotating, b.Facts)
+		if err != nil {
 			b.Note(r.Pos, "the loop is not blocked in time: %v", err)
-		case len(grid.Stages) > maxStages:
-			b.Note(r.Pos, "the loop is not blocked in time: it has more than %d sweeps", maxStages)
-		case slices.ContainsFunc(grid.Stages, func(s *lower.Stage) bool { return len(analysis.Hazards(s.Sweep, s.Facts)) > 0 }):
-			b.Note(r.Pos, "the loop is not blocked in time: a statement that updates part of a field in place needs a copy at each step")
-		default:
-			t.newTimeLoop(b, grid).emit(b)
+			b.Repeat(rotating)
+			b.Lower(after)
 			return
 		}
-		b.Repeat(r)
+		regular := len(grid.Stages)
+		if extended, rest := withEpilogue(rotating, after); extended != rotating {
+			if whole, err := analyse(extended, b.Facts); err == nil && whole.Main.Sweep == grid.Main.Sweep && sameCuts(whole, grid) {
+				grid, after = whole, rest
+			}
+		}
+		t.newTimeLoop(b, grid, regular).emit(b)
+		b.Lower(after)
 	})
 	return true
 }
 
-func (t *target) newTimeLoop(b *lower.Builder, grid *lower.TimeLoop) *timeLoop {
-	l := &timeLoop{target: t, TimeLoop: grid, nests: map[*ir.Sweep]*nest{}, rotation: rotationOf(grid)}
+// analyse is [lower.AnalyseLoop] for a loop that has its second buffers.
+func analyse(r *ir.Repeat, facts analysis.Facts) (*lower.TimeLoop, error) {
+	grid, err := lower.AnalyseLoop(r, facts)
+	if err != nil {
+		return nil, err
+	}
+	if len(grid.Stages) > maxStages {
+		return nil, fmt.Errorf("it has more than %d sweeps", maxStages)
+	}
+	for _, s := range grid.Stages {
+		if hazards := analysis.Hazards(s.Sweep, s.Facts); len(hazards) > 0 {
+			return nil, fmt.Errorf("the statement at line %d updates part of %s in place, which takes a copy at each step", s.Sweep.Pos.Line, hazards[0].Name)
+		}
+	}
+	return grid, nil
+}
+
+func sameCuts(a, b *lower.TimeLoop) bool {
+	return slices.EqualFunc(a.Axes, b.Axes, func(a, b lower.GridAxis) bool { return (a.Obstacle == nil) == (b.Obstacle == nil) })
+}
+
+func (t *target) newTimeLoop(b *lower.Builder, grid *lower.TimeLoop, regular int) *timeLoop {
+	l := &timeLoop{target: t, TimeLoop: grid, nests: map[*ir.Sweep]*nest{}, rotation: rotationOf(grid), regular: regular}
 	l.links, l.skews = make([][]link, len(grid.Axes)), make([]skew, len(grid.Axes))
 	for g, axis := range grid.Axes {
 		fence := func(end string) *ir.Expr { return (&ir.Var{Name: l.axisName(g) + end, Type: ir.I64}).Ref() }
@@ -73,6 +103,7 @@ func (t *target) newTimeLoop(b *lower.Builder, grid *lower.TimeLoop) *timeLoop {
 			continue
 		}
 		l.cut, l.links[g] = append(l.cut, g), links(grid, l.rotation, g)
+		l.links[g] = slices.DeleteFunc(l.links[g], func(k link) bool { return k.from >= regular && k.steps > 0 })
 		l.skews[g] = skewFor(l.links[g], len(grid.Stages), axis.Period != nil)
 	}
 	return l
@@ -93,6 +124,9 @@ func (l *timeLoop) emit(b *lower.Builder) {
 	work := b.Setting("step_work", l.work())
 	tiles := l.planTiles(b.Inside(r, b.Block), work)
 	round := ir.Div(ir.Int(roundWork), ir.Max(work, ir.Int(64)))
+	if len(l.watched()) > 0 {
+		round = ir.Min(round, ir.Int(flushRound-1))
+	}
 	passes := ir.Max(ir.Min(ir.Div(round, tiles.depth), ir.Int(maxPasses)), intrinsic(loop.ThreadLimit))
 	round = b.Let("round", ir.Select(tiles.blocked, ir.Mul(tiles.depth, passes), ir.Plus(round, 1)))
 	b.For("done", ir.Int(0), l.steps, round, func(block *lower.Block, done *ir.Expr) {
@@ -102,6 +136,7 @@ func (l *timeLoop) emit(b *lower.Builder) {
 		}
 		block.Emit(poll)
 		count := block.Let("count", ir.Min(round, ir.Sub(l.steps, done)))
+		l.flush = l.flushing(b.In(block), work)
 		block.IfElse(tiles.blocked,
 			func(block *lower.Block) { l.inWavefronts(b.In(block), tiles, done, count) },
 			func(block *lower.Block) { l.inSlabs(b.In(block), work, done, count) })
@@ -109,17 +144,20 @@ func (l *timeLoop) emit(b *lower.Builder) {
 	})
 	b.Emit(&loop.Poll{})
 	l.nests[l.Main.Sweep].report(b.Inside(r, b.Block))
-	for _, s := range l.Stages {
+	for i, s := range l.Stages {
 		n := l.nests[s.Sweep]
-		n.sweep = s.Sweep
-		n.describe(b.Inside(r, b.Block), loop.Nest{Depth: ir.Select(tiles.blocked, tiles.depth, ir.Int(1)), Tile: tiles.of(s, n.box)})
+		d := loop.Nest{Depth: ir.Select(tiles.blocked, tiles.depth, ir.Int(1)), Tile: tiles.of(s, n.box)}
+		if n.sweep = s.Sweep; i >= l.regular {
+			d.Runs = ir.Mul(b.Runs, ir.Mod(l.steps, ir.Int(2)))
+		}
+		n.describe(b.Inside(r, b.Block), d)
 	}
 }
 
 // work estimates the scalar operations of one step, leaving out the stages whose ranges change.
 func (l *timeLoop) work() *ir.Expr {
 	total := ir.Int(0)
-	for _, s := range l.Stages {
+	for _, s := range l.Stages[:l.regular] {
 		if work := l.nests[s.Sweep].work(); !l.Varies(work) {
 			total = ir.Add(total, work)
 		} else if s == l.Main {
@@ -256,79 +294,6 @@ func (l *timeLoop) run(b *lower.Block, n *nest, present *ir.Expr, box []ir.Range
 		}
 		b.If(lower.NonEmpty(box), func(b *lower.Block) { n.call(b, n.best, box, args) })
 	})
-}
-
-// team runs body on threads, with subnormal results flushed where the schedule allows.
-func (l *timeLoop) team(b *lower.Builder, threads *ir.Expr, body func(*lower.Block)) {
-	b.Emit(&loop.Parallel{Threads: b.Value(threads), Body: b.Build(func(b *lower.Block) {
-		if l.Flush != lower.On {
-			body(b)
-			return
-		}
-		mode := b.Let("mode", intrinsic(loop.FlushTiny, ir.Truth(true)))
-		body(b)
-		effect(b, loop.RestoreTiny, mode)
-	})})
-}
-
-// inSlabs runs count steps after the first done, with each thread on a slab of its own.
-func (l *timeLoop) inSlabs(host *lower.Builder, work, done, count *ir.Expr) {
-	host.Comment("Each thread keeps a slab of the grid in its own cache.")
-	extents := make([]*ir.Expr, len(l.cut))
-	for i, g := range l.cut {
-		extents[i] = l.extent(g)
-	}
-	axis := host.Let("axis", outermostLong(extents))
-	if len(l.meetings()) > 0 {
-		work = ir.Mul(work, ir.Int(2)) // meeting costs less than waking
-	} else {
-		work = ir.Mul(work, count)
-	}
-	l.team(host, l.threadsFor(work), func(b *lower.Block) {
-		region := make([]ir.Range, len(l.Axes))
-		thread, threads := intrinsic(loop.Thread), intrinsic(loop.Threads)
-		for i, g := range l.cut {
-			own, name := slice(ir.Range{Lo: ir.Int(0), Hi: extents[i]}, thread, threads), l.axisName(g)
-			other := ir.Compare(ir.OpNe, axis, ir.Int(i))
-			region[g].Lo = b.Let(name+"_from", ir.Select(ir.Any(other, ir.Compare(ir.OpEq, thread, ir.Int(0))), ir.Int(-far), own.Lo))
-			region[g].Hi = b.Let(name+"_to", ir.Select(ir.Any(other, ir.Compare(ir.OpEq, ir.Plus(thread, 1), threads)), ir.Int(far), own.Hi))
-		}
-		own, meet := l.pointers(host, b), l.meetings()
-		b.For("step", done, ir.Add(done, count), nil, func(b *lower.Block, step *ir.Expr) {
-			l.step(host, b, step, own, func(b *lower.Block, stage int) {
-				if meet[stage] {
-					effect(b, loop.Rendezvous)
-				}
-				l.within(b, stage, region, own)
-			})
-		})
-	})
-}
-
-// meetings returns the stages before which threads on different slabs must wait for each other.
-func (l *timeLoop) meetings() map[int]bool {
-	crosses := func(from, to int) bool {
-		return slices.ContainsFunc(slices.Concat(l.links...), func(k link) bool {
-			return k.from == from && k.to == to && k.steps == 0 && (k.ahead != 0 || k.behind != 0)
-		})
-	}
-	meet := map[int]bool{}
-	if !slices.ContainsFunc(slices.Concat(l.links...), func(k link) bool { return k.ahead != 0 || k.behind != 0 }) {
-		return meet
-	}
-	// Where a stage may be skipped, so may its meeting, and then every stage needs its own.
-	branches := slices.ContainsFunc(l.Repeat.Body, func(s ir.Stmt) bool { _, ok := s.(*ir.If); return ok })
-	since := 0
-	for stage := range l.Stages {
-		meet[stage] = stage == 0 || branches
-		for from := since; from < stage; from++ {
-			meet[stage] = meet[stage] || crosses(from, stage)
-		}
-		if meet[stage] {
-			since = stage
-		}
-	}
-	return meet
 }
 
 func (l *timeLoop) axisName(g int) string { return l.Main.Sweep.Ranges[g].Index.Name }

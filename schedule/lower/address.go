@@ -72,19 +72,17 @@ func stride(extents []*ir.Expr) *ir.Expr {
 	return ir.Mul(constant, symbolic)
 }
 
-// flattener returns a Rewriter that turns loads into reads through pointers, and gives table lookups one subscript.
-func (b *Builder) flattener() ir.Rewriter {
-	return ir.Rewrite(func(e *ir.Expr) *ir.Expr {
-		switch {
-		case e.Op == ir.OpLoad:
-			return loop.At(b.Pointer(e.Field).Ref(), Offset(e.Field, e.Args)).Named(e.Name)
-		case e.Op == ir.OpLookup && len(e.Args) > 1:
-			extents := make([]*ir.Expr, len(e.Args))
-			for i, n := range e.Table.Shape {
-				extents[i] = ir.Int(n)
-			}
-			return e.With(offset(extents, e.Args))
+// flatten turns a load into a read through a pointer, and gives a table lookup one subscript.
+func (b *Builder) flatten(e *ir.Expr) *ir.Expr {
+	switch {
+	case e.Op == ir.OpLoad:
+		return loop.At(b.Pointer(e.Field).Ref(), Offset(e.Field, e.Args)).Named(e.Name)
+	case e.Op == ir.OpLookup && len(e.Args) > 1:
+		extents := make([]*ir.Expr, len(e.Args))
+		for i, n := range e.Table.Shape {
+			extents[i] = ir.Int(n)
 		}
-		return e
-	})
+		return e.With(offset(extents, e.Args))
+	}
+	return e
 }

@@ -24,22 +24,30 @@ type Block struct {
 // function is what the blocks of one function share.
 type function struct {
 	// root, if set, is the outermost block, where everything that depends only on sizes may go.
-	root           *Block
-	flatten, share ir.Rewriter
+	root *Block
+	// canon flattens loads, and makes equal nodes one.
+	canon ir.Rewriter
 	// written maps the canonical form of each reduction to the form in which it was given.
 	written map[*ir.Expr]*ir.Expr
 }
 
-// canonical flattens the loads of exprs, and makes equal nodes one.
-func (f *function) canonical(exprs []*ir.Expr) []*ir.Expr {
-	for e := range ir.Walk(exprs...) {
-		if e.Op.IsReduction() {
-			if c := f.share(f.flatten(e)); f.written[c] == nil {
+// newFunction returns the outermost block of a function, in which flatten rewrites each node.
+func newFunction(flatten func(*ir.Expr) *ir.Expr) *Block {
+	f := &function{root: &Block{}, written: map[*ir.Expr]*ir.Expr{}}
+	share, done := ir.Share(), map[*ir.Expr]*ir.Expr{nil: nil}
+	f.canon = func(e *ir.Expr) *ir.Expr {
+		c, ok := done[e]
+		if !ok {
+			c = share(flatten(f.canon.Operands(e)))
+			done[e], done[c] = c, c
+			if e.Op.IsReduction() && f.written[c] == nil {
 				f.written[c] = e
 			}
 		}
+		return c
 	}
-	return f.share.List(f.flatten.List(exprs))
+	f.root.function = f
+	return f.root
 }
 
 // Nested returns an empty block inside b.
@@ -95,7 +103,7 @@ func (b *Block) Do(e *ir.Expr) {
 // Keep computes exprs here. From then on this block and those inside it reuse the results wherever an
 // equal expression occurs, so nothing that they depend on may change.
 func (b *Block) Keep(exprs ...*ir.Expr) {
-	exprs = b.canonical(exprs)
+	exprs = b.canon.List(exprs)
 	for i, value := range b.Values(exprs...) {
 		b.keep(exprs[i], b.name(nameFor(exprs[i]), value))
 	}

@@ -104,11 +104,7 @@ func (b *Builder) In(block *Block) *Builder {
 }
 
 // NewBlock returns an empty block for the body of a new function.
-func (b *Builder) NewBlock() *Block {
-	root := &Block{}
-	root.function = &function{root, b.flattener(), ir.Share(), map[*ir.Expr]*ir.Expr{}}
-	return root
-}
+func (b *Builder) NewBlock() *Block { return newFunction(b.flatten) }
 
 // Pointer is the variable that points to f's cells.
 func (b *Builder) Pointer(f *ir.Field) *ir.Var {

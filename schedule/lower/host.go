@@ -7,10 +7,10 @@ import (
 )
 
 // Lower emits a block of host statements.
-func (b *Builder) Lower(body []ir.Stmt) { b.block(body, nil) }
+func (b *Builder) Lower(body []ir.Stmt) { b.Scope(body, nil) }
 
-// block emits body, and then calls end, if set, while body's declarations are still in scope.
-func (b *Builder) block(body []ir.Stmt, end func(*Builder)) {
+// Scope emits body, and then calls end, if set, while body's declarations are still in scope.
+func (b *Builder) Scope(body []ir.Stmt, end func(*Builder)) {
 	b = b.In(b.Block) // what the block learns holds only to its end
 	for _, s := range body {
 		b.statement(s)
@@ -109,7 +109,7 @@ func (b *Builder) sweep(s *ir.Sweep) {
 // Rotated gives r's fields the second buffers that they need, and calls lower with the loop that is left.
 func (b *Builder) Rotated(r *ir.Repeat, lower func(*Builder, *ir.Repeat)) {
 	before, rotating, after := pass.Rotate(r, b.Facts)
-	b.block(before, func(b *Builder) {
+	b.Scope(before, func(b *Builder) {
 		lower(b, rotating)
 		b.Lower(after)
 	})
@@ -139,7 +139,7 @@ func (b *Builder) Repeat(r *ir.Repeat) {
 		inner := b.Inside(r, block)
 		inner.Emit(poll)
 		var done *ir.Expr
-		inner.block(r.Body, func(b *Builder) {
+		inner.Scope(r.Body, func(b *Builder) {
 			if r.Until != nil {
 				done = b.Let("done", b.Checked(r.Until))
 			}

@@ -92,7 +92,7 @@ func Varying(roots []*ir.Expr, vars ...*ir.Var) map[*ir.Expr]bool {
 // Hoist keeps the costly parts of roots that use none of vars and that every evaluation reaches, ahead of
 // a loop over vars that runs at least once. Cheap arithmetic is left to the target's compiler.
 func (b *Block) Hoist(roots []*ir.Expr, vars ...*ir.Var) {
-	roots = b.canonical(roots)
+	roots = b.canon.List(roots)
 	varying, reached := Varying(roots, vars...), Strict(roots...)
 	var costly []*ir.Expr
 	for e := range ir.Walk(roots...) {

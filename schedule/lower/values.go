@@ -13,10 +13,10 @@ import (
 // evaluation reaches it or if computing it early is harmless; otherwise it stays inside its lazy arm or
 // its reduction's loop.
 func (b *Block) Values(exprs ...*ir.Expr) []*ir.Expr {
-	roots := b.canonical(exprs)
-	if !slices.ContainsFunc(roots, func(e *ir.Expr) bool { return e != nil && !trivial(e) }) {
-		return roots
+	if !slices.ContainsFunc(exprs, func(e *ir.Expr) bool { return e != nil && !trivial(e) }) {
+		return slices.Clone(exprs)
 	}
+	roots := b.canon.List(exprs)
 	g := &graph{Block: b.Nested(), uses: map[*ir.Expr]int{}}
 	g.survey(roots)
 	values := ir.Rewriter(g.emit).List(roots)

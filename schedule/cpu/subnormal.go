@@ -1,0 +1,108 @@
+package cpu
+
+import (
+	"math"
+	"slices"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/schedule/lower"
+)
+
+// A wave that spreads into zeros leaves subnormal numbers along its front, and some processors take a
+// hundred times as long over those. A time loop may then round them to zero, but only while that is lost in
+// the rounding of its fields: before each round it looks for a cell in each field that dwarfs them.
+
+// flushRound is the most steps that pass between two such looks.
+const flushRound = 256
+
+// What a look at some cells finds. The greatest over a field's slices is the field's.
+const (
+	allZero = iota
+	allSmall
+	someLarge
+)
+
+// large is the magnitude beside which a subnormal of type t is nothing, even after a steep decay.
+func large(t ir.Type) *ir.Expr {
+	exponent := -300
+	if t == ir.F32 {
+		exponent = -30
+	}
+	return ir.Const(t, ir.Value{Re: math.Ldexp(1, exponent)})
+}
+
+// watched lists the fields whose cells decide whether the loop flushes subnormals. It is empty if it never
+// looks: because the processor is fast with them, no stage reaches a neighbour, or the schedule has decided.
+func (l *timeLoop) watched() []*ir.Field {
+	if l.Flush != lower.Auto || !l.slowSubnormals || len(l.meetings()) == 0 {
+		return nil
+	}
+	var fields []*ir.Field
+	for _, s := range l.Stages[:l.regular] {
+		for _, touch := range s.Touches {
+			if !touch.Write && touch.Field.Elem.IsReal() && !slices.Contains(fields, touch.Field) {
+				fields = append(fields, touch.Field)
+			}
+		}
+	}
+	return fields
+}
+
+// flushing emits the look that precedes a round, and returns the condition under which the round flushes.
+func (l *timeLoop) flushing(b *lower.Builder, work *ir.Expr) *ir.Expr {
+	fields := l.watched()
+	if len(fields) == 0 {
+		return ir.Truth(l.Flush == lower.On)
+	}
+	b.Comment("Subnormal results become zero only while every field is far larger, or still all zero.")
+	threads, found := b.Let("lookers", l.threadsFor(work)), &ir.Var{Name: "found", Type: ir.I64, Role: ir.Pointer}
+	slot := func(field int, thread *ir.Expr) *ir.Expr { return ir.Add(ir.Mul(ir.Int(field), threads), thread) }
+	b.Emit(&loop.Alloc{Var: found, Extents: []*ir.Expr{ir.Int(len(fields)), threads}, Zero: true})
+	b.Emit(&loop.Parallel{Threads: threads, Body: b.Build(func(block *lower.Block) {
+		for i, f := range fields {
+			own := slice(ir.Range{Lo: ir.Int(0), Hi: f.Cells()}, intrinsic(loop.Thread), intrinsic(loop.Threads))
+			block.Store(found.Ref(), slot(i, intrinsic(loop.Thread)), look(block, b.Pointer(f).Ref(), own))
+		}
+	})})
+	some, none := ir.Truth(false), ir.Truth(true)
+	for i, f := range fields {
+		most := b.Variable(f.Name+"_found", ir.Int(allZero))
+		b.For("thread", ir.Int(0), threads, nil, func(b *lower.Block, thread *ir.Expr) {
+			b.Assign(most, ir.Max(most.Ref(), loop.At(found.Ref(), slot(i, thread))))
+		})
+		some = ir.Any(some, ir.Compare(ir.OpEq, most.Ref(), ir.Int(someLarge)))
+		none = ir.All(none, ir.Compare(ir.OpNe, most.Ref(), ir.Int(allSmall)))
+	}
+	b.Emit(&loop.Release{})
+	return b.Let("flush", ir.All(some, none))
+}
+
+// look returns what the cells in r are like. It stops at the first large one.
+func look(b *lower.Block, cells *ir.Expr, r ir.Range) *ir.Expr {
+	found := b.Variable("seen", ir.Int(allZero))
+	b.For("cell", r.Lo, r.Hi, nil, func(b *lower.Block, cell *ir.Expr) {
+		size := b.Let("size", ir.New(ir.OpAbs, cells.Type, loop.At(cells, cell)))
+		b.If(ir.Less(ir.Number(size.Type, 0), size), func(b *lower.Block) {
+			b.Assign(found, ir.Int(allSmall))
+			b.If(atLeast(size, large(size.Type)), func(b *lower.Block) {
+				b.Assign(found, ir.Int(someLarge))
+				b.Emit(&loop.Break{})
+			})
+		})
+	})
+	return found.Ref()
+}
+
+// team runs body on threads, which round subnormal results to zero if the round does.
+func (l *timeLoop) team(b *lower.Builder, threads *ir.Expr, body func(*lower.Block)) {
+	b.Emit(&loop.Parallel{Threads: b.Value(threads), Body: b.Build(func(b *lower.Block) {
+		if l.flush.Is(0) {
+			body(b)
+			return
+		}
+		mode := b.Let("mode", intrinsic(loop.FlushTiny, l.flush))
+		body(b)
+		effect(b, loop.RestoreTiny, mode)
+	})})
+}
