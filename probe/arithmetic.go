@@ -31,8 +31,8 @@ var (
 
 // chain is a kernel of arithmetic.stencil, with the number of steps in it for each unit of its size.
 type chain struct {
-	kernel string
-	steps  float64
+	kernel, choices string
+	steps           float64
 	// bytes is the size of each array along its last axis.
 	bytes int64
 }
@@ -42,7 +42,7 @@ type chain struct {
 func (p *plan) arithmetic(forInstructions, forFunctions chain, lanes func(ir.Type) int, cores int) {
 	p.activity = "instructions"
 	cost := func(t ir.Type, op operation, c chain) {
-		code := program{file: "arithmetic", kernel: c.kernel, step: op.step, real: t}
+		code := program{file: "arithmetic", kernel: c.kernel, step: op.step, real: t, choices: c.choices}
 		perCell := p.slope(trial{program: code, threads: min(p.threads, 1), n: c.bytes / int64(t.Size())})
 		p.then(func() { p.m.Core.Cycles.Set(t.String(), op.name, p.cycles(perCell()/c.steps*float64(lanes(t)*cores))) })
 	}

@@ -50,11 +50,11 @@ func (p *plan) cached() machines.Bytes {
 
 // largest is a working set of which the caches hold next to nothing.
 func (p *plan) largest() machines.Bytes {
-	least := machines.Bytes(512 << 20)
-	if p.m.GPU != nil {
-		least *= 2
+	size := max(512<<20, 4*p.cached())
+	if p.m.GPU != nil && p.m.GPU.Capability != "" {
+		size *= 2 // at such a card's speed, the launch would still show
 	}
-	return min(max(least, 4*p.cached()), p.memory)
+	return min(size, p.memory)
 }
 
 // curveSizes has two sizes to the octave as far as the caches matter, and one beyond.

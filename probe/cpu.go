@@ -13,7 +13,7 @@ const allThreads = "grain=1"
 func (p *plan) cpu() {
 	lanes := func(t ir.Type) int { return p.m.Core.VectorBytes / t.Size() }
 	p.clock()
-	p.arithmetic(chain{"short_chains", 4 * 8, 2560}, chain{"once", 1, 8 << 10}, lanes, 1)
+	p.arithmetic(chain{"short_chains", "", 4 * 8, 2560}, chain{"once", "", 1, 8 << 10}, lanes, 1)
 	p.latencies()
 	p.ports(float64(lanes(ir.F64)))
 	counts := coreCounts(min(p.threads, p.m.Cores()), p.m.CoresPerDomain)

@@ -5,12 +5,15 @@ import (
 	"github.com/stencilc/stencilc/machines"
 )
 
+// onePoint gives each thread one point, which keeps long chains quick to compile.
+const onePoint = "points=1"
+
 // gpu plans the probe of a GPU. Its clock and its limits stay as the driver reports them.
 func (p *plan) gpu() {
 	g, units := p.m.GPU, p.m.Cores()
 	// Enough threads to fill every compute unit many times over.
 	crowd := int64(units) * 32 << 10
-	p.arithmetic(chain{"chain256", 256, 4 * crowd}, chain{"chain32", 32, 2 * crowd}, func(ir.Type) int { return g.Warp }, units)
+	p.arithmetic(chain{"chain256", onePoint, 256, 4 * crowd}, chain{"chain8", onePoint, 8, 2 * crowd}, func(ir.Type) int { return g.Warp }, units)
 
 	p.activity = "launches"
 	tiny := trial{program: streamProgram("copy", ""), n: 32}
@@ -18,7 +21,7 @@ func (p *plan) gpu() {
 	tiny.alone = true
 	call := p.time(tiny)
 	const groupThreads = 32
-	perThread := p.slope(trial{program: program{file: "core", kernel: "mark", choices: "group=32,cells=1"}, n: crowd})
+	perThread := p.slope(trial{program: program{file: "core", kernel: "mark", choices: "group=32," + onePoint}, n: crowd})
 	p.then(func() {
 		p.m.Overheads = machines.Overheads{
 			Call: machines.Seconds(call.seconds()), Sweep: machines.Seconds(step.seconds()),
@@ -29,7 +32,7 @@ func (p *plan) gpu() {
 	p.curves([]int{units}, 4<<10)
 	p.activity = "cache bandwidth"
 	const bytesPerCell = 32 * 8
-	perCell := p.slope(trial{program: program{file: "core", kernel: "cached", choices: "cells=1"}, n: crowd / 2})
+	perCell := p.slope(trial{program: program{file: "core", kernel: "cached", choices: onePoint}, n: crowd / 2})
 	p.measurement("L1", []int{units}, func(stream, int) func() float64 {
 		return func() float64 { return bytesPerCell / perCell() }
 	})

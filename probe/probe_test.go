@@ -135,7 +135,7 @@ func TestFindsTheFiguresOfAnImaginedGPU(t *testing.T) {
 	m := play(t, gpuPlan(), func(t trial) float64 {
 		const launch = 2e-6
 		n := float64(t.n)
-		if perCell, ok := map[string]float64{"chain256": 256.0 / 64, "chain32": 32.0 / 4, "cached": 2, "mark": 20.0 / 32}[t.kernel]; ok {
+		if perCell, ok := map[string]float64{"chain256": 256.0 / 64, "chain8": 8.0 / 4, "cached": 2, "mark": 20.0 / 32}[t.kernel]; ok {
 			return launch + n*perCell/10/1e9
 		}
 		moved := streamNamed(t.kernel).moved(t.n)

@@ -53,9 +53,11 @@ func (r *rig) close() {
 	}
 }
 
-func (r *rig) report(activity string) {
+// report gives the progress after so many rounds. The probe ends with its budget, but after one round at the least.
+func (r *rig) report(activity string, rounds float64) {
 	if r.progress != nil {
-		r.progress(activity, min(float64(time.Since(r.start))/float64(r.budget), 0.99))
+		spent := float64(time.Since(r.start)) / float64(r.budget)
+		r.progress(activity, min(max(min(spent, rounds), rounds/maxRounds), 0.99))
 	}
 }
 
@@ -68,8 +70,8 @@ func (r *rig) measure(ctx context.Context, timings []*timing) error {
 	timings = slices.SortedStableFunc(slices.Values(timings), func(a, b *timing) int { return a.threads - b.threads })
 	for round := range maxRounds {
 		start := time.Now()
-		for _, t := range timings {
-			r.report(fmt.Sprintf("round %d: %s", round+1, t.activity))
+		for i, t := range timings {
+			r.report(fmt.Sprintf("round %d: %s", round+1, t.activity), float64(round)+float64(i)/float64(len(timings)))
 			if err := r.sample(ctx, t); err != nil {
 				return fmt.Errorf("measuring %s: %w", t.activity, err)
 			}
@@ -105,7 +107,7 @@ func (r *rig) compile(ctx context.Context, timings []*timing) error {
 		if slots <- struct{}{}; ctx.Err() != nil {
 			break
 		}
-		r.report("compiling")
+		r.report("compiling", 0)
 		running.Go(func() {
 			defer func() { <-slots }()
 			if err := r.load(key); err != nil {
@@ -188,17 +190,13 @@ func (r *rig) sample(ctx context.Context, t *timing) error {
 type pace struct {
 	// sample is long enough that the cost of the call does not count, and round is the time for a round's samples.
 	sample, round time.Duration
-	// fewest is the least number of steps in a sample, and warmUps the number of samples that are thrown away.
-	fewest  int64
+	// warmUps is the number of samples that are thrown away. A GPU must have seen a stream of launches twice.
 	warmUps int
 }
 
 func paceOf(t trial) pace {
-	switch t.threads {
-	case 0: // A GPU reaches its speed only in a stream of launches, and only once it has seen that stream.
-		return pace{sample: 2 * time.Millisecond, round: 6 * time.Millisecond, fewest: 8, warmUps: 2}
-	case 1: // Most samples this short escape being interrupted, even on a busy machine.
-		return pace{sample: 300 * time.Microsecond, round: 4 * time.Millisecond, fewest: 1, warmUps: 3}
+	if t.threads == 1 { // Most samples this short escape being interrupted, even on a busy machine.
+		return pace{sample: 300 * time.Microsecond, round: 4 * time.Millisecond, warmUps: 3}
 	}
-	return pace{sample: 2 * time.Millisecond, round: 6 * time.Millisecond, fewest: 1, warmUps: 2}
+	return pace{sample: 2 * time.Millisecond, round: 6 * time.Millisecond, warmUps: 2}
 }

@@ -109,15 +109,15 @@ func (s *subject) settle(ctx context.Context) (err error) {
 // calibrate returns how many repeats make a sample.
 func (s *subject) calibrate(ctx context.Context, pace pace) (int64, error) {
 	const most = 1 << 24
-	for repeats := pace.fewest; ; repeats *= 4 {
+	for repeats := int64(1); ; repeats *= 4 {
 		// The shorter of two runs, since the first may have waited for a page or a thread.
 		took, err := s.run(ctx, repeats)
-		if err == nil && took >= pace.sample/4 && (took < longRun || repeats > pace.fewest) {
+		if err == nil && took >= pace.sample/4 && (took < longRun || repeats > 1) {
 			again, failed := s.run(ctx, repeats)
 			took, err = min(took, again), failed
 		}
 		if err != nil || took >= pace.sample/4 || repeats >= most {
-			return min(max(repeats*int64(pace.sample)/int64(max(took, 1)), pace.fewest), most), err
+			return min(max(repeats*int64(pace.sample)/int64(max(took, 1)), 1), most), err
 		}
 	}
 }
