@@ -3,7 +3,6 @@ package stencilc_test
 import (
 	"cmp"
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -109,29 +108,15 @@ func disagreement(t *testing.T, source string, seed int, e engine) (err error) {
 		return nil
 	}
 	for sample := range samples {
-		in := progen.Sample(k, rand.New(rand.NewPCG(uint64(seed), uint64(sample))), *gridCells>>(sample%3*2))
-		if err := compareRuns(t.Context(), run, in); err != nil {
-			return fmt.Errorf("%s %s: %w", how, in, err)
+		c := progen.NewCase(k, rand.New(rand.NewPCG(uint64(seed), uint64(sample))), *gridCells>>(sample%3*2))
+		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+		err := c.Check(func(in progen.Inputs) error { return run(ctx, in) })
+		cancel()
+		if err != nil {
+			return fmt.Errorf("%s %s: %w", how, c.Inputs, err)
 		}
 	}
 	return nil
-}
-
-// compareRuns asks only for some fault where the interpreter meets one, since points run in any order.
-func compareRuns(ctx context.Context, run runner, got progen.Inputs) error {
-	want := got.Clone()
-	wantErr := interp.Run(ctx, want.Kernel, want.Args, want.Sizes)
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
-	defer cancel()
-	gotErr := run(ctx, got)
-	var fault *ir.Fault
-	switch {
-	case gotErr == nil && wantErr == nil:
-		return progen.Compare(got, want)
-	case errors.As(gotErr, &fault) && errors.As(wantErr, &fault):
-		return nil
-	}
-	return fmt.Errorf("got error %q, want %q", fmt.Sprint(gotErr), fmt.Sprint(wantErr))
 }
 
 func TestPropertyOfPasses(t *testing.T) {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/stencilc/stencilc/internal/progen"
 	"github.com/stencilc/stencilc/ir"
-	"github.com/stencilc/stencilc/ir/interp"
 )
 
 var programs = flag.Int("programs", 100, "how many programs of each family to draw")
@@ -30,11 +29,9 @@ func TestProgramsCompileAndDoWork(t *testing.T) {
 					t.Errorf("seed %d: %v", seed, err)
 					continue
 				}
-				before := progen.Sample(k, rand.New(rand.NewPCG(uint64(seed), 0)), 1000)
-				after := before.Clone()
-				if interp.Run(t.Context(), k, after.Args, after.Sizes) != nil {
+				if c := progen.NewCase(k, rand.New(rand.NewPCG(uint64(seed), 0)), 1000); c.Fault != nil {
 					faulted++
-				} else if progen.Compare(after, before) != nil {
+				} else if progen.Compare(c.Want, c.Inputs) != nil {
 					changed++
 				}
 			}
