@@ -84,8 +84,8 @@ func merged(a, b *ir.Sweep, passing map[*ir.Field]bool, known facts) *ir.Sweep {
 			both.Stores = append(both.Stores, a.Stores[i])
 		}
 	}
-	b = forwarding(a).Sweep(b)
-	both.Values, both.Stores = append(both.Values, b.Values...), append(both.Stores, b.Stores...)
+	second := forwarding(a).Sweep(b)
+	both.Values, both.Stores = append(both.Values, second.Values...), append(both.Stores, second.Stores...)
 	// A new second buffer is worth having only in exchange for a local field.
 	if !slices.ContainsFunc(shared, func(f *ir.Field) bool { return passing[f] && len(storesTo(a, f)) > 0 }) &&
 		len(analysis.Hazards(both, known)) > len(analysis.Hazards(a, known))+len(analysis.Hazards(b, known)) {

@@ -1,7 +1,6 @@
 package pass
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
@@ -10,14 +9,9 @@ import (
 // wrapOverflow moves signed arithmetic that may overflow into the unsigned type, where every target wraps.
 func wrapOverflow(k *ir.Kernel, _ Options) {
 	w := &wrapper{
-		done: map[placed]*ir.Expr{}, tamed: map[placed]bool{}, widths: map[*ir.Expr]int{},
-		lets: map[*ir.Var]*ir.Expr{}, addressing: addressing(k.Body),
-		varies: containing(func(e *ir.Expr) bool { return e.Op == ir.OpVar && (e.Var.Role == ir.Index || e.Var.Role == ir.Counter) }),
-	}
-	for s := range ir.Statements(k.Body) {
-		if l, ok := s.(*ir.Let); ok {
-			w.lets[l.Var] = l.Value
-		}
+		done: map[placed]*ir.Expr{}, tamed: map[placed]bool{}, sizer: newSizer(k),
+		addressing: addressing(k.Body),
+		varies:     containing(func(e *ir.Expr) bool { return e.Op == ir.OpVar && (e.Var.Role == ir.Index || e.Var.Role == ir.Counter) }),
 	}
 	replaceEach(k, w.statement)
 }
@@ -36,17 +30,13 @@ type placed struct {
 	role
 }
 
-// Widths in bits that magnitudes are taken to stay within.
-const (
-	indexWidth  = 40 // of an index, a size or a counter
-	factorWidth = 24 // of a constant factor in a subscript
-)
+// maxFactorBits bounds the constant factors that a subscript is taken not to overflow by.
+const maxFactorBits = 24
 
 type wrapper struct {
+	sizer
 	done       map[placed]*ir.Expr
 	tamed      map[placed]bool
-	widths     map[*ir.Expr]int
-	lets       map[*ir.Var]*ir.Expr
 	addressing map[*ir.Var]bool
 	varies     func(*ir.Expr) bool
 }
@@ -96,7 +86,7 @@ func (w *wrapper) rewrite(e *ir.Expr, r role) *ir.Expr {
 	if e.Op.IsReduction() {
 		return w.reduction(e)
 	}
-	exact := w.width(e) < 8*e.Type.Size() || r != asValue && w.tame(e, r)
+	exact := w.fits(e, e.Type) || r != asValue && w.tame(e, r)
 	result := w.as(w.operandRole(e, r, exact)).Operands(e)
 	if !e.Type.IsSigned() {
 		return result
@@ -154,7 +144,7 @@ func (w *wrapper) tame(e *ir.Expr, r role) bool {
 		return result
 	}
 	tame := func(a *ir.Expr) bool { return w.tame(a, r) }
-	small := func(a *ir.Expr) bool { return a.Op == ir.OpConst && w.width(a) <= factorWidth }
+	small := func(a *ir.Expr) bool { return a.Op == ir.OpConst && w.magnitude(a) < 1<<maxFactorBits }
 	switch e.Op {
 	case ir.OpVar:
 		result = true
@@ -163,7 +153,7 @@ func (w *wrapper) tame(e *ir.Expr, r role) bool {
 	case ir.OpMul:
 		result = all(e.Args, tame) && (r == asPosition || slices.ContainsFunc(e.Args, small))
 	case ir.OpShl:
-		result = e.Args[0].Is(1) || tame(e.Args[0]) && small(e.Args[1]) && e.Args[1].Value.Int <= factorWidth
+		result = e.Args[0].Is(1) || tame(e.Args[0]) && small(e.Args[1]) && e.Args[1].Value.Int <= maxFactorBits
 	case ir.OpDiv, ir.OpShr:
 		result = w.tame(e.Args[0], asOffset)
 	case ir.OpMod, ir.OpAnd:
@@ -173,67 +163,14 @@ func (w *wrapper) tame(e *ir.Expr, r role) bool {
 	case ir.OpSelect:
 		result = all(e.Args[1:], tame)
 	}
-	result = result || w.width(e) <= indexWidth
+	result = result || w.magnitude(e) <= maxIndex
 	w.tamed[placed{e, r}] = result
 	return result
 }
 
-// width bounds the number of bits in the magnitude of the integer e. It is the width of e's type if e
-// may have any value, or overflow.
-func (w *wrapper) width(e *ir.Expr) int {
-	n, ok := w.widths[e]
-	if !ok && e.Type.IsInteger() {
-		n = min(w.unboundedWidth(e), 8*e.Type.Size())
-		w.widths[e] = n
-	}
-	return n
-}
-
-func magnitudeWidth(v ir.Value) int { return bits.Len64(uint64(max(v.Int, -v.Int))) }
-
-func (w *wrapper) unboundedWidth(e *ir.Expr) int {
-	const unknown = 64
-	arg := func(i int) int { return w.width(e.Args[i]) }
-	if !e.Type.IsSigned() {
-		return unknown
-	}
-	switch e.Op {
-	case ir.OpConst:
-		return magnitudeWidth(e.Value)
-	case ir.OpVar:
-		if value, ok := w.lets[e.Var]; ok {
-			return w.width(value)
-		}
-		if e.Var.Role == ir.Size || e.Var.Role == ir.Counter || e.Var.Role == ir.Index {
-			return indexWidth
-		}
-	case ir.OpLookup:
-		return magnitudeWidth(slices.MaxFunc(append([]ir.Value{{}}, e.Table.Values...), func(a, b ir.Value) int {
-			return magnitudeWidth(a) - magnitudeWidth(b)
-		}))
-	case ir.OpConvert:
-		if !e.Args[0].Type.IsReal() {
-			return max(arg(0), 1)
-		}
-	case ir.OpNeg, ir.OpAbs, ir.OpDiv, ir.OpShr:
-		return arg(0)
-	case ir.OpAdd, ir.OpSub:
-		return max(arg(0), arg(1)) + 1
-	case ir.OpMul:
-		return arg(0) + arg(1)
-	case ir.OpMod:
-		return arg(1)
-	case ir.OpMin, ir.OpMax, ir.OpSelect:
-		return max(arg(len(e.Args)-2), arg(len(e.Args)-1))
-	case ir.OpPopcount:
-		return bits.Len(unknown)
-	}
-	return unknown
-}
-
 func (w *wrapper) reduction(e *ir.Expr) *ir.Expr {
 	body := w.as(asValue)(e.Args[0])
-	wraps := e.Op == ir.OpProduct || e.Op == ir.OpSum && w.width(e.Args[0])+indexWidth >= 8*e.Type.Size()
+	wraps := e.Op == ir.OpProduct || e.Op == ir.OpSum && !w.fits(e, e.Type)
 	if wraps && e.Type.IsSigned() {
 		body = convert(unsignedOf(e.Type), body)
 	}
@@ -244,7 +181,7 @@ func (w *wrapper) reduction(e *ir.Expr) *ir.Expr {
 // those of e, already rewritten.
 func (w *wrapper) division(e, result *ir.Expr) *ir.Expr {
 	a, b := result.Args[0], result.Args[1]
-	if w.width(e.Args[0]) < 8*e.Type.Size() || b.Op == ir.OpConst && !b.Is(-1) {
+	if w.fits(e.Args[0], e.Type) || b.Op == ir.OpConst && !b.Is(-1) {
 		return result
 	}
 	minusOne := ir.New(ir.OpEq, ir.Bool, b, ir.Number(e.Type, -1))

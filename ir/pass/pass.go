@@ -5,8 +5,8 @@
 //
 // Signature. Parameters and sizes keep their order, and sizes and real scalars keep their variables.
 // A complex field becomes a real one of the same name with a last axis of extent 2, and a complex scalar
-// becomes two real ones. No complex type remains. Calls remain only where they recurse, reshape a field or
-// would make the kernel too large.
+// becomes two real ones. No complex type remains. Calls remain only where they lead to
+// recursion, reshape a field or would make the kernel too large.
 //
 // Ranges. No store has ranges of its own, and only a repeat has a step. A sweep's first [Box] ranges use
 // no index, read no field and cannot fault; the last of them runs along the stores' contiguous axis. The
@@ -28,7 +28,7 @@
 //
 // Integers. Signed arithmetic that may overflow is done in the unsigned type, except for the addition of
 // an accumulating store. Subscripts and bounds that are polynomials in indices, sizes, counters, scalars
-// and 32-bit data stay I64.
+// and 32-bit data stay I64. Values that are sure to fit, such as sums of bytes, are I32.
 //
 // Reductions. Only sweeps hold them. One that does not depend on the whole box has a sweep of its own,
 // which stores it in a scratch field. So has a let that reads cells, unless a subscript or bound needs it.
@@ -36,9 +36,10 @@
 // Accumulation. A store accumulates only where points may really collide. Its sweep then has only
 // accumulating stores, and does not read their fields.
 //
-// Arithmetic. Equal expressions of a statement are one node. Results change only by rounding, with two
-// exceptions: a term whose weight is a zero from a constant table is left out, even if it is NaN or
-// infinite, and so is one whose weight is the missing part of a real or imaginary factor.
+// Arithmetic. Equal expressions of a statement are one node. Results change only by rounding, except that
+// two kinds of product with zero are left out, even though the other factor may be infinite: those with
+// the missing part of a real or imaginary number, and those with a zero from a constant table, as long as
+// each store still reads the cells that it did.
 //
 // # Second buffers
 //
@@ -102,6 +103,7 @@ var passes = []pass{
 	{"reciprocal", useReciprocals}, // before hoist, which takes its lets out of loops
 	{"hoist", hoistFromLoops},
 	{"reuse", reuseFields},
+	{"narrow", narrowIntegers},
 	{"algebra", rearrange},
 }
 

@@ -12,34 +12,41 @@ const minSharedDivisions = 3
 
 // useReciprocals multiplies by the reciprocal of a divisor that is constant, shared, or fixed along a row.
 func useReciprocals(k *ir.Kernel, _ Options) {
-	replaceEach(k, func(s *ir.Sweep, _ facts) []ir.Stmt {
-		if !anyNode(func(e *ir.Expr) bool { return e.Op == ir.OpQuo }, s.Exprs()...) {
-			return block(s)
-		}
-		s = ir.Share().Sweep(s)
-		d := &divider{
-			kept: delicate(s), users: map[*ir.Expr]int{}, factors: map[*ir.Expr][]*ir.Expr{},
-			free: ir.FreeVars{}, rows: ir.Indices(s.Ranges[:max(Box(s)-1, 0)]),
-		}
-		for e := range ir.Walk(s.Exprs()...) {
-			if e.Op == ir.OpQuo && !d.kept[e] {
-				d.users[e.Args[1]]++
+	k.Body = replaceBlocks(k.Body, facts{}, func(body []ir.Stmt, _ facts) []ir.Stmt {
+		var result []ir.Stmt
+		d := &divider{free: ir.FreeVars{}}
+		for _, s := range body {
+			known := len(d.lets)
+			if sweep, ok := s.(*ir.Sweep); ok && anyNode(func(e *ir.Expr) bool { return e.Op == ir.OpQuo }, sweep.Exprs()...) {
+				s = d.sweep(ir.Share().Sweep(sweep))
 			}
+			result = append(append(result, asStatements(d.lets[known:])...), s)
 		}
-		s = rewriting(d.rewrite).Sweep(s)
-		return append(d.lets, s)
+		return result
 	})
 }
 
+// divider rewrites the sweeps of one block.
 type divider struct {
-	kept map[*ir.Expr]bool
-	// users counts the divisions by each divisor, and factors holds what takes their place.
-	users   map[*ir.Expr]int
-	factors map[*ir.Expr][]*ir.Expr
-	free    ir.FreeVars
-	// rows lists the indices that are fixed along a row.
-	rows []*ir.Var
-	lets []ir.Stmt
+	free ir.FreeVars
+	// lets lists the factors that the host computes.
+	lets []*ir.Let
+
+	// Of the sweep in hand: its delicate nodes, the number of divisions by each divisor, and the indices
+	// that are fixed along a row.
+	kept  map[*ir.Expr]bool
+	users map[*ir.Expr]int
+	rows  []*ir.Var
+}
+
+func (d *divider) sweep(s *ir.Sweep) *ir.Sweep {
+	d.kept, d.users, d.rows = delicate(s), map[*ir.Expr]int{}, ir.Indices(s.Ranges[:max(Box(s)-1, 0)])
+	for e := range ir.Walk(s.Exprs()...) {
+		if e.Op == ir.OpQuo && !d.kept[e] {
+			d.users[e.Args[1]]++
+		}
+	}
+	return rewriting(d.rewrite).Sweep(s)
 }
 
 func (d *divider) varies(e *ir.Expr) bool {
@@ -68,24 +75,25 @@ func (d *divider) rewrite(original *ir.Expr, rewrite ir.Rewriter) *ir.Expr {
 // inverse returns factors whose product is 1 over divisor. The reciprocal of a subnormal number overflows,
 // so a divisor that may be one is first scaled up.
 func (d *divider) inverse(divisor *ir.Expr) []*ir.Expr {
-	if factors, ok := d.factors[divisor]; ok {
-		return factors
-	}
-	ahead := func(name string, e *ir.Expr) *ir.Expr {
-		if !isHostValue(e) || anyNode(restsOnFacts, e) {
-			return e.Named(name)
-		}
-		l := let(name, e)
-		d.lets = append(d.lets, l)
-		return l.Var.Ref()
-	}
-	t, safe := divisor.Type, divisor
+	t := divisor.Type
+	var factors []*ir.Expr
 	if mayBeSubnormal(divisor) {
-		scale := ahead("scale", ir.Select(compare(ir.OpLt, abs(divisor), smallestNormal(t)), realConst(t, 0x1p60), realConst(t, 1)))
-		d.factors[divisor], safe = []*ir.Expr{scale}, mul(divisor, scale)
+		scale := d.ahead("scale", ir.Select(compare(ir.OpLt, abs(divisor), smallestNormal(t)), realConst(t, 0x1p60), realConst(t, 1)))
+		factors, divisor = []*ir.Expr{scale}, mul(divisor, scale)
 	}
-	d.factors[divisor] = append(d.factors[divisor], ahead("inverse", quo(realConst(t, 1), safe)))
-	return d.factors[divisor]
+	return append(factors, d.ahead("inverse", quo(realConst(t, 1), divisor)))
+}
+
+// ahead has the host compute e, if it can.
+func (d *divider) ahead(name string, e *ir.Expr) *ir.Expr {
+	if !isHostValue(e) || anyNode(restsOnFacts, e) {
+		return e.Named(name)
+	}
+	i := slices.IndexFunc(d.lets, func(l *ir.Let) bool { return ir.Equal(l.Value, e) })
+	if i < 0 {
+		i, d.lets = len(d.lets), append(d.lets, let(name, e))
+	}
+	return d.lets[i].Var.Ref()
 }
 
 func mayBeSubnormal(e *ir.Expr) bool {

@@ -96,12 +96,40 @@ func (s *simplifier) sweep(original *ir.Sweep, known facts) []ir.Stmt {
 	if mask != nil && mask.Is(0) && !canFault(ir.Bounds(ranges)...) {
 		return nil
 	}
-	sweep := ir.Rewriter(s.scope(known.Assume(mask)).rewrite).Sweep(&ir.Sweep{Values: original.Values, Stores: original.Stores})
+	point := &ir.Sweep{Values: original.Values, Stores: original.Stores}
+	weightless := s.scope(known.Assume(mask))
+	weightless.dropped = map[*ir.Expr]*ir.Expr{}
+	sweep := ir.Rewriter(weightless.rewrite).Sweep(point)
+	if losesReads(point, sweep, weightless.dropped) {
+		sweep = ir.Rewriter(s.scope(known.Assume(mask)).rewrite).Sweep(point)
+	}
 	sweep.Ranges, sweep.Mask, sweep.Pos = ranges, mask, original.Pos
 	for i, st := range sweep.Stores {
 		sweep.Stores[i].Guard = condition(st.Guard)
 	}
 	return asStatements(trimmed(sweep))
+}
+
+// losesReads reports whether a store no longer reads a cell, because it had a weight of zero. A NaN in that
+// cell would then not show.
+func losesReads(before, after *ir.Sweep, dropped map[*ir.Expr]*ir.Expr) bool {
+	if len(dropped) == 0 {
+		return false
+	}
+	for i, st := range before.Stores {
+		var gone []*ir.Expr
+		for e := range ir.Walk(st.Value) {
+			gone = append(gone, dropped[e])
+		}
+		left := map[*ir.Expr]bool{}
+		for e := range ir.Walk(after.Stores[i].Value) {
+			left[e] = true
+		}
+		if anyNode(func(e *ir.Expr) bool { return isLoad(e) && e.Type.IsReal() && !left[e] }, gone...) {
+			return true
+		}
+	}
+	return false
 }
 
 // ranges simplifies each bound with what is known of the indices that it uses, and of no others: a range
@@ -132,6 +160,8 @@ type scope struct {
 	done    map[*ir.Expr]*ir.Expr
 	prover  func(*ir.Expr) bool
 	proofs  map[*ir.Expr]bool
+	// dropped, if not nil, lets products with a zero from a table be left out, and records them.
+	dropped map[*ir.Expr]*ir.Expr
 }
 
 func (s *simplifier) scope(known facts) *scope {
@@ -140,7 +170,7 @@ func (s *simplifier) scope(known facts) *scope {
 
 func (c *scope) inner(known facts, indices []*ir.Var) *scope {
 	inner := c.scope(known)
-	inner.outer, inner.indices = c, indices
+	inner.outer, inner.indices, inner.dropped = c, indices, c.dropped
 	return inner
 }
 
@@ -178,9 +208,10 @@ func (c *scope) node(e *ir.Expr) *ir.Expr {
 		return reduce(e.Op, ranges, body)
 	}
 	result := ir.Rewriter(c.rewrite).Operands(e)
-	if e.Op == ir.OpMul {
+	if e.Op == ir.OpMul && c.dropped != nil {
 		for i, weight := range result.Args {
 			if weight.Is(0) && c.tabled(e.Args[i]) && !c.faults(result) {
+				c.dropped[e] = result
 				return zeroOf(e.Type)
 			}
 		}
