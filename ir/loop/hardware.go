@@ -4,8 +4,6 @@ package loop
 type Hardware struct {
 	// VectorBytes is the width of a CPU's vector registers, and VectorRegisters their number.
 	VectorBytes, VectorRegisters int
-	// SlowSubnormals says that a CPU may take many times as long over subnormal numbers.
-	SlowSubnormals bool
 
 	// ComputeUnits is a GPU's number of multiprocessors.
 	ComputeUnits int

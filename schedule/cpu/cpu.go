@@ -49,7 +49,7 @@ func Random(r *rand.Rand) Choices {
 	return Choices{
 		Vector: pick(0, 0, 1, 16, 32),
 		Unroll: []int{pick(0, 1, 2, 3), pick(0, 1, 2, 3), pick(0, 1, 2)},
-		Slide:  lower.Switch(r.IntN(3)), Stream: lower.Switch(r.IntN(3)),
+		Slide:  lower.Switch(r.IntN(3)), Stream: lower.Switch(r.IntN(3)), Flush: lower.Switch(2 * r.IntN(2)),
 		Depth: pick(0, 1, 2, 3, 4, 5, 8),
 		Tile:  []int{pick(1, 2, 3, 5), pick(1, 2, 4, 7), pick(1, 3, 8, 21, 64)},
 		Band:  pick(0, 1, 2, 3), Grain: pick(0, 1, 1, 1),
@@ -58,14 +58,14 @@ func Random(r *rand.Rand) Choices {
 
 type target struct {
 	Choices
-	plain, slowSubnormals bool
+	plain bool
 	// vectorBytes is zero for scalar code.
 	vectorBytes, registers int
 }
 
 // New returns the target for a processor. A plain one makes one sweep for each statement and step, with no tiles.
 func New(hw loop.Hardware, c Choices, plain bool) (lower.Target, error) {
-	t := &target{Choices: c, plain: plain, slowSubnormals: hw.SlowSubnormals, vectorBytes: hw.VectorBytes, registers: max(hw.VectorRegisters, 16)}
+	t := &target{Choices: c, plain: plain, vectorBytes: hw.VectorBytes, registers: max(hw.VectorRegisters, 16)}
 	switch {
 	case c.Vector == 1 || hw.VectorBytes == 0:
 		t.vectorBytes = 0

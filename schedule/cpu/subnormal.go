@@ -9,7 +9,7 @@ import (
 	"github.com/stencilc/stencilc/schedule/lower"
 )
 
-// A wave that spreads into zeros leaves subnormal numbers along its front, and some processors take a
+// A wave that spreads into zeros leaves subnormal numbers along its front, and processors take up to a
 // hundred times as long over those. A time loop may then round them to zero, but only while that is lost in
 // the rounding of its fields: before each round it looks for a cell in each field that dwarfs them.
 
@@ -33,9 +33,9 @@ func large(t ir.Type) *ir.Expr {
 }
 
 // watched lists the fields whose cells decide whether the loop flushes subnormals. It is empty if it never
-// looks: because the processor is fast with them, no stage reaches a neighbour, or the schedule has decided.
+// looks: because the code is scalar, no stage reaches a neighbour, or the schedule has decided.
 func (l *timeLoop) watched() []*ir.Field {
-	if l.Flush != lower.Auto || !l.slowSubnormals || len(l.meetings()) == 0 {
+	if l.Flush != lower.Auto || l.vectorBytes == 0 || len(l.meetings()) == 0 {
 		return nil
 	}
 	var fields []*ir.Field

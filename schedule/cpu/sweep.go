@@ -13,6 +13,8 @@ const (
 	defaultGrain = 6000
 	// evenSlices is how many rows for each thread make slices even enough.
 	evenSlices = 8
+	// busThreads is about how many threads saturate the memory bus. Fewer are faster with ordinary stores.
+	busThreads = 6
 )
 
 // Sweep runs one sweep on all threads, each with a slice of the box.
@@ -146,7 +148,8 @@ func wholeWhereOpen(sizes []*ir.Expr, box []ir.Range) []*ir.Expr {
 	return sizes
 }
 
-// streams is the condition under which the nest stores past the caches: its data would not stay in them anyway.
+// streams is the condition under which the nest stores past the caches: its data would not stay in them
+// anyway, and the memory bus is what limits it.
 func (n *nest) streams(b *lower.Builder) *ir.Expr {
 	switch {
 	case n.streaming == nil:
@@ -156,5 +159,6 @@ func (n *nest) streams(b *lower.Builder) *ir.Expr {
 	}
 	last := len(n.box) - 1
 	bytes := ir.Mul(ir.Int(footprintOf(n.box, n.sweep).bytes), lower.Volume(n.box))
-	return b.Setting("streams", ir.All(ir.Less(lastCache(), bytes), ir.Less(ir.Int(16*n.lanes), n.box[last].Count())))
+	crowded := atLeast(intrinsic(loop.ThreadLimit), ir.Int(busThreads))
+	return b.Setting("streams", ir.All(crowded, ir.Less(lastCache(), bytes), ir.Less(ir.Int(16*n.lanes), n.box[last].Count())))
 }

@@ -20,6 +20,8 @@ const (
 	stridedRows = 8
 	// fewPoints is how many cells a tile must have for each scattered point, which every tile looks at.
 	fewPoints = 16
+	// workPerByte is the work, for each byte of the grid, beyond which a step does not wait for memory.
+	workPerByte = 2
 )
 
 // tiling is how a time loop is blocked.
@@ -253,6 +255,7 @@ func (t *tiler) worthwhile(bytes *ir.Expr) *ir.Expr {
 	} else if t.main.strided() {
 		pays = ir.Truth(true)
 	}
+	pays = ir.All(pays, ir.Any(ir.Truth(t.main.strided()), ir.Less(t.work, ir.Mul(ir.Int(workPerByte), bytes))))
 	tileCells := ir.Div(t.section(), t.cell)
 	for _, s := range t.Stages {
 		if slices.ContainsFunc(t.cut, func(g int) bool { return s.Places[g].Kind == lower.Scattered }) {
