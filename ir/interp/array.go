@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/pages"
 	"github.com/stencilc/stencilc/ir"
 )
 
@@ -14,6 +15,8 @@ type array struct {
 	field   *ir.Field
 	shape   []int64
 	extents []code
+	// unchecked is how many bytes have been reserved since the last look for room.
+	unchecked int64
 }
 
 func (p *procedure) declareArray(f *ir.Field) *array {
@@ -73,9 +76,13 @@ func (a *array) allocate(scratch bool) {
 	}
 }
 
+// reserve allocates memory for a's cells or for writes to them. It looks for room after each few megabytes.
 func (a *array) reserve(bytes int64) []byte {
-	if bytes > 1<<40 {
-		check(a.tooLarge())
+	const checkedEvery = 16 << 20
+	if a.unchecked += min(bytes, checkedEvery); a.unchecked >= checkedEvery {
+		if a.unchecked = 0; !pages.Room(bytes) {
+			check(a.tooLarge())
+		}
 	}
 	return make([]byte, bytes)
 }

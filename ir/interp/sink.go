@@ -57,7 +57,7 @@ type run struct{ first, stride, count int64 }
 
 func (j *journal) put(offset int64, v ir.Value) {
 	if j.count == int64(len(j.chunks))*chunkCells {
-		j.chunks = append(j.chunks, ir.Cells{Elem: j.to.Elem, Bytes: make([]byte, chunkCells*j.to.Elem.Size())})
+		j.chunks = append(j.chunks, ir.Cells{Elem: j.to.Elem, Bytes: j.to.reserve(chunkCells * int64(j.to.Elem.Size()))})
 	}
 	j.chunks[j.count/chunkCells].Set(j.count%chunkCells, v)
 	j.count++
@@ -122,7 +122,7 @@ func (t *totals) page(first int64) *page {
 		case ir.C64:
 			wide = ir.C128
 		}
-		t.pages[first] = &page{Cells: ir.Cells{Elem: wide, Bytes: make([]byte, pageCells*wide.Size())}, first: first}
+		t.pages[first] = &page{Cells: ir.Cells{Elem: wide, Bytes: t.to.reserve(pageCells * int64(wide.Size()))}, first: first}
 	}
 	return t.pages[first]
 }

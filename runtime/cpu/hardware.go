@@ -11,9 +11,9 @@ import (
 
 	"github.com/klauspost/cpuid/v2"
 
+	"github.com/stencilc/stencilc/internal/pages"
 	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/runtime/driver"
-	"github.com/stencilc/stencilc/runtime/internal/host"
 )
 
 // Describe reports this machine's processor, whether or not there is a compiler for it.
@@ -22,7 +22,7 @@ func Describe() driver.Info {
 		Target:      driver.C,
 		Name:        cmp.Or(cpuid.CPU.BrandName, runtime.GOARCH+" processor"),
 		Threads:     defaultThreads(),
-		MemoryBytes: host.Capacity(),
+		MemoryBytes: pages.Capacity(),
 		Caches:      caches(),
 		Hardware:    vectors(),
 	}

@@ -4,6 +4,7 @@ package interpreter
 import (
 	"context"
 
+	"github.com/stencilc/stencilc/internal/pages"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/interp"
 	"github.com/stencilc/stencilc/ir/loop"
@@ -15,7 +16,7 @@ type device struct{ info driver.Info }
 
 // Open returns the interpreter, which every machine has.
 func Open() driver.Device {
-	return &device{driver.Info{Target: driver.Interp, Name: "reference interpreter", Threads: 1, MemoryBytes: host.Capacity()}}
+	return &device{driver.Info{Target: driver.Interp, Name: "reference interpreter", Threads: 1, MemoryBytes: pages.Capacity()}}
 }
 
 func (d *device) Info() *driver.Info                           { return &d.info }

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/stencilc/stencilc/internal/pages"
 	"github.com/stencilc/stencilc/runtime/driver"
 )
 
@@ -19,15 +20,7 @@ const (
 	places  = 16
 )
 
-var (
-	allocations atomic.Int64
-	// held is the size of all live allocations. The system hands out pages only when they are touched,
-	// and kills a process that touches too many, so the limit has to be kept here.
-	held atomic.Int64
-)
-
-// Capacity is the most memory that this process can use, or 0 if that is unknown.
-var Capacity = sync.OnceValue(capacity)
+var allocations atomic.Int64
 
 // Memory is a [driver.Memory] that Go can address.
 type Memory struct {
@@ -42,17 +35,13 @@ func Alloc(bytes int64) (driver.Memory, error) {
 		alignment = hugePage
 	}
 	offset := allocations.Add(1) % places * stagger % alignment
-	var mapping []byte
-	if total := held.Add(bytes); bytes < hugePage || Capacity() == 0 || bytes <= Capacity() && total <= Capacity() {
-		mapping = reserve(bytes + offset + 2*alignment)
-	}
+	mapping := pages.Map(bytes + offset + 2*alignment)
 	if mapping == nil {
-		held.Add(-bytes)
 		return nil, driver.OutOfMemory(bytes, "the host")
 	}
 	start := -int64(uintptr(unsafe.Pointer(&mapping[0])))&(alignment-1) + offset
 	if alignment == hugePage {
-		adviseHuge(mapping)
+		pages.AdviseHuge(mapping)
 	}
 	return &Memory{mapping[start : start+bytes : start+bytes], mapping}, nil
 }
@@ -77,8 +66,7 @@ func (m *Memory) Copy(offset int64, src driver.Memory, bytes int64) error {
 // Free releases memory that came from [Alloc].
 func (m *Memory) Free() {
 	if m.mapping != nil {
-		held.Add(-int64(len(m.Bytes)))
-		release(m.mapping)
+		pages.Unmap(m.mapping)
 	}
 	*m = Memory{}
 }

@@ -1,6 +1,6 @@
 //go:build unix
 
-package host
+package pages
 
 import "golang.org/x/sys/unix"
 

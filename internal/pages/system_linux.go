@@ -1,4 +1,4 @@
-package host
+package pages
 
 import (
 	"os"
@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// adviseHuge asks for huge pages. A kernel without them is only slower.
-func adviseHuge(mapping []byte) { _ = unix.Madvise(mapping, unix.MADV_HUGEPAGE) }
+// AdviseHuge asks for huge pages. A kernel without them is only slower.
+func AdviseHuge(mapping []byte) { _ = unix.Madvise(mapping, unix.MADV_HUGEPAGE) }
 
 // capacity is the machine's memory and swap, or the container's limit if that is lower.
 func capacity() int64 {

@@ -1,0 +1,8 @@
+//go:build !linux
+
+package pages
+
+// AdviseHuge does nothing on this system.
+func AdviseHuge([]byte) {}
+
+func capacity() int64 { return 0 }
