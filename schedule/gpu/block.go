@@ -134,16 +134,14 @@ func (l *blocked) cut(b *lower.Builder, o *option) {
 // run emits the launches of an option. They come in pairs, to the second buffers and back, and one
 // with fewer steps left than its depth passes the cells through the rest unchanged.
 func (l *blocked) run(b *lower.Builder, o *option, steps *ir.Expr) {
-	o.start, o.second = &ir.Var{Name: "first_step", Type: ir.I64}, map[*ir.Field]*ir.Field{}
-	back := map[*ir.Var]*ir.Expr{}
+	o.start, o.from, o.to = &ir.Var{Name: "first_step", Type: ir.I64}, map[*ir.Field]*ir.Field{}, map[*ir.Field]*ir.Field{}
+	there, back := map[*ir.Var]*ir.Expr{l.end: steps}, map[*ir.Var]*ir.Expr{l.end: steps}
 	for _, c := range l.channels {
-		if c.written && o.second[c.field] == nil {
-			second := *c.field
-			second.Name += "_out"
-			o.second[c.field] = &second
-			from, to := b.Pointer(c.field), b.Pointer(&second)
-			back[from], back[to] = to.Ref(), from.Ref()
-			b.Emit(&loop.Alloc{Var: to, Extents: b.Values(second.Extents()...)})
+		if f := c.field; c.written && o.to[f] == nil {
+			o.from[f], o.to[f] = renamed(f, "_in"), renamed(f, "_out")
+			first, second, from, to := b.Pointer(f), b.Pointer(renamed(f, "_second")), b.Pointer(o.from[f]), b.Pointer(o.to[f])
+			there[from], there[to], back[from], back[to] = first.Ref(), second.Ref(), second.Ref(), first.Ref()
+			b.Emit(&loop.Alloc{Var: second, Extents: b.Values(f.Extents()...)})
 		}
 	}
 	body, hot := o.emit(b, o.launchPlan)
@@ -156,11 +154,11 @@ func (l *blocked) run(b *lower.Builder, o *option, steps *ir.Expr) {
 			poll.Done, poll.Total = done, steps
 		}
 		block.Emit(poll)
-		block.Launch(f, [3]*ir.Expr{o.groups}, map[*ir.Var]*ir.Expr{o.start: done, l.end: steps})
-		back[o.start], back[l.end] = ir.Plus(done, o.depth), steps
+		there[o.start], back[o.start] = done, ir.Plus(done, o.depth)
+		block.Launch(f, [3]*ir.Expr{o.groups}, there)
 		block.Launch(f, [3]*ir.Expr{o.groups}, back)
 	})
-	for range o.second {
+	for range o.to {
 		b.Emit(&loop.Release{})
 	}
 	if slices.ContainsFunc(l.loop.Stages, func(s *lower.Stage) bool { return slices.ContainsFunc(s.Sweep.Exprs(), lower.CanFault) }) {
@@ -173,6 +171,12 @@ func (l *blocked) run(b *lower.Builder, o *option, steps *ir.Expr) {
 		}
 		b.Inside(l.loop.Repeat, b.Block).Describe(nest)
 	}
+}
+
+func renamed(f *ir.Field, suffix string) *ir.Field {
+	twin := *f
+	twin.Name += suffix
+	return &twin
 }
 
 // tileOf returns the points that a work-group owns along each range of a stage.

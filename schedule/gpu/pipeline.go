@@ -174,7 +174,7 @@ func (p *pipeline) time() {
 	}
 	latest := map[*task]int{}
 	for _, t := range slices.Backward(p.tasks) {
-		if lag, read := latest[t]; read && !t.final {
+		if lag, read := latest[t]; read && !t.final && (t.load != nil || !t.stage.helper) {
 			t.lag = lag
 		}
 		for _, r := range t.reads[anywhere] {

@@ -312,8 +312,13 @@ func (f *frame) store(st ir.Store, c *channel) {
 	if st.Accumulate {
 		st.Value = ir.New(ir.OpAdd, old.Type, old, st.Value)
 	}
-	c.after = &layer{c.before.name, c.before.elem}
-	f.results, f.values[anywhere] = append(f.results, c.after), append(f.values[anywhere], ir.Select(cond, st.Value, old))
+	if !f.local {
+		st.Value = f.r.byPlanes(st.Value)
+	}
+	if len(st.Value.Args) > 0 {
+		st.Value = st.Value.Named(c.before.name + "_new") // computed ahead of the choice, which then needs no branch
+	}
+	c.after = f.result(c.before.name, ir.Select(cond, st.Value, old))
 }
 
 // dropGuardedClamps turns inside(i, n) ? a[clamp(i, n)] : b into inside(i, n) ? a[i] : b.

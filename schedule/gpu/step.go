@@ -91,6 +91,8 @@ type stage struct {
 	within *ir.Var
 	// local marks a stage that works on a small part of the grid, and marginal one that works along its edge.
 	local, marginal bool
+	// helper marks a stage that computes part of a later one's sum. It has no region.
+	helper bool
 	// pinned holds, along each axis, the coordinate of a stage that has only one.
 	pinned [maxAxes]*ir.Expr
 

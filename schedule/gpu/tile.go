@@ -15,8 +15,8 @@ type launchPlan struct {
 	chunk *ir.Expr
 	// start is the number of the launch's first step.
 	start *ir.Var
-	// second holds the buffer to which each written field goes.
-	second map[*ir.Field]*ir.Field
+	// from and to stand for the two buffers of each written field.
+	from, to map[*ir.Field]*ir.Field
 }
 
 // tile emits the kernel that takes one tile through the steps of a pipeline.
@@ -111,7 +111,7 @@ func (k *tile) clear() region {
 		clear.spans = append(clear.spans, a.clear)
 	}
 	for _, t := range k.tasks {
-		if t.stage == nil || t.stage.marginal || t.stage.region.when == nil {
+		if t.stage == nil || t.stage.marginal || t.stage.helper {
 			continue
 		}
 		r, misses := k.in(t.stage.region, t.level), ir.Truth(false)

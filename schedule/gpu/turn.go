@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
@@ -97,7 +98,7 @@ func bit(mask *ir.Expr, cell int) *ir.Expr {
 func (u *turn) compute(t *task) {
 	s := t.stage
 	var within, owned *ir.Expr
-	if u.variant == anywhere && s.region.when != nil {
+	if u.variant == anywhere && !s.helper {
 		within = u.Let("within", u.inside(u.in(s.region, t.level), t.lag, true))
 	}
 	if slices.ContainsFunc(s.exprs(u.variant), func(e *ir.Expr) bool { return ir.Uses(e, u.owned) }) {
@@ -145,11 +146,14 @@ func (u *turn) fetch(t *task) {
 		c, mask := t.load, u.present(t.load, t.lag-u.ahead)
 		for i := 0; i < len(u.places); i += u.cells[u.last()] {
 			u.If(bit(mask, i), func(k *lower.Block) {
-				k.Do(loop.Intrinsic(loop.Approach, ir.Void, 0, loop.Address(u.b.Pointer(c.field).Ref(), u.address(c, t.lag-u.ahead, i))))
+				k.Do(loop.Intrinsic(loop.Approach, ir.Void, 0, loop.Address(u.b.Pointer(u.buffer(c)).Ref(), u.address(c, t.lag-u.ahead, i))))
 			})
 		}
 	}
 }
+
+// buffer returns the field from which c is loaded.
+func (u *turn) buffer(c *channel) *ir.Field { return cmp.Or(u.from[c.field], c.field) }
 
 // present returns the mask of the thread's cells that c has, or nil in the interior.
 func (u *turn) present(c *channel, lag int) *ir.Expr {
@@ -167,7 +171,7 @@ func (u *turn) address(c *channel, lag, cell int) *ir.Expr {
 // load reads the cells that a task needs so many turns from now.
 func (u *turn) load(t *task, early int, into []*ir.Var) {
 	c, lag := t.load, t.lag-early
-	u.access(c, c.field, lag, u.present(c, lag), func(k *lower.Block, pointer, offset *ir.Expr, cell, lanes int) {
+	u.access(c, u.buffer(c), lag, u.present(c, lag), func(k *lower.Block, pointer, offset *ir.Expr, cell, lanes int) {
 		for i, e := range unpack(k, c.before.name+"_cells", pointer, offset, lanes) {
 			k.Assign(into[cell+i], e)
 		}
@@ -178,7 +182,7 @@ func (u *turn) load(t *task, early int, into []*ir.Var) {
 func (u *turn) store(v *value) {
 	c, lag := v.store, v.task.lag
 	mask := u.Let("owned", bitwise(ir.OpAnd, u.inside(u.mine, lag, false), u.present(c, lag)))
-	u.access(c, u.second[c.field], lag, mask, func(k *lower.Block, pointer, offset *ir.Expr, cell, lanes int) {
+	u.access(c, u.to[c.field], lag, mask, func(k *lower.Block, pointer, offset *ir.Expr, cell, lanes int) {
 		k.Store(pointer, offset, pack(u.fresh[v][cell:cell+lanes]))
 	})
 }
@@ -189,6 +193,7 @@ func (u *turn) access(c *channel, buffer *ir.Field, lag int, mask *ir.Expr, move
 	pointer := u.b.Pointer(buffer).Ref()
 	by := func(lanes int) func(*lower.Block) {
 		return func(k *lower.Block) {
+			k.Keep(u.address(c, lag, 0))
 			for cell := 0; cell < len(u.places); cell += lanes {
 				k.If(bit(mask, cell), func(k *lower.Block) { move(k, pointer, u.address(c, lag, cell), cell, lanes) })
 			}
