@@ -45,6 +45,7 @@ func Target(m *machines.Machine) (loop.Target, loop.Hardware) {
 			ComputeUnits: m.Cores(), GroupThreads: g.GroupThreads, SharedBytes: int(g.GroupSharedBytes),
 			Warp: g.Warp, Registers: g.Registers,
 		}
+		hardware.Capability, _ = strconv.Atoi(strings.ReplaceAll(g.Capability, ".", ""))
 		if caches := m.Caches(); len(caches) > 0 {
 			hardware.CacheBytes = int64(caches[len(caches)-1].Cache.Size())
 		}

@@ -15,4 +15,6 @@ type Hardware struct {
 	Registers int
 	// CacheBytes is the size of a GPU's last cache.
 	CacheBytes int64
+	// Capability is ten times the compute capability of an NVIDIA GPU, such as 90, and 0 for any other.
+	Capability int
 }

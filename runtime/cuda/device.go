@@ -89,6 +89,7 @@ func (d *device) describe(index int) error {
 		Warp:         attribute(warpSize),
 		Registers:    attribute(maxRegistersPerMultiprocessor),
 		CacheBytes:   int64(attribute(l2CacheSize)),
+		Capability:   d.architecture,
 	}}
 	err = errors.Join(err,
 		d.call(d.DeviceGetName, uintptr(unsafe.Pointer(&name)), uintptr(len(name)), d.id),

@@ -86,7 +86,8 @@ func describe(l location, index int) *device {
 	if text(cl.GetPlatformInfo, l.platform, platformName) == "NVIDIA CUDA" { // whose compiler takes inline PTX
 		d.info.Hardware.Warp = int(d.integer(deviceWarpSizeNV))
 		d.info.Hardware.Registers = int(d.integer(deviceRegistersPerBlockNV))
-		capability = fmt.Sprintf("%d.%d", d.integer(deviceCapabilityMajorNV), d.integer(deviceCapabilityMinorNV))
+		major, minor := d.integer(deviceCapabilityMajorNV), d.integer(deviceCapabilityMinorNV)
+		d.info.Hardware.Capability, capability = int(10*major+minor), fmt.Sprintf("%d.%d", major, minor)
 	}
 	const mega = 1e6
 	d.info.Report = d.info.Summary()

@@ -15,7 +15,7 @@ typedef unsigned long long uint64_t;
 #define SC_INLINE static __device__ __forceinline__
 
 //: SC_INFINITY
-#define SC_INFINITY __builtin_huge_valf()
+#define SC_INFINITY __int_as_float(0x7f800000)
 
 //: SC_NAN
 #define SC_NAN __builtin_nanf("")
