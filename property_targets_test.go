@@ -74,6 +74,7 @@ func runFenced(ctx context.Context, kernel *runtime.Kernel, in progen.Inputs, rn
 	for i, size := range in.Kernel.Sizes {
 		values.Sizes[size.Name] = in.Sizes[i]
 	}
+	var restores []func()
 	var checks []func() error
 	for i, p := range in.Kernel.Params {
 		if p.Scalar != nil {
@@ -84,6 +85,7 @@ func runFenced(ctx context.Context, kernel *runtime.Kernel, in progen.Inputs, rn
 		all := slices.Concat(fence, in.Args[i].Cells, fence)
 		cells := all[len(fence) : len(all)-len(fence)]
 		fields[p.Name()] = runtime.Slice{Elem: p.Field.Elem, Cells: cells}
+		restores = append(restores, func() { copy(cells, in.Args[i].Cells) })
 		checks = append(checks, func() error {
 			if copy(in.Args[i].Cells, cells); !bytes.HasPrefix(all, fence) || !bytes.HasSuffix(all, fence) {
 				return fmt.Errorf("memory beside %s was written", p.Name())
@@ -96,6 +98,12 @@ func runFenced(ctx context.Context, kernel *runtime.Kernel, in progen.Inputs, rn
 		return err
 	}
 	defer call.Close()
+	if rng.IntN(3) == 0 { // what an earlier run leaves in the workspace must not show
+		_ = call.Run(ctx)
+		for _, restore := range restores {
+			restore()
+		}
+	}
 	err = call.Run(ctx)
 	for _, check := range checks {
 		if stray := check(); stray != nil {

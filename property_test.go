@@ -13,8 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"pgregory.net/rapid"
-
 	"github.com/stencilc/stencilc/internal/progen"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/interp"
@@ -44,8 +42,7 @@ type runner func(context.Context, progen.Inputs) error
 
 // forPrograms holds e against the interpreter on count programs of each family.
 func forPrograms(t *testing.T, count int, e engine) {
-	families := map[string]*rapid.Generator[string]{"general": progen.General(), "solver": progen.Solvers()}
-	for name, family := range families {
+	for name, family := range progen.Families() {
 		for i := range cmp.Or(*programCount, count) {
 			seed := *firstSeed + i
 			t.Run(name+"/"+strconv.Itoa(seed), func(t *testing.T) {

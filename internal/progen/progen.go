@@ -17,6 +17,11 @@ import (
 	"github.com/stencilc/stencilc/ir"
 )
 
+// Families lists the generators by name.
+func Families() map[string]*rapid.Generator[string] {
+	return map[string]*rapid.Generator[string]{"general": General(), "solver": Solvers(), "product": Products()}
+}
+
 // writer makes choices and collects source text, one statement to a line.
 type writer struct {
 	t      *rapid.T

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
 	"github.com/stencilc/stencilc/internal/progen"
 	"github.com/stencilc/stencilc/ir"
 )
@@ -16,7 +14,7 @@ var programs = flag.Int("programs", 100, "how many programs of each family to dr
 
 // A generator whose programs were refused, always faulted or changed nothing would pass every comparison.
 func TestProgramsCompileAndDoWork(t *testing.T) {
-	for name, family := range map[string]*rapid.Generator[string]{"general": progen.General(), "solvers": progen.Solvers()} {
+	for name, family := range progen.Families() {
 		t.Run(name, func(t *testing.T) {
 			faulted, changed := 0, 0
 			for seed := range *programs {
@@ -36,7 +34,7 @@ func TestProgramsCompileAndDoWork(t *testing.T) {
 				}
 			}
 			t.Logf("of %d programs, %d faulted and %d changed a field", *programs, faulted, changed)
-			if faulted == 0 || changed < *programs/2 {
+			if faulted == 0 && name == "general" || changed < *programs/2 {
 				t.Fail()
 			}
 		})

@@ -67,6 +67,9 @@ func sampleSizes(k *ir.Kernel, rng *rand.Rand, cells int64) []int64 {
 			grid = append(grid, &sizes[i])
 		}
 	}
+	if !slices.ContainsFunc(k.Params, func(p ir.Param) bool { return p.Field != nil && len(p.Field.Axes) >= len(grid) }) {
+		cells *= 32 // no field spans all the sizes, as in a product of matrices
+	}
 	if rng.IntN(6) == 0 { // a thin grid, whose long axis is not the last
 		slices.Reverse(grid)
 	}

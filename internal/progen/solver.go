@@ -101,7 +101,11 @@ func (s *solver) body() {
 		s.param(field{name: "signal", elem: s.elem, axes: []axis{{size: "T"}}})
 		head = "repeat t in " + s.either("0..T", "0..T", "0..T", "0..T", "2..T", "0..T step -1", "0..T step 2")
 	}
-	s.block(head, s.step)
+	if s.oneIn(10) {
+		s.block("repeat 2", func() { s.block(head, s.step) })
+	} else if s.block(head, s.step); s.counted && s.oneIn(10) {
+		s.extend(" until signal[t] > 0.75")
+	}
 	if s.oneIn(8) {
 		s.update()
 	}
@@ -113,7 +117,7 @@ func (s *solver) step() {
 		parts = append(parts, pick(s.writer, s.update, s.update, s.update, s.update, s.coupled, s.leapfrog, s.temporary, s.temporary, s.lattice, s.colours))
 	}
 	for range pick(s.writer, 0, 0, 0, 1, 1, 2, 4) {
-		extra := pick(s.writer, s.boundary, s.boundary, s.boundary, s.emitter, s.emitter, s.receiver)
+		extra := pick(s.writer, s.boundary, s.boundary, s.boundary, s.emitter, s.emitter, s.receiver, s.control)
 		parts = slices.Insert(parts, s.between(0, len(parts)), extra)
 	}
 	for _, part := range parts {
@@ -327,6 +331,22 @@ func (s *solver) colours() {
 	default:
 		masked(parity + "0")
 		masked(parity + "1")
+	}
+}
+
+// control varies the steps: by their number, by an inner loop, or by a value that a cell held before.
+func (s *solver) control() {
+	switch choice := s.below(4); {
+	case choice == 0 && s.counted:
+		s.block("if t % 3 == 1", s.update)
+	case choice == 1:
+		s.block("repeat 2", s.update)
+	case choice == 2:
+		s.block("if "+s.scalar("alpha", s.elem)+" > 0", s.update)
+	default:
+		u, level := s.anyState(), s.fresh("level")
+		s.line("let %s = %s", level, s.either(s.pulse(), u.at(s.point())))
+		s.assign(u, s.stencil(u)+" - 0.1 * "+level)
 	}
 }
 
