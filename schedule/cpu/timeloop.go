@@ -121,7 +121,7 @@ func (l *timeLoop) emit(b *lower.Builder) {
 	for _, s := range l.Stages {
 		l.nests[s.Sweep] = l.newNest(b, l.confined(s), s.Facts, false)
 	}
-	work := b.Setting("step_work", l.work())
+	work := b.Setting("step_work", l.stepWork())
 	tiles := l.planTiles(b.Inside(r, b.Block), work)
 	round := ir.Div(ir.Int(roundWork), ir.Max(work, ir.Int(64)))
 	if len(l.watched()) > 0 {
@@ -154,8 +154,8 @@ func (l *timeLoop) emit(b *lower.Builder) {
 	}
 }
 
-// work estimates the scalar operations of one step, leaving out the stages whose ranges change.
-func (l *timeLoop) work() *ir.Expr {
+// stepWork estimates the scalar operations of one step, leaving out the stages whose ranges change.
+func (l *timeLoop) stepWork() *ir.Expr {
 	total := ir.Int(0)
 	for _, s := range l.Stages[:l.regular] {
 		if work := l.nests[s.Sweep].work(); !l.Varies(work) {
