@@ -155,7 +155,7 @@ func (c *checker) reference(r *reference) value {
 		cell.Args = append(cell.Args, c.integer(sub, "a subscript of "+r.Name.Text))
 	}
 	cell.Pos = position(r.Name.Pos)
-	return typed(cell)
+	return value{cell, s.ctype}
 }
 
 // integer checks an extent, a subscript or a loop's bound. In those, a name that was never declared is a size.

@@ -14,6 +14,7 @@ import (
 type symbol struct {
 	pos   lexer.Position
 	field *ir.Field
+	ctype ir.Type // of the field's cells
 	value value
 	// counted marks a variable that was declared before the loop that it counts, and has no value outside that loop.
 	counted bool
@@ -101,7 +102,7 @@ func (c *checker) array(d *declarator, t ir.Type) {
 		c.fail(d.Name.Pos, "the array %s must be declared outside the loops, with no initial value", d.Name.Text)
 	}
 	f := &ir.Field{Name: d.Name.Text, Elem: t, Pos: position(d.Name.Pos)}
-	c.bind(d.Name, &symbol{field: f})
+	c.bind(d.Name, &symbol{field: f, ctype: t})
 	c.params = append(c.params, ir.Param{Field: f})
 	for _, e := range d.Extents {
 		extent := c.integer(e, "an extent of "+f.Name)
@@ -144,8 +145,8 @@ func (c *checker) scalar(d *declarator, t ir.Type) []step {
 			return nil
 		}
 	}
-	f := &ir.Field{Name: d.Name.Text, Elem: t, Pos: position(d.Name.Pos)}
-	c.bind(d.Name, &symbol{field: f})
+	f := &ir.Field{Name: d.Name.Text, Elem: holder(t), Pos: position(d.Name.Pos)}
+	c.bind(d.Name, &symbol{field: f, ctype: t})
 	if c.atTop() {
 		c.params = append(c.params, ir.Param{Field: f})
 	} else {
@@ -154,15 +155,12 @@ func (c *checker) scalar(d *declarator, t ir.Type) []step {
 	if d.Value == nil {
 		return nil
 	}
-	return []step{assignment{cell: f.At(), value: convert(t, initial.Expr), pos: f.Pos}}
+	return []step{assignment{cell: f.At(), value: convert(f.Elem, initial.Expr), pos: f.Pos}}
 }
 
-// parameter declares a scalar that the caller sets. An int is held in an I64, since it may turn out to be a size.
+// parameter declares a scalar that the caller sets.
 func (c *checker) parameter(n name, t ir.Type, initial *ir.Expr) {
-	v := &ir.Var{Name: n.Text, Type: t, Role: ir.Scalar, Pos: position(n.Pos)}
-	if t == ir.I32 {
-		v.Type = ir.I64
-	}
+	v := &ir.Var{Name: n.Text, Type: holder(t), Role: ir.Scalar, Pos: position(n.Pos)}
 	if initial != nil {
 		v.Default = &initial.Value
 	}

@@ -93,7 +93,7 @@ func (c *checker) assignment(e *effect) assignment {
 	if op != "" {
 		right = c.binary(e.Pos, op, target, right)
 	}
-	return assignment{target.Expr, convert(target.Type, right.Expr), position(e.Pos)}
+	return assignment{target.Expr, convert(target.Type, cast(target.ctype, right).Expr), position(e.Pos)}
 }
 
 // swap exchanges the cells of two arrays. At the end of a file it only tells Kerncraft's benchmark to
@@ -133,13 +133,7 @@ func (c *checker) swap(e *effect) []step {
 
 func (c *checker) loop(f *forLoop) loop {
 	counter := f.Counter.Text
-	if f.Type != nil && !c.typeNamed(f.Pos, f.Type).IsInteger() {
-		c.fail(f.Counter.Pos, "the counter %s must be an integer", counter)
-	}
-	first := c.integer(f.First, "the start of "+counter)
-	if f.Type == nil {
-		c.countWith(f.Counter)
-	}
+	first, ctype := c.integer(f.First, "the start of "+counter), c.counterType(f)
 	if c.loopDepth == maxLoopDepth {
 		c.fail(f.Pos, "loops are nested more than %d deep", maxLoopDepth)
 	}
@@ -148,7 +142,7 @@ func (c *checker) loop(f *forLoop) loop {
 	defer c.enter()()
 	l := loop{pos: position(f.Pos)}
 	l.Index = &ir.Var{Name: counter, Type: ir.I64, Role: ir.Index, Pos: position(f.Counter.Pos)}
-	c.bind(f.Counter, &symbol{value: value{l.Index.Ref(), ir.I32}})
+	c.bind(f.Counter, &symbol{value: value{l.Index.Ref(), ctype}})
 	l.Step, l.down = c.stride(f.Next, l.Index)
 	if limit := c.limit(f.While, l); l.down {
 		l.Lo, l.Hi = ir.Plus(limit, 1), ir.Plus(first, 1)
@@ -175,13 +169,25 @@ func (c *checker) checkFixed(while *expression, l loop) {
 	}
 }
 
-// countWith notes that a loop counts with a variable that was declared before it.
-func (c *checker) countWith(n name) {
-	s := c.find(n.Text)
-	if s == nil || !s.canCount() {
+// counterType returns int or long: a counter is taken to be signed, and never to wrap.
+// If it was declared before the loop, it has no value after it.
+func (c *checker) counterType(f *forLoop) ir.Type {
+	n, t := f.Counter, ir.Void
+	switch s := c.find(n.Text); {
+	case f.Type != nil:
+		t = c.typeNamed(f.Pos, f.Type)
+	case s != nil && s.canCount():
+		t, s.counted = max(s.ctype, s.value.ctype), true
+	default:
 		c.fail(n.Pos, "%s is not an integer variable that is free to count this loop; write for (int %[1]s = ...", n.Text)
 	}
-	s.counted = true
+	if !t.IsInteger() {
+		c.fail(n.Pos, "the counter %s must be an integer", n.Text)
+	}
+	if t.Size() == ir.I64.Size() {
+		return ir.I64
+	}
+	return ir.I32
 }
 
 // stride reads a loop's third clause. A nil step is 1.

@@ -11,13 +11,21 @@ import (
 )
 
 // value is an expression with the type that C gives it. That differs from the expression's own in two cases:
-// an int that comes from counters and sizes is held in an I64, and the int of a comparison in a Bool.
+// an int that comes from scalars, counters and sizes is held in an I64, and the int of a comparison in a Bool.
 type value struct {
 	*ir.Expr
 	ctype ir.Type
 }
 
 func typed(e *ir.Expr) value { return value{e, e.Type} }
+
+// holder is the type that holds a scalar of C's type t. An int may turn out to be a size or a subscript.
+func holder(t ir.Type) ir.Type {
+	if t == ir.I32 {
+		return ir.I64
+	}
+	return t
+}
 
 // simplified returns v with its constant parts computed, for a value that is not part of any loop's work.
 func (v value) simplified() value { return value{ir.Rewrite(folded)(v.Expr), v.ctype} }
