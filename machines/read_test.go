@@ -98,7 +98,7 @@ func TestWrongValuesAreRefused(t *testing.T) {
 	for i := range 40 {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
-	edit := func(old, new string) string { return strings.Replace(example(t), old, new, 1) }
+	edit := func(from, to string) string { return strings.Replace(example(t), from, to, 1) }
 	for _, c := range []struct{ text, want string }{
 		{edit("2.5 GHz", "2,5 GHz"), `m.yml:5:8: "2,5 GHz" is not a quantity in Hz`},
 		{edit("2.5 GHz", "2.5 GB"), "m.yml:5:8: "},
