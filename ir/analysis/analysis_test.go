@@ -30,8 +30,8 @@ func field(extents ...*ir.Expr) *ir.Field {
 
 func span(index, lo, hi *ir.Expr) ir.Range { return ir.Range{Index: index.Var, Lo: lo, Hi: hi} }
 
-func stepped(r ir.Range, step int) ir.Range {
-	r.Step = ir.Int(step)
+func everyOther(r ir.Range) ir.Range {
+	r.Step = two
 	return r
 }
 
@@ -80,7 +80,7 @@ func TestProves(t *testing.T) {
 		{"triangle", ranges{allI, span(j, zero, i)}, nil, inside(ir.Plus(j, 1), n), true},
 		{"condition", ranges{allI}, ir.Compare(ir.OpNe, i, zero), inside(ir.Plus(i, -1), n), true},
 		{"equal sizes", ranges{allI}, ir.Compare(ir.OpEq, n, m), inside(i, m), true},
-		{"step", ranges{stepped(span(i, zero, ir.Mul(two, n)), 2)}, nil, inside(ir.Plus(i, 1), ir.Mul(two, n)), true},
+		{"step", ranges{everyOther(span(i, zero, ir.Mul(two, n)))}, nil, inside(ir.Plus(i, 1), ir.Mul(two, n)), true},
 		{"huge constant", ranges{allI}, nil, ir.Less(ir.Mul(i, ir.Int(1<<62)), zero), false},
 	}
 	for _, tt := range tests {
@@ -118,7 +118,7 @@ func TestCollision(t *testing.T) {
 	}{
 		{"even and odd", sweep(ranges{allI}, nil, subs{twice}, subs{ir.Plus(twice, 1)}), false},
 		{"even and even", sweep(ranges{allI}, nil, subs{twice}, subs{ir.Plus(twice, 2)}), true},
-		{"step 2", sweep(ranges{stepped(allI, 2)}, nil, subs{i}, subs{ir.Plus(i, 1)}), false},
+		{"step 2", sweep(ranges{everyOther(allI)}, nil, subs{i}, subs{ir.Plus(i, 1)}), false},
 		{"reversed", sweep(ranges{allI}, nil, subs{ir.Sub(n, i)}), false},
 		{"two halves", sweep(ranges{span(i, zero, ir.Div(n, two))}, nil, subs{i}, subs{ir.Sub(ir.Plus(n, -1), i)}), false},
 		{"flattened", sweep(ranges{allI, allJ}, nil, subs{ir.Add(ir.Mul(i, m), j)}), false},
@@ -168,7 +168,7 @@ func TestHazards(t *testing.T) {
 	}{
 		{"in place", ranges{allI}, nil, subs{i}, subs{i}, false},
 		{"neighbour", ranges{innerI}, nil, subs{i}, subs{ir.Plus(i, 1)}, true},
-		{"step 2", ranges{stepped(innerI, 2)}, nil, subs{i}, subs{ir.Plus(i, 1)}, false},
+		{"step 2", ranges{everyOther(innerI)}, nil, subs{i}, subs{ir.Plus(i, 1)}, false},
 		{"red reads black", ranges{allI, allJ}, red, subs{i, j}, subs{i, ir.Plus(j, 1)}, false},
 		{"red reads red", ranges{allI, allJ}, red, subs{i, j}, subs{ir.Plus(i, 1), ir.Plus(j, 1)}, true},
 		{"other half", ranges{allI}, nil, subs{i}, subs{ir.Add(i, n)}, false},

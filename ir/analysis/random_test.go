@@ -34,7 +34,7 @@ func (d dice) cond() *ir.Expr {
 func (d dice) domain() (ranges, *ir.Expr) {
 	r := ranges{span(i, d.expr(1, zero, s), d.expr(1, n, n, s)), span(j, d.expr(1, zero, i), d.expr(1, n, i))}
 	if d.IntN(4) == 0 {
-		r[1] = stepped(r[1], 2)
+		r[1] = everyOther(r[1])
 	}
 	if d.IntN(2) == 0 {
 		return r, ir.Truth(true)

@@ -32,7 +32,7 @@ func (s *simplifier) fold(e *ir.Expr) *ir.Expr {
 		if linear := ir.LinearOf(e).Expr(); s.faults(linear) == s.faults(e) {
 			return linear
 		}
-	case e.Op == ir.OpPow && e.Type.IsReal() && b.Op == ir.OpConst && !(b.Is(0) && s.faults(a)):
+	case e.Op == ir.OpPow && e.Type.IsReal() && b.Op == ir.OpConst && (!b.Is(0) || !s.faults(a)):
 		return constantPower(e)
 	}
 	return withoutIdentity(e, a, b)

@@ -18,7 +18,7 @@ func abs(a *ir.Expr) *ir.Expr    { return unary(ir.OpAbs, a) }
 
 func scaled(c float64, a *ir.Expr) *ir.Expr { return mul(realConst(a.Type, c), a) }
 
-func offset(c float64, a *ir.Expr) *ir.Expr { return add(realConst(a.Type, c), a) }
+func onePlus(a *ir.Expr) *ir.Expr { return add(realConst(a.Type, 1), a) }
 
 func compare(op ir.Op, a *ir.Expr, c float64) *ir.Expr {
 	return ir.New(op, ir.Bool, a, realConst(a.Type, c))
@@ -156,13 +156,13 @@ func (z parts) tanh() parts {
 
 func asinh(x *ir.Expr) *ir.Expr {
 	a := abs(x)
-	excess := mul(a, quo(a, offset(1, binary(ir.OpHypot, realConst(x.Type, 1), a))))
+	excess := mul(a, quo(a, onePlus(binary(ir.OpHypot, realConst(x.Type, 1), a))))
 	return binary(ir.OpCopysign, unary(ir.OpLog1p, add(a, excess)), x)
 }
 
 // roots returns the square roots of 1-z and 1+z, from which Kahan's formulas build asin and acos.
 func (z parts) roots() (below, above parts) {
-	return parts{offset(1, neg(z.re)), neg(z.im)}.sqrt(), parts{offset(1, z.re), z.im}.sqrt()
+	return parts{onePlus(neg(z.re)), neg(z.im)}.sqrt(), parts{onePlus(z.re), z.im}.sqrt()
 }
 
 func (z parts) asin() parts {
@@ -177,8 +177,8 @@ func (z parts) acos() parts {
 
 func (z parts) atan() parts {
 	y := abs(z.im)
-	gap, square := offset(1, neg(y)), mul(z.re, z.re)
-	re := binary(ir.OpAtan2, scaled(2, z.re), sub(mul(gap, offset(1, y)), square))
+	gap, square := onePlus(neg(y)), mul(z.re, z.re)
+	re := binary(ir.OpAtan2, scaled(2, z.re), sub(mul(gap, onePlus(y)), square))
 	im := unary(ir.OpLog1p, quo(scaled(4, y), add(square, mul(gap, gap))))
 	return parts{scaled(0.5, re), binary(ir.OpCopysign, scaled(0.25, im), z.im)}
 }
@@ -187,7 +187,7 @@ var complexFunctions = map[ir.Op]func(parts) parts{
 	ir.OpNeg:   func(z parts) parts { return parts{neg(z.re), neg(z.im)} },
 	ir.OpConj:  func(z parts) parts { return parts{z.re, neg(z.im)} },
 	ir.OpRound: func(z parts) parts { return parts{unary(ir.OpRound, z.re), unary(ir.OpRound, z.im)} },
-	ir.OpLog1p: func(z parts) parts { return parts{offset(1, z.re), z.im}.log() },
+	ir.OpLog1p: func(z parts) parts { return parts{onePlus(z.re), z.im}.log() },
 	ir.OpCos:   func(z parts) parts { return z.turned().cosh() },
 	ir.OpTan:   func(z parts) parts { return z.turned().tanh().unturned() },
 	ir.OpSinc:  func(z parts) parts { return choose(z.equals(z.constant(0)), z.constant(1), z.sin().over(z)) },

@@ -134,7 +134,7 @@ func orderRanges(k *ir.Kernel, _ Options) {
 			box = inMemoryOrder(box, st.Subs)
 		}
 		checks := boundChecks(s)
-		s.Ranges = append(box, filter(s.Ranges, func(r ir.Range) bool { return !isHostRange(r) })...)
+		s.Ranges = slices.Concat(box, filter(s.Ranges, func(r ir.Range) bool { return !isHostRange(r) }))
 		return append(checks, s)
 	})
 }
