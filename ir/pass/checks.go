@@ -60,10 +60,10 @@ func checkedReduction(e *ir.Expr) *ir.Expr {
 // made of expressions that are outside. The Rewriter takes those checks to have passed.
 func checksOver(ranges []ir.Range, roots []*ir.Expr, outside func(...*ir.Expr) bool) ([]*ir.Assert, ir.Rewriter) {
 	var asserts []*ir.Assert
-	passed := map[*ir.Expr]bool{}
+	passed := map[*ir.Expr]*ir.Expr{}
 	_, checks := evaluated(roots...)
 	for _, e := range checks {
-		if passed[e.Args[0]] {
+		if passed[e.Args[0]] != nil {
 			continue
 		}
 		fault := e.Args[len(e.Args)-1]
@@ -73,15 +73,10 @@ func checksOver(ranges []ir.Range, roots []*ir.Expr, outside func(...*ir.Expr) b
 		}
 		for _, a := range atEnds(check, ranges, outside) {
 			a.Cond = ir.Any(ir.Not(occupied(ranges)), a.Cond)
-			asserts, passed[check.Cond] = append(asserts, a), true
+			asserts, passed[check.Cond] = append(asserts, a), ir.Truth(true)
 		}
 	}
-	return asserts, rewriting(func(e *ir.Expr, rewrite ir.Rewriter) *ir.Expr {
-		if passed[e] {
-			return ir.Truth(true)
-		}
-		return rewrite.Operands(e)
-	})
+	return asserts, replacing(passed)
 }
 
 // atEnds returns asserts that all hold just if a holds at each point of ranges, which must have one and no

@@ -43,6 +43,16 @@ func rewriting(rule func(e *ir.Expr, rewrite ir.Rewriter) *ir.Expr) ir.Rewriter 
 	return rewrite
 }
 
+// replacing returns a Rewriter that puts other nodes in the place of the keys of replacements.
+func replacing(replacements map[*ir.Expr]*ir.Expr) ir.Rewriter {
+	return rewriting(func(e *ir.Expr, rewrite ir.Rewriter) *ir.Expr {
+		if other, ok := replacements[e]; ok {
+			return other
+		}
+		return rewrite.Operands(e)
+	})
+}
+
 // isImpure reports whether e is something that an expression of scalars alone does not hold.
 func isImpure(e *ir.Expr) bool { return isFault(e) || isLoad(e) || isReduction(e) }
 

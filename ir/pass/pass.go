@@ -96,6 +96,7 @@ var passes = []pass{
 	{"scatter", isolateScatters},
 	{"assert", checkAhead},
 	{"order", orderRanges},
+	{"stash", stashReads},
 	{"fuse", fuse},
 	{"edges", recogniseEdges}, // after fuse, which moves tests to other indices
 	{"dead", removeDead},

@@ -71,7 +71,7 @@ func removeSteps(k *ir.Kernel, _ Options) {
 		s := reductions.Sweep(original)
 		var parities []*ir.Expr
 		for i, r := range s.Ranges {
-			if hasStep(r) && r.Step.Is(2) && Box(s) == len(s.Ranges) && all(s.Stores, func(st ir.Store) bool { return axisOf(r.Index, st.Subs) >= 0 }) {
+			if hasStep(r) && r.Step.Is(2) && Box(s) == len(s.Ranges) && skipsCells(s, r.Index) {
 				parities = append(parities, ir.Compare(ir.OpEq, ir.Mod(ir.Sub(r.Index.Ref(), r.Lo), r.Step), ir.Int(0)))
 				s.Ranges[i].Step = nil
 			}
@@ -80,6 +80,14 @@ func removeSteps(k *ir.Kernel, _ Options) {
 		s = substitute.Sweep(s)
 		s.Ranges, s.Mask = ranges, condition(ir.All(append(parities, s.Mask)...))
 		return newSimplifier().sweep(s, known)
+	})
+}
+
+// skipsCells reports whether the stores of s follow index cell by cell, and none fills the gaps of another.
+func skipsCells(s *ir.Sweep, index *ir.Var) bool {
+	return all(s.Stores, func(st ir.Store) bool {
+		axis := axisOf(index, st.Subs)
+		return axis >= 0 && all(storesTo(s, st.Field), func(other ir.Store) bool { return ir.Equal(other.Subs[axis], st.Subs[axis]) })
 	})
 }
 
