@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
@@ -8,14 +9,15 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stencilc/stencilc/internal/suggest"
 	"github.com/stencilc/stencilc/schedule/lower"
 )
 
 // defaultWord is the schedule that leaves every choice to the model.
 const defaultWord = "default"
 
-// maxSetting bounds the numbers in a schedule, so that products of a few of them cannot overflow.
-const maxSetting = 1 << 40
+// maxSetting bounds the numbers in a schedule, so that products of two of them cannot overflow.
+const maxSetting = 1 << 30
 
 // parse reads spec into the fields of choices, which are pointers to structs with key tags.
 func parse(spec string, choices ...any) error {
@@ -33,7 +35,8 @@ func parse(spec string, choices ...any) error {
 		}
 		field, ok := fields[key]
 		if !ok {
-			return fmt.Errorf("schedule: this target has no setting %q; it has %s", key, strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
+			known := slices.Sorted(maps.Keys(fields))
+			return fmt.Errorf("schedule: this target has no setting %q%s", key, cmp.Or(suggest.Hint(key, known), "; it has "+strings.Join(known, ", ")))
 		}
 		if want := set(field.Addr().Interface(), text); want != "" {
 			return fmt.Errorf("schedule: %s takes %s, not %q", key, want, text)

@@ -119,6 +119,11 @@ func (t *TimeLoop) place(s *Stage, g int) error {
 		return errors.New("works at places that are not known before its step")
 	}
 	p.classify(box)
+	base, edge := p.At, s.clampedTo(axis)
+	if p.Kind != Swept && edge != nil {
+		// The place may lie anywhere, but every cell that the stage touches is beside its clamped form.
+		p.At = ir.New(ir.OpClamp, ir.I64, base, edge)
+	}
 	for _, touch := range s.Touches {
 		a, ok := axis.Of[touch.Field]
 		if !ok {
@@ -127,7 +132,7 @@ func (t *TimeLoop) place(s *Stage, g int) error {
 			}
 			continue
 		}
-		if touch.Lo[g], touch.Hi[g], ok = reach(touch.Subs[a], p.At, facts); !ok {
+		if touch.Lo[g], touch.Hi[g], ok = reach(touch.Subs[a], base, p.At != base, facts); !ok {
 			return fmt.Errorf("reaches cells of %s that are not a short, constant distance away", touch.Field.Name)
 		}
 		if s.Sweep.Stores[0].Accumulate && touch.Lo[g] != touch.Hi[g] {
@@ -139,6 +144,21 @@ func (t *TimeLoop) place(s *Stage, g int) error {
 		p.classify(box)
 	}
 	return nil
+}
+
+// clampedTo returns the extent to which s clamps all its subscripts along axis, if there is one.
+func (s *Stage) clampedTo(axis *GridAxis) *ir.Expr {
+	var extent *ir.Expr
+	for _, touch := range s.Touches {
+		if a, ok := axis.Of[touch.Field]; ok {
+			sub := touch.Subs[a]
+			if sub.Op != ir.OpClamp || extent != nil && !ir.Equal(extent, sub.Args[1]) {
+				return nil
+			}
+			extent = sub.Args[1]
+		}
+	}
+	return extent
 }
 
 func (p *Place) classify(box []ir.Range) {
@@ -177,8 +197,8 @@ func (t *TimeLoop) evaluable(s *Stage, at *ir.Expr, facts analysis.Facts) bool {
 	})
 }
 
-// reach bounds the distance from at to the cell that sub names.
-func reach(sub, at *ir.Expr, facts analysis.Facts) (lo, hi int64, ok bool) {
+// reach bounds the distance to the cell that sub names: from at, or from its clamped form.
+func reach(sub, at *ir.Expr, clamped bool, facts analysis.Facts) (lo, hi int64, ok bool) {
 	d, ok := ir.Distance(unruled(sub), at)
 	if !ok || max(d, -d) > maxReach {
 		return 0, 0, false
@@ -189,7 +209,7 @@ func reach(sub, at *ir.Expr, facts analysis.Facts) (lo, hi int64, ok bool) {
 	// A rule brings a cell no further away than it was, seen from inside the axis. A staggered
 	// sweep may stand a little outside it.
 	for outside := range int64(4) {
-		if facts.Proves(ir.New(ir.OpInside, ir.Bool, ir.Plus(at, outside), ir.Plus(sub.Args[1], 2*outside))) {
+		if clamped || facts.Proves(ir.New(ir.OpInside, ir.Bool, ir.Plus(at, outside), ir.Plus(sub.Args[1], 2*outside))) {
 			if sub.Op == ir.OpMirror {
 				far := max(d, -d) + 2*outside
 				return -far, far, true

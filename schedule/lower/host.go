@@ -39,9 +39,7 @@ func (b *Builder) statement(s ir.Stmt) {
 	case *ir.Declare:
 		b.Emit(&loop.Alloc{Var: b.Pointer(s.Field), Extents: b.Values(s.Field.Extents()...), Zero: !s.Scratch, Like: b.alike(s.Field)})
 	case *ir.Repeat:
-		if !b.target.Loop(b, s) {
-			b.Rotated(s, (*Builder).Repeat)
-		}
+		b.loop(s)
 	case *ir.If:
 		branch := func(cond *ir.Expr, body []ir.Stmt) func(*Block) {
 			return func(block *Block) {
@@ -104,6 +102,18 @@ func (b *Builder) sweep(s *ir.Sweep) {
 		}
 	}
 	b.Lower(staged)
+}
+
+func (b *Builder) loop(r *ir.Repeat) {
+	checks, r := splitChecks(r)
+	if checks != nil {
+		quiet := b.In(b.Block)
+		quiet.Outermost = false
+		quiet.Repeat(checks)
+	}
+	if !b.target.Loop(b, r) {
+		b.Rotated(r, (*Builder).Repeat)
+	}
 }
 
 // Rotated gives r's fields the second buffers that they need, and calls lower with the loop that is left.
