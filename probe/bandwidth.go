@@ -42,15 +42,15 @@ func (s stream) trial(p *plan, threads int, size machines.Bytes) trial {
 	return t
 }
 
-// cached is the size of all the last caches together.
-func (p *plan) cached() machines.Bytes {
+// cached is the size of all the last caches that so many cores may be spread over.
+func (p *plan) cached(cores int) machines.Bytes {
 	last := p.m.Levels[len(p.m.Levels)-2]
-	return last.Cache.Size() * machines.Bytes(last.Groups)
+	return last.Cache.Size() * machines.Bytes(min(last.Groups, cores))
 }
 
 // largest is a working set of which the caches hold next to nothing.
-func (p *plan) largest() machines.Bytes {
-	size := max(512<<20, 4*p.cached())
+func (p *plan) largest(cores int) machines.Bytes {
+	size := max(512<<20, 4*p.cached(cores))
 	if p.m.GPU != nil && p.m.GPU.Capability != "" {
 		size *= 2 // at such a card's speed, the launch would still show
 	}
@@ -58,14 +58,14 @@ func (p *plan) largest() machines.Bytes {
 }
 
 // curveSizes has two sizes to the octave as far as the caches matter, and one beyond.
-func (p *plan) curveSizes(smallest machines.Bytes) []machines.Bytes {
+func (p *plan) curveSizes(cores int, smallest machines.Bytes) []machines.Bytes {
 	var sizes []machines.Bytes
-	for size := smallest; 3*size/2 < p.largest(); size *= 2 {
-		if sizes = append(sizes, size); size < 3*p.cached() && 2*size < p.largest() {
+	for size := smallest; 3*size/2 < p.largest(cores); size *= 2 {
+		if sizes = append(sizes, size); size < 3*p.cached(cores) && 2*size < p.largest(cores) {
 			sizes = append(sizes, 3*size/2)
 		}
 	}
-	return append(sizes, p.largest())
+	return append(sizes, p.largest(cores))
 }
 
 // curves plans bandwidth against working set on each number of cores, and from the first curve the effective capacities.
@@ -74,7 +74,7 @@ func (p *plan) curves(counts []int, smallest machines.Bytes) {
 	b.Kernels = map[string]machines.Benchmark{}
 	for _, cores := range counts {
 		p.activity = fmt.Sprintf("bandwidth against size, %d of %d cores", cores, p.m.Cores())
-		curve := machines.Curve{Cores: cores, Sizes: p.curveSizes(smallest), Results: map[string]machines.Rates{}}
+		curve := machines.Curve{Cores: cores, Sizes: p.curveSizes(cores, smallest), Results: map[string]machines.Rates{}}
 		b.Curves = append(b.Curves, curve)
 		for _, s := range streams {
 			b.Kernels[s.name] = s.Benchmark

@@ -26,7 +26,7 @@ func (p *plan) cpu() {
 // coreCounts picks numbers of cores: closer together at first, where bandwidth still grows, and a full NUMA domain.
 func coreCounts(cores, domain int) []int {
 	counts := []int{min(domain, cores), cores}
-	for n := 1; n < cores; n *= max(2, cores/16) {
+	for n := 1; n < cores; n *= max(2, cores/32) {
 		counts = append(counts, n)
 	}
 	slices.Sort(counts)
@@ -120,7 +120,7 @@ func (p *plan) inside(i, cores int) machines.Bytes {
 	}
 	switch level := p.m.Levels[i]; {
 	case level == p.m.Memory():
-		return p.largest()
+		return p.largest(cores)
 	case i == 0:
 		return capacity(level) / 2
 	default:

@@ -43,7 +43,7 @@ func (p *plan) gpu() {
 		return func() float64 { return s.moved(1) / perCell() }
 	})
 	p.measurement("MEM", []int{units}, func(s stream, _ int) func() float64 {
-		t := p.time(s.trial(p, 0, p.largest()))
+		t := p.time(s.trial(p, 0, p.largest(units)))
 		return func() float64 { return s.moved(t.n) / t.seconds() }
 	})
 	p.then(func() {

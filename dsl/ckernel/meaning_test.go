@@ -36,7 +36,7 @@ func TestMeaningIsThatOfC(t *testing.T) {
 	}
 	program, input := bytes.NewBufferString(harnessStart), new(bytes.Buffer)
 	var checks []func(output *bytes.Buffer)
-	for _, c := range cases(t, "kernels") {
+	for _, c := range append(cases(t, "kernels"), randomKernels(120)...) {
 		k := compile(t, c.Name, c.Data)
 		args, sizes := randomArguments(t, k)
 		var before, after string
@@ -46,7 +46,7 @@ func TestMeaningIsThatOfC(t *testing.T) {
 				before += fmt.Sprintf("if (!fread(&%s, sizeof %[1]s, 1, stdin)) return 1;\n", p.Name())
 				after += fmt.Sprintf("fwrite(&%s, sizeof %[1]s, 1, stdout);\n", p.Name())
 				checks = append(checks, func(output *bytes.Buffer) {
-					compareCells(t, c.Name, p.Field, args[i].Cells, output.Next(len(args[i].Cells)))
+					compareCells(t, c.Name+"\n"+string(c.Data), p.Field, args[i].Cells, output.Next(len(args[i].Cells)))
 				})
 			} else if p.Scalar.Type.IsReal() && p.Scalar.Default == nil {
 				before += fmt.Sprintf("%s = %v;\n", p.Name(), args[i].Value.Re)
