@@ -126,7 +126,7 @@ func (d *Device) compile(name string, read func(string) ([]byte, error), o Optio
 	if err != nil {
 		return nil, err
 	}
-	kernel, err := d.device.Compile(source, runtime.CompileOptions{Schedule: o.Schedule})
+	kernel, err := d.device.Compile(source, runtime.CompileOptions{Schedule: o.Schedule, Brief: true})
 	if err != nil {
 		return nil, err
 	}

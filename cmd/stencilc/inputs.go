@@ -98,6 +98,7 @@ func (j *job) shapes() map[string]runtime.Shape {
 
 // start compiles the kernel for device, and reads the inputs into buffers there.
 func (j *job) start(device *runtime.Device, o runtime.CompileOptions) (*runtime.Kernel, map[string]*runtime.Buffer, error) {
+	o.Brief = true
 	kernel, err := device.Compile(j.source, o)
 	if err != nil {
 		return nil, nil, err

@@ -35,8 +35,8 @@ func register(name, help string, command any) {
 }
 
 func main() {
-	// Most commands are over before they have allocated this much, and then never collect garbage.
-	// It is never touched, so it takes no memory.
+	// Compiling makes much garbage and keeps little. This puts off each collection, and is never
+	// touched, so it takes no memory itself.
 	headroom := make([]byte, 16<<20)
 	cpu.Pin()
 	status := execute(os.Args[1:])

@@ -115,9 +115,10 @@ func palette() color.Palette {
 // oklch converts from the polar form of Björn Ottosson's Oklab colour space.
 func oklch(lightness, chroma, hue float64) color.RGBA {
 	a, b := chroma*math.Cos(hue), chroma*math.Sin(hue)
-	l := math.Pow(lightness+0.39634*a+0.21580*b, 3)
-	m := math.Pow(lightness-0.10556*a-0.06385*b, 3)
-	s := math.Pow(lightness-0.08948*a-1.29149*b, 3)
+	cube := func(x float64) float64 { return x * x * x }
+	l := cube(lightness + 0.39634*a + 0.21580*b)
+	m := cube(lightness - 0.10556*a - 0.06385*b)
+	s := cube(lightness - 0.08948*a - 1.29149*b)
 	encode := func(linear float64) uint8 {
 		return uint8(math.Round(255 * min(max(1.055*math.Pow(max(linear, 0), 1/2.4)-0.055, 0), 1)))
 	}

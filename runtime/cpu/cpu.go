@@ -53,12 +53,12 @@ type program struct {
 	run, free dl.Func
 }
 
-func (d *device) Load(plan *loop.Plan) (driver.Program, error) {
-	library, err := d.compiler.load(cfamily.Library(plan))
+func (d *device) Load(code *driver.Code) (driver.Program, error) {
+	library, err := d.compiler.load([]byte(code.Source))
 	if err != nil {
 		return nil, err
 	}
-	p := &program{info: &d.info, plan: plan, library: library}
+	p := &program{info: &d.info, plan: code.Plan, library: library}
 	if p.run, err = library.Func(cfamily.RunSymbol); err == nil {
 		p.free, err = library.Func(cfamily.FreeSymbol)
 	}

@@ -57,7 +57,7 @@ func planFor(source string, h loop.Hardware) *loop.Plan {
 // bind returns a call of source, whose parameters are those of shift, and a function that frees all.
 func bind(d driver.Device, source string, steps int64) (driver.Call, func()) {
 	const cells = 1000
-	program, u := must(d.Load(planFor(source, d.Info().Hardware))), must(d.Alloc(8*cells))
+	program, u := must(d.Load(driver.Print(planFor(source, d.Info().Hardware)))), must(d.Alloc(8*cells))
 	call := must(program.Bind([]driver.Arg{{Memory: u}, {Value: ir.Value{Int: steps}}, {Value: ir.Value{Int: cells}}}))
 	return call, func() { call.Close(); program.Close(); u.Free(); d.Close() }
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/stencilc/stencilc/runtime/driver"
 	"github.com/stencilc/stencilc/runtime/internal/cache"
 	"github.com/stencilc/stencilc/runtime/internal/dl"
-	"github.com/stencilc/stencilc/runtime/internal/executor"
 )
 
 // nvrtc is NVIDIA's run-time compiler, version 11.2 or later.
@@ -89,8 +88,7 @@ func Compile(plan *loop.Plan, architecture int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	source, _ := executor.Kernels(plan)
-	return n.image(source, architecture)
+	return n.image([]byte(driver.Print(plan).Source), architecture)
 }
 
 // image returns source as a cubin, from the cache if it is there. For a GPU that is newer than the compiler

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"unsafe"
 
-	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/runtime/driver"
 	"github.com/stencilc/stencilc/runtime/internal/dl"
 	"github.com/stencilc/stencilc/runtime/internal/executor"
@@ -38,21 +37,20 @@ type kernel struct {
 	launcher []uintptr
 }
 
-func (d *device) Load(plan *loop.Plan) (driver.Program, error) {
-	source, kernels := executor.Kernels(plan)
-	image, err := d.compiler.image(source, d.architecture)
+func (d *device) Load(code *driver.Code) (driver.Program, error) {
+	image, err := d.compiler.image([]byte(code.Source), d.architecture)
 	if err != nil {
 		return nil, err
 	}
 	q := &queue{device: d, graphs: map[string]uintptr{}}
-	if err := d.do(func() error { return q.load(image, kernels) }); err != nil {
+	if err := d.do(func() error { return q.load(image, code.Kernels) }); err != nil {
 		q.Close()
 		return nil, fmt.Errorf("loading the compiled kernel: %w", err)
 	}
-	return executor.New(plan, kernels, d, q)
+	return executor.New(code, d, q)
 }
 
-func (q *queue) load(image []byte, kernels []executor.Kernel) error {
+func (q *queue) load(image []byte, kernels []driver.Kernel) error {
 	err := q.call(q.ModuleLoadData, uintptr(unsafe.Pointer(&q.module)), uintptr(unsafe.Pointer(&image[0])))
 	for i := 0; i < len(q.marks) && err == nil; i++ {
 		err = q.call(q.EventCreate, uintptr(unsafe.Pointer(&q.marks[i])), eventDisableTiming)
@@ -63,7 +61,7 @@ func (q *queue) load(image []byte, kernels []executor.Kernel) error {
 	return err
 }
 
-func (q *queue) add(from executor.Kernel) error {
+func (q *queue) add(from driver.Kernel) error {
 	var function uintptr
 	err := q.call(q.ModuleGetFunction, uintptr(unsafe.Pointer(&function)), q.module, uintptr(unsafe.Pointer(dl.String(from.Name))))
 	if err == nil && from.SharedBytes > 0 {

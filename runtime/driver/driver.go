@@ -17,8 +17,8 @@ type Device interface {
 	Info() *Info
 	// Alloc returns memory that holds zeros.
 	Alloc(bytes int64) (Memory, error)
-	// Load makes a plan ready to run. The interpreter reads only the plan's Kernel.
-	Load(plan *loop.Plan) (Program, error)
+	// Load makes code ready to run. The interpreter reads only the plan's Kernel.
+	Load(code *Code) (Program, error)
 	// Close releases the device, whose memory and programs must have been released before.
 	Close()
 }

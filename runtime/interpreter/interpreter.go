@@ -7,7 +7,6 @@ import (
 	"github.com/stencilc/stencilc/internal/pages"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/interp"
-	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/runtime/driver"
 	"github.com/stencilc/stencilc/runtime/internal/host"
 )
@@ -19,10 +18,12 @@ func Open() driver.Device {
 	return &device{driver.Info{Target: driver.Interp, Name: "reference interpreter", Threads: 1, MemoryBytes: pages.Capacity()}}
 }
 
-func (d *device) Info() *driver.Info                           { return &d.info }
-func (d *device) Alloc(bytes int64) (driver.Memory, error)     { return host.Alloc(bytes) }
-func (d *device) Load(plan *loop.Plan) (driver.Program, error) { return program{plan.Kernel}, nil }
-func (d *device) Close()                                       {}
+func (d *device) Info() *driver.Info                       { return &d.info }
+func (d *device) Alloc(bytes int64) (driver.Memory, error) { return host.Alloc(bytes) }
+func (d *device) Load(code *driver.Code) (driver.Program, error) {
+	return program{code.Plan.Kernel}, nil
+}
+func (d *device) Close() {}
 
 type program struct{ kernel *ir.Kernel }
 

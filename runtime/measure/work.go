@@ -106,7 +106,7 @@ func swept(s *ir.Sweep) [][]ir.Range {
 const tallyName = "points swept"
 
 func countByRunning(ctx context.Context, k *runtime.Kernel, d *data) (float64, error) {
-	counter, err := k.Device.Compile(instrumenter{}.kernel(k.Plan.Kernel), runtime.CompileOptions{Schedule: "plain"})
+	counter, err := k.Device.Compile(instrumenter{}.kernel(k.Plan.Kernel), runtime.CompileOptions{Schedule: "plain", Brief: true})
 	if err != nil {
 		return 0, err
 	}

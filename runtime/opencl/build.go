@@ -4,26 +4,9 @@ import (
 	"fmt"
 	"unsafe"
 
-	"github.com/stencilc/stencilc/ir"
-	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/runtime/internal/cache"
 	"github.com/stencilc/stencilc/runtime/internal/dl"
 )
-
-// usesF64 reports whether the device's part of plan computes in double precision.
-func usesF64(plan *loop.Plan) bool {
-	for _, f := range plan.Funcs {
-		if f.Kind != loop.Device {
-			continue
-		}
-		for e := range loop.Exprs(f.Body) {
-			if e.Type == ir.F64 {
-				return true
-			}
-		}
-	}
-	return false
-}
 
 // program returns source as a built program, from the cache if it is there.
 func (d *device) program(source []byte) (uintptr, error) {

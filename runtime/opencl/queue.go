@@ -3,10 +3,10 @@ package opencl
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"unsafe"
 
-	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/runtime/driver"
 	"github.com/stencilc/stencilc/runtime/internal/dl"
 	"github.com/stencilc/stencilc/runtime/internal/executor"
@@ -28,7 +28,7 @@ type queue struct {
 
 // kernel holds all that a launch points to, so that a launch allocates nothing.
 type kernel struct {
-	executor.Kernel
+	driver.Kernel
 	handle uintptr
 	// args are the values that the kernel has, if isSet, and setters the arguments of the calls that set them.
 	args    []uint64
@@ -39,21 +39,20 @@ type kernel struct {
 	launcher      []uintptr
 }
 
-func (d *device) Load(plan *loop.Plan) (driver.Program, error) {
-	if d.integer(deviceDoubleFPConfig) == 0 && usesF64(plan) {
+func (d *device) Load(code *driver.Code) (driver.Program, error) {
+	if d.integer(deviceDoubleFPConfig) == 0 && slices.ContainsFunc(code.Kernels, func(k driver.Kernel) bool { return k.UsesF64 }) {
 		return nil, fmt.Errorf("%s has no f64 arithmetic, which kernel %s needs; use f32 fields and scalars (--real f32), or another device",
-			d.info.Name, plan.Kernel.Name)
+			d.info.Name, code.Plan.Kernel.Name)
 	}
-	source, kernels := executor.Kernels(plan)
 	q := &queue{device: d}
-	if err := q.load(source, kernels); err != nil {
+	if err := q.load([]byte(code.Source), code.Kernels); err != nil {
 		q.Close()
 		return nil, err
 	}
-	return executor.New(plan, kernels, d, q)
+	return executor.New(code, d, q)
 }
 
-func (q *queue) load(source []byte, kernels []executor.Kernel) (err error) {
+func (q *queue) load(source []byte, kernels []driver.Kernel) (err error) {
 	if len(kernels) == 0 {
 		return nil
 	}

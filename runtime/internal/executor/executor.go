@@ -4,8 +4,6 @@ package executor
 import (
 	"iter"
 
-	"github.com/stencilc/stencilc/codegen/cfamily"
-	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/runtime/driver"
 )
@@ -34,7 +32,7 @@ type Batch []uint64
 
 // Command is a launch, or the zeroing of memory.
 type Command struct {
-	// Kernel is a place in the result of [Kernels], or [Zero].
+	// Kernel is a place in the Kernels of a [driver.Code], or [Zero].
 	Kernel int
 	Groups [3]uint64
 	// Args hold each argument in their low bytes. They are part of the batch.
@@ -60,51 +58,19 @@ func (b Batch) Commands() iter.Seq[Command] {
 	}
 }
 
-// Kernel is a Device function as a back end sees it.
-type Kernel struct {
-	cfamily.Kernel
-	Func *loop.Func
-	// ArgBytes holds the size of each argument.
-	ArgBytes []int
-}
-
-// Kernels returns the source of a plan's Device functions, and a list of them.
-func Kernels(plan *loop.Plan) (source []byte, kernels []Kernel) {
-	const pointerBytes = 8
-	module := cfamily.Kernels(plan)
-	for _, f := range plan.Funcs {
-		if f.Kind != loop.Device {
-			continue
-		}
-		k := Kernel{Kernel: module.Kernels[f], Func: f}
-		for _, p := range f.Params {
-			bytes := p.Type.Size()
-			if p.Role == ir.Pointer {
-				bytes = pointerBytes
-			}
-			k.ArgBytes = append(k.ArgBytes, bytes)
-		}
-		if k.Faults {
-			k.ArgBytes = append(k.ArgBytes, pointerBytes)
-		}
-		kernels = append(kernels, k)
-	}
-	return module.Source, kernels
-}
-
 type program struct {
 	plan    *loop.Plan
 	device  driver.Device
 	queue   Queue
-	kernels []Kernel
+	kernels []driver.Kernel
 	entry   *function
 }
 
-// New returns plan as a program, which takes over queue. The memory of device implements [Memory].
-func New(plan *loop.Plan, kernels []Kernel, device driver.Device, queue Queue) (driver.Program, error) {
-	p := &program{plan: plan, device: device, queue: queue, kernels: kernels}
+// New returns code as a program, which takes over queue. The memory of device implements [Memory].
+func New(code *driver.Code, device driver.Device, queue Queue) (driver.Program, error) {
+	p := &program{plan: code.Plan, device: device, queue: queue, kernels: code.Kernels}
 	t := translator{program: p, functions: map[*loop.Func]*function{}}
-	if p.entry = t.function(plan.Entry); t.err != nil {
+	if p.entry = t.function(code.Plan.Entry); t.err != nil {
 		queue.Close()
 		return nil, t.err
 	}

@@ -63,7 +63,7 @@ type launch struct {
 
 func (p *program) Bind(args []driver.Arg) (driver.Call, error) {
 	m := &machine{program: p, args: args, frames: [][]slot{make([]slot, p.entry.slots)}}
-	if slices.ContainsFunc(p.kernels, func(k Kernel) bool { return k.Faults }) {
+	if slices.ContainsFunc(p.kernels, func(k driver.Kernel) bool { return k.Faults }) {
 		faults, err := p.device.Alloc(faultBytes)
 		if err != nil {
 			return nil, err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/runtime/driver"
 )
 
 // A launch takes the GPU a microsecond or two, and the walk must keep ahead of it. So Host functions
@@ -160,7 +161,7 @@ func (t *translator) loop(s *loop.For) step {
 
 func (t *translator) launch(s *loop.Launch) step {
 	l := &launch{
-		kernel: slices.IndexFunc(t.kernels, func(k Kernel) bool { return k.Func == s.Func }),
+		kernel: slices.IndexFunc(t.kernels, func(k driver.Kernel) bool { return k.Func == s.Func }),
 		groups: [3]number(each(s.Groups[:], func(e *ir.Expr) number { return t.optional(e, 1) })),
 		args:   each(s.Args, t.word),
 	}

@@ -1,0 +1,88 @@
+package runtime
+
+import (
+	"fmt"
+	"os"
+	"runtime/debug"
+	"sync"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/runtime/driver"
+	"github.com/stencilc/stencilc/runtime/internal/cache"
+	"github.com/stencilc/stencilc/runtime/internal/snapshot"
+	"github.com/stencilc/stencilc/schedule"
+)
+
+var planTargets = map[driver.Target]loop.Target{driver.C: loop.C, driver.CUDA: loop.CUDA, driver.OpenCL: loop.OpenCL}
+
+// code schedules and prints k for the device.
+func (d *Device) code(k *ir.Kernel, o CompileOptions) (*driver.Code, error) {
+	target, ok := planTargets[d.Info().Target]
+	if !ok {
+		return &driver.Code{Plan: &loop.Plan{Kernel: k}}, nil
+	}
+	options := schedule.Options{Target: target, Hardware: d.Info().Hardware, Spec: o.Schedule, Dump: o.Dump}
+	if o.Brief {
+		return briefCode(k, options)
+	}
+	return lowerAndPrint(k, options)
+}
+
+func lowerAndPrint(k *ir.Kernel, o schedule.Options) (*driver.Code, error) {
+	plan, err := schedule.Lower(k, o)
+	if err != nil {
+		return nil, err
+	}
+	code := driver.Print(plan)
+	if o.Dump != nil {
+		o.Dump(o.Target.String(), code.Source)
+	}
+	return code, nil
+}
+
+// briefCode is lowerAndPrint through the cache, which keeps only what it takes to run the plan.
+// What cannot be made a key, such as a request for dumps, goes past the cache.
+func briefCode(k *ir.Kernel, o schedule.Options) (*driver.Code, error) {
+	key, err := snapshot.Encode(struct {
+		Kernel  *ir.Kernel
+		Options schedule.Options
+	}{k, o})
+	if err != nil || binaryIdentity() == "" {
+		return lowerAndPrint(k, o)
+	}
+	entry := cache.For(".plan", key, binaryIdentity())
+	if stored, ok := entry.Read(); ok {
+		code := snapshot.Decode[*driver.Code](stored)
+		code.Plan.Kernel = k
+		return code, nil
+	}
+	code, err := lowerAndPrint(k, o)
+	if err != nil {
+		return nil, err
+	}
+	code.Plan.Kernel, code.Plan.Nests = nil, nil
+	for _, f := range code.Plan.Funcs {
+		if f.Kind != loop.Host {
+			f.Body = nil
+		}
+	}
+	if stored, err := snapshot.Encode(code); err == nil {
+		entry.Write(stored)
+	}
+	code.Plan.Kernel = k
+	return code, nil
+}
+
+// binaryIdentity tells this build of the compiler from any other. It is empty if that cannot be done.
+var binaryIdentity = sync.OnceValue(func() string {
+	path, _ := os.Executable()
+	build, _ := debug.ReadBuildInfo()
+	// The first is right even if the file has been replaced since the process started.
+	for _, name := range []string{"/proc/self/exe", path} {
+		if file, err := os.Stat(name); err == nil {
+			return fmt.Sprint(path, file.Size(), file.ModTime().UnixNano(), build)
+		}
+	}
+	return ""
+})
