@@ -34,6 +34,7 @@ func TestPlansComeBackFromTheCache(t *testing.T) {
 				if err != nil || code.Plan.Kernel != k {
 					t.Fatalf("%s %v: error %v, or another kernel", name, variant, err)
 				}
+				code.Plan.Kernel = nil
 				bytes, _ := snapshot.Encode(code)
 				codes = append(codes, bytes)
 			}

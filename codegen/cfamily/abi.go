@@ -36,6 +36,8 @@ type Context struct {
 	Fault FaultWord
 	// Workspace starts as zero, and then belongs to the library, which keeps its allocations there.
 	Workspace uintptr
+	// Limit, if not zero, is the most bytes that the workspace may grow to. The library keeps its size in Reserved.
+	Limit, Reserved uint64
 }
 
 // FaultWord records the first fault: its place in the plan's Faults, counted from 1, and its value.

@@ -32,6 +32,9 @@ func Unmap(mapping []byte) {
 	release(mapping)
 }
 
+// Left is the bytes that could still be mapped, at least 1, or 0 if that is unknown.
+func Left() int64 { return min(max(Capacity()-held.Load(), 1), Capacity()) }
+
 // Room reports whether Go's heap could grow by so many bytes.
 func Room(bytes int64) bool {
 	const arena = 64 << 20 // the heap grows in steps of this size

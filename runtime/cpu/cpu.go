@@ -11,6 +11,7 @@ import (
 	"unsafe"
 
 	"github.com/stencilc/stencilc/codegen/cfamily"
+	"github.com/stencilc/stencilc/internal/pages"
 	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/runtime/driver"
 	"github.com/stencilc/stencilc/runtime/internal/dl"
@@ -125,6 +126,7 @@ func (c *call) Run(ctx context.Context) error {
 	if c.fillSlots() {
 		c.serial = isSerial(c.plan, c.info, c.slots)
 	}
+	c.context.Limit = uint64(pages.Left()) // malloc promises memory that is not there
 	if ctx.Done() != nil {
 		defer c.watch(ctx)()
 	}

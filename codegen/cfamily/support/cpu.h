@@ -68,6 +68,7 @@ typedef struct {
     int64_t cancelled, done, total;
     int64_t fault, fault_value;
     sc_block *top; // the latest allocation that is held, or the empty block at the bottom
+    uint64_t limit, reserved; // the most bytes that the blocks may have, or 0 for any number, and those that they have
 } sc_context;
 
 //: sc_begin
@@ -111,14 +112,16 @@ static __attribute__((cold, noinline, unused)) int sc_fault(sc_context *ctx, int
 enum { SC_PAGE = 4096, SC_HUGE_PAGE = 2 << 20 };
 
 // Gives a block at least that many bytes, with its start on a huge page if it is large.
-SC_INLINE char *sc_reserve(sc_block *block, uint64_t bytes) {
+SC_INLINE char *sc_reserve(sc_context *ctx, sc_block *block, uint64_t bytes) {
     uint64_t page = bytes < SC_HUGE_PAGE ? 1 : SC_HUGE_PAGE;
     uint64_t pages = (bytes + page - 1) & -page;
     bool grows = block->bytes < pages + page;
     if (grows) {
         free(block->memory);
-        block->memory = malloc(pages + page);
+        ctx->reserved -= block->bytes;
+        block->memory = ctx->limit && ctx->reserved + pages > ctx->limit ? NULL : malloc(pages + page);
         block->bytes = block->memory ? pages + page : 0;
+        ctx->reserved += block->bytes;
     }
     if (!block->memory) return NULL;
     char *start = block->memory + (-(uintptr_t)block->memory & (page - 1));
@@ -139,7 +142,7 @@ SC_INLINE void *sc_alloc(sc_context *ctx, uint64_t bytes, bool zero, const void 
     block->below = ctx->top;
     block->place = ctx->top->place + 1255 * 64;
     uint64_t way = bytes < 64 * SC_PAGE ? SC_PAGE : 32 * SC_PAGE;
-    char *cells = sc_reserve(block, bytes + way);
+    char *cells = sc_reserve(ctx, block, bytes + way);
     if (!cells) return NULL;
     cells += ((uintptr_t)like + block->place - (uintptr_t)cells) & (way - 1);
     ctx->top = block;
@@ -154,6 +157,7 @@ SC_INLINE void sc_free(sc_context *ctx) {
     while (ctx->top) {
         sc_block *block = ctx->top;
         ctx->top = block->above;
+        ctx->reserved -= block->bytes;
         free(block->memory);
         free(block);
     }

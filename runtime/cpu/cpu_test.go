@@ -1,0 +1,75 @@
+package cpu
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/stencilc/stencilc/dsl"
+	"github.com/stencilc/stencilc/internal/pages"
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/runtime/driver"
+	"github.com/stencilc/stencilc/schedule"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// shift returns a call of a kernel that needs a second buffer, on a device with four threads.
+func shift(t *testing.T, cells int64) *call {
+	d, err := Open(4)
+	if err != nil {
+		t.Skip(err)
+	}
+	source := []byte("kernel shift(u: f64[N periodic], n: i64) { forall i in 0..n { u[i] = u[i-1] } }")
+	k := must(dsl.Compile("k.stencil", func(string) ([]byte, error) { return source, nil }, dsl.Options{})).Kernels[0]
+	p := must(d.Load(driver.Print(must(schedule.Lower(k, schedule.Options{Target: loop.C, Hardware: d.Info().Hardware})))))
+	u := must(d.Alloc(8 * cells))
+	c := must(p.Bind([]driver.Arg{{Memory: u}, {Value: ir.Value{Int: cells}}, {Value: ir.Value{Int: cells}}}))
+	t.Cleanup(func() { c.Close(); p.Close(); u.Free() })
+	return c.(*call)
+}
+
+func TestOnlySmallCallsRunInPlace(t *testing.T) {
+	c := shift(t, 1<<20)
+	for _, points := range []int64{1 << 20, 10, 1 << 20} {
+		c.args[1].Value.Int = points
+		if err := c.Run(t.Context()); err != nil || c.serial != (points == 10) {
+			t.Errorf("%d points: serial is %v; error %v", points, c.serial, err)
+		}
+	}
+}
+
+func TestWorkspaceCountsAgainstMemory(t *testing.T) {
+	c := shift(t, 4<<20)
+	capacity := pages.Capacity
+	defer func() { pages.Capacity = capacity }()
+	pages.Capacity = func() int64 { return 48 << 20 }
+	if err := c.Run(t.Context()); !errors.Is(err, driver.ErrOutOfMemory) {
+		t.Errorf("two buffers of 32 MiB in 48: got %v", err)
+	}
+	pages.Capacity = func() int64 { return 80 << 20 }
+	if err := c.Run(t.Context()); err != nil {
+		t.Errorf("two buffers of 32 MiB in 80: got %v", err)
+	}
+}
+
+func TestPinHoldsForOneGoroutine(t *testing.T) {
+	if _, known := threadID(); !known {
+		t.Skip("threads cannot be told apart here")
+	}
+	unpin := Pin()
+	Pin()()
+	other := make(chan bool)
+	go func() { other <- isPinned() }()
+	if <-other || !isPinned() {
+		t.Error("the wrong goroutine is pinned")
+	}
+	if unpin(); isPinned() {
+		t.Error("it is still pinned")
+	}
+}
