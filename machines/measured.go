@@ -54,8 +54,18 @@ type Overheads struct {
 	// in step adds to each sweep, by their number.
 	Fork    map[int]Seconds `yaml:"fork,omitempty,flow"`
 	Barrier map[int]Seconds `yaml:"barrier,omitempty,flow"`
+	// Exchange is what it costs a thread to read a line that another wrote in the sweep before, and to write one that another read.
+	Exchange Seconds `yaml:"shared line,omitempty"`
 	// Group is the time from one GPU work-group to the next, over the whole device, if they do nothing.
 	Group Seconds `yaml:"work-group,omitempty"`
+}
+
+// Overlap shows how well a core's loads from its first cache go on beside the transfers from some level.
+// It holds the cycles for a line of one kernel's results: with only its loads, with only its transfers, and with both.
+type Overlap struct {
+	Loads     float64 `yaml:"loads"`
+	Transfers float64 `yaml:"transfers"`
+	Together  float64 `yaml:"together"`
 }
 
 // GPU holds the limits that decide occupancy, for each compute unit unless they say otherwise.

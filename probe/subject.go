@@ -90,11 +90,14 @@ func (s *subject) run(ctx context.Context, repeats int64) (time.Duration, error)
 		calls, steps = repeats, 1
 	}
 	err := s.call.Set(s.steps, ir.Value{Int: steps})
-	start := time.Now()
-	for ; calls > 0 && err == nil; calls-- {
+	// Each call is timed on its own and the median stands for all, as in a benchmark: a mean would include the collector.
+	times := make([]float64, calls)
+	for i := 0; i < len(times) && err == nil; i++ {
+		start := time.Now()
 		err = s.call.Run(ctx)
+		times[i] = float64(time.Since(start))
 	}
-	return time.Since(start), err
+	return time.Duration(quantile(times, 0.5) * float64(calls)), err
 }
 
 // settle runs until the clock has risen, the system has spread new threads over the cores, and old ones have stopped spinning.

@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"os/signal"
 	"path"
 	"slices"
 	"time"
@@ -26,6 +27,7 @@ import (
 	"github.com/stencilc/stencilc/model/present"
 	"github.com/stencilc/stencilc/model/workload"
 	"github.com/stencilc/stencilc/runtime"
+	"github.com/stencilc/stencilc/runtime/cpu"
 	"github.com/stencilc/stencilc/runtime/driver"
 	"github.com/stencilc/stencilc/runtime/measure"
 	"github.com/stencilc/stencilc/schedule"
@@ -47,7 +49,11 @@ func main() {
 		Record record `cmd:"" help:"Measure the kernels."`
 		Judge  judge  `cmd:"" help:"Predict what was measured, and print the errors."`
 	}
-	command := kong.Parse(&commands)
+	defer cpu.Pin()()
+	// A call that can be interrupted costs a little more, and the command's calls can.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	command := kong.Parse(&commands, kong.BindFor(ctx))
 	command.FatalIfErrorf(command.Run())
 }
 
@@ -80,7 +86,7 @@ type record struct {
 	Updates  float64       `help:"Take fewer steps where a call would make more updates than this."`
 }
 
-func (r *record) Run() error {
+func (r *record) Run(ctx context.Context) error {
 	device, err := runtime.Open(runtime.Options{Target: r.Target, Threads: r.Threads})
 	if err != nil {
 		return err
@@ -92,7 +98,7 @@ func (r *record) Run() error {
 	}
 	var samples []sample
 	for _, file := range files {
-		measured, err := r.measure(device, file)
+		measured, err := r.measure(ctx, device, file)
 		if err != nil {
 			return fmt.Errorf("%s: %w", file, err)
 		}
@@ -108,7 +114,7 @@ func (r *record) Run() error {
 	return nil
 }
 
-func (r *record) measure(device *runtime.Device, file string) (samples []sample, err error) {
+func (r *record) measure(ctx context.Context, device *runtime.Device, file string) (samples []sample, err error) {
 	k, err := compile(file)
 	if err != nil {
 		return nil, err
@@ -123,7 +129,7 @@ func (r *record) measure(device *runtime.Device, file string) (samples []sample,
 		if sweeps := sweepsAt(k, size); r.Updates > 0 && sweeps[0].Runs > 1 && workload.Updates(sweeps) > r.Updates {
 			s.Steps = 2 * int64(math.Ceil(sweeps[0].Runs*r.Updates/workload.Updates(sweeps)/2))
 		}
-		result, err := measure.Run(context.Background(), kernel, measure.Options{Values: s.values(k), Budget: r.Time})
+		result, err := measure.Run(ctx, kernel, measure.Options{Values: s.values(k), Budget: r.Time})
 		if err != nil {
 			return nil, err
 		}
