@@ -57,6 +57,32 @@ func (n *Nest) Reach() []float64 {
 	return reach
 }
 
+// Streams is the number of rows that an iteration touches: accesses that lie side by side count as one.
+func (n *Nest) Streams() int {
+	const beside = 256 // bytes
+	rows := 0
+	for _, stream := range n.streams() {
+		for i, a := range stream {
+			if i == 0 || a.Offset-stream[i-1].Offset >= beside {
+				rows++
+			}
+		}
+	}
+	return rows
+}
+
+// Halo is the bytes that a slice of the outermost loop reads beyond its two ends together.
+func (n *Nest) Halo() float64 {
+	bytes := 0.0
+	for _, stream := range n.streams() {
+		a := stream[0]
+		for _, c := range n.clusters(stream, a.Cell) {
+			bytes += c.reach[0] * n.footprint(a, 1, make([]float64, len(n.Loops)), a.Cell)
+		}
+	}
+	return bytes
+}
+
 // cluster is the accesses of a stream that touch the same lines, sooner or later.
 type cluster struct {
 	origin  float64

@@ -1,6 +1,10 @@
 package workload
 
 import (
+"cmp"
+"maps"
+"slices"
+
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/machines"
@@ -34,6 +38,13 @@ const (
 
 // Bytes is the size of i's operand.
 func (i Instruction) Bytes() float64 { return float64(i.Type.Size() * i.Lanes) }
+
+// Sorted lists the keys of counts in a fixed order, so that sums over them always round alike.
+func Sorted(counts map[Instruction]float64) []Instruction {
+	return slices.SortedFunc(maps.Keys(counts), func(a, b Instruction) int {
+		return cmp.Or(cmp.Compare(a.Op, b.Op), cmp.Compare(a.Type, b.Type), a.Lanes-b.Lanes)
+	})
+}
 
 // mixer counts the instructions of a loop body, as a C compiler would make them: it fuses products into
 // sums, moves what does not vary out of the loop, and folds constant offsets into addresses.

@@ -162,7 +162,8 @@ func (w *planWalker) worker(at place, c *loop.Call) bool {
 // enter adds the variables of a Worker or Device function to its caller's scope, whose names it shares.
 func enter(s *scope, f *loop.Func, args []*ir.Expr) {
 	for i, p := range f.Params {
-		if args[i].Var != p {
+		// Workers that hand their edges to one another share their parameters. The outermost call counts.
+		if _, bound := s.lets[p]; !bound && args[i].Var != p {
 			s.lets[p] = args[i]
 		}
 	}
