@@ -2,6 +2,7 @@ package probe
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -83,9 +84,16 @@ func imaginedCycles(t trial) float64 {
 	case "loads", "stores", "issue", "rows":
 		return 60 + n*map[string]float64{"loads": 16 * 0.5 / 4, "stores": 8.0 / 4, "issue": 42.0 / 6, "rows": 8 + 15}[t.kernel]
 	}
-	s, threads := streamNamed(t.kernel), float64(t.threads)
+	if t.kernel == "mirror" {
+		return 60 + n/float64(t.threads)*32*30
+	}
+	threads, loads := float64(t.threads), 0.0
+	if _, err := fmt.Sscanf(t.kernel, "taps%g", &loads); err == nil {
+		t.kernel = "copy"
+	}
+	s := streamNamed(t.kernel)
 	size, traffic := n*float64(s.Read.Bytes+s.Write.Bytes-s.ReadWrite.Bytes), s.moved(t.n)*s.Traffic()
-	cycles := s.moved(t.n) / 64
+	cycles := s.moved(t.n)/64 + n/8*loads
 	if size > threads*(32<<10) {
 		cycles += traffic / 64
 	}
@@ -116,6 +124,10 @@ func TestFindsTheFiguresOfAnImaginedCPU(t *testing.T) {
 	near(t, "a row", m.Overheads.Row, 5e-9, 0.01)
 	near(t, "a barrier", m.Overheads.Barrier[4], 900e-9, 0.01)
 	near(t, "a fork", m.Overheads.Fork[4], 600e-9, 0.01)
+	near(t, "a shared line", m.Overheads.Exchange, 10e-9, 0.01)
+	for _, l := range m.Levels[1:] {
+		near(t, "loads beside transfers from "+l.Name, l.Overlap.Together, l.Overlap.Loads+l.Overlap.Transfers-2, 0.01)
+	}
 	near(t, "the effective L3", m.Level("L3").Effective, 9<<20, 0.12)
 	near(t, "the link to L2", m.Level("L2").Upstream.Width, 64, 0.03)
 	near(t, "the link to L3", m.Level("L3").Upstream.Width, 16, 0.03)
