@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -69,7 +70,10 @@ func execute(args []string) (status int) {
 	if err != nil {
 		return report(usageError{err})
 	}
-	return report(command.Run())
+	if err = command.Run(); err != nil {
+		err = cmp.Or(ctx.Err(), err) // Ctrl-C reaches the C compiler too, and its death is no news
+	}
+	return report(err)
 }
 
 // interruptible returns a context that ends on Ctrl-C. A command that is deep in one long sweep

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -19,8 +20,15 @@ func printJSON(value any) error {
 // notice writes a line to standard error.
 func notice(format string, args ...any) { fmt.Fprintf(os.Stderr, "stencilc: "+format+"\n", args...) }
 
-// printError writes err to standard error, led by its source position or else by the program's name.
+// printError writes err, or each of those joined in it, to standard error,
+// led by its source position or else by the program's name.
 func printError(err error) {
+	if several, ok := err.(interface{ Unwrap() []error }); ok && errors.Join(several.Unwrap()...).Error() == err.Error() {
+		for _, one := range several.Unwrap() {
+			printError(one)
+		}
+		return
+	}
 	text := strings.TrimRight(err.Error(), "\n")
 	if regexp.MustCompile(`^.*?:\d+:\d+: `).MatchString(text) {
 		fmt.Fprintln(os.Stderr, text)

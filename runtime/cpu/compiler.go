@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -55,7 +56,7 @@ func identify(command []string) string {
 	return identity.String()
 }
 
-// flagSets lists the ways to compile, best first. None has -ffast-math, which drops NaNs and can
+// flagSets lists the flags with OpenMP and those without. Neither has -ffast-math, which drops NaNs and can
 // change the rounding mode of the whole process.
 func flagSets() [][]string {
 	native := "-mcpu=native"
@@ -78,14 +79,12 @@ func (c *compiler) load(source []byte) (dl.Library, error) {
 			}
 		}
 	}
-	var err error
-	for i, flags := range sets {
-		var library dl.Library
-		if library, err = c.build(source, flags, entries[i]); err == nil {
-			return library, nil
-		}
+	library, err := c.build(source, sets[0], entries[0])
+	// Any other failure, such as a compiler that was killed, must not leave a serial build in the cache.
+	if err != nil && regexp.MustCompile(`(?i)openmp|omp\.h|\bl(ib)?[gi]?omp`).MatchString(err.Error()) {
+		return c.build(source, sets[1], entries[1])
 	}
-	return dl.Library{}, err
+	return library, err
 }
 
 // build compiles source, loads it and stores it in entry.
