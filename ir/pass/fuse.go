@@ -195,7 +195,11 @@ func (f *fuser) substitute(p producer, body, fused []ir.Stmt, known facts) error
 			if len(reads)*size(p.Exprs()...) > maxMergedNodes*len(p.Stores) {
 				return errors.New("the sweep that reads it would grow too large")
 			}
-			fused[i], waiting = p.into(s, known), waiting-1
+			consumer := p.into(s, known)
+			if !p.box.nearlyFills(p.field) && tests(consumer) > tests(s) { // lowering expects such tests to pass
+				return errors.New("only a part of it is written")
+			}
+			fused[i], waiting = consumer, waiting-1
 		}
 		for field := range effects.Written {
 			if inputs[field] && (changed == nil || field.Name < changed.Name) {
@@ -208,6 +212,11 @@ func (f *fuser) substitute(p producer, body, fused []ir.Stmt, known facts) error
 		return errors.New("it is read by something other than the sweeps that follow in its block")
 	}
 	return nil
+}
+
+// tests counts the tests of subscripts in s.
+func tests(s *ir.Sweep) int {
+	return len(filter(slices.Collect(ir.Walk(s.Exprs()...)), func(e *ir.Expr) bool { return e.Op == ir.OpInside }))
 }
 
 // suits reports whether s computes about one value for each cell that it reads through a.

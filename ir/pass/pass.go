@@ -5,8 +5,8 @@
 //
 // Signature. Parameters and sizes keep their order, and sizes and real scalars keep their variables.
 // A complex field becomes a real one of the same name with a last axis of extent 2, and a complex scalar
-// becomes two real ones. No complex type remains. Calls remain only where they lead to
-// recursion, reshape a field or would make the kernel too large.
+// becomes two real ones. No complex type remains. Calls remain only where they lead to recursion,
+// reshape a field or would make the kernel too large.
 //
 // Ranges. No store has ranges of its own, and only a repeat has a step. A sweep's first [Box] ranges use
 // no index, read no field and cannot fault; the last of them runs along the stores' contiguous axis. The
@@ -23,15 +23,17 @@
 //	a store                   Guard is inside(i, n) || fault
 //
 // Guards that can be proved are left out. Those that the first and last point decide are asserts before the
-// sweep or the loop, or part of a reduction's bound. An assert's Value is valid only if it fails. Sweep.Values holds only what can fault and is not evaluated by a store, and a sweep that is
-// there only for its faults has no stores.
+// sweep or the loop, or part of a reduction's bound. An assert's Value is valid only if it fails.
+// Sweep.Values holds only what can fault and is not evaluated by a store, and a sweep that is there only for
+// its faults has no stores. Where a run has several faults, any one of them may be reported.
 //
 // Integers. Signed arithmetic that may overflow is done in the unsigned type, except for the addition of
 // an accumulating store. Subscripts and bounds that are polynomials in indices, sizes, counters, scalars
 // and 32-bit data stay I64. Values that are sure to fit, such as sums of bytes, are I32.
 //
 // Reductions. Only sweeps hold them. One that does not depend on the whole box has a sweep of its own,
-// which stores it in a scratch field. So has a let that reads cells, unless a subscript or bound needs it.
+// which stores it in a scratch field. A let that reads cells is no host variable unless a subscript or
+// bound needs it: it too goes to a scratch field, or is computed where it is used.
 //
 // Accumulation. A store accumulates only where points may really collide. Its sweep then has only
 // accumulating stores, and does not read their fields.

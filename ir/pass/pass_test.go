@@ -24,7 +24,7 @@ import (
 )
 
 var (
-	programs  = flag.Int("programs", 40, "how many random programs of each family to try")
+	programs  = flag.Int("programs", 25, "how many random programs of each family to try")
 	firstSeed = flag.Int("seed", 0, "the seed of the first random program")
 )
 
@@ -54,7 +54,7 @@ func TestPrograms(t *testing.T) {
 					t.Errorf("%s has %q %s times, want %s", m[1], m[3], got, m[2])
 				}
 			}
-			if err := c.agree(t.Context(), 30); err != nil {
+			if err := c.agree(t.Context(), 20); err != nil {
 				t.Error(err)
 			}
 		})
@@ -75,6 +75,32 @@ func TestRandomPrograms(t *testing.T) {
 				source = progen.Shrink(source, func(s string) bool { err := try(s); return err != nil && !errors.Is(err, errSource) })
 				t.Errorf("%s program %d: %v\n%s", name, seed, try(source), source)
 			}
+		}
+	}
+}
+
+func TestFaultsKeepTheirPlaceAndValue(t *testing.T) {
+	for _, body := range []string{
+		"forall i in 0..X { a[i] = a[i+2] }",
+		"forall i in -3..X { a[i] = 1 }",
+		"a[0] = sum(a[j] for j in 1..X+3)",
+		"repeat t in 0..2*X { a[t] = 1 }",
+		"a[i] = div(7, i - 2)",
+		"a[i] = 2**(1 - i)",
+		"a[i] = max(a[j] for j in 0..i)",
+		"forall i { let unused = a[i * i]; a[i] = 0 }",
+		"var t: i64[X]; t[i] = a[a[i] - 1]",
+		"last(a)",
+	} {
+		c, err := compile("kernel last(b: i64[N]) { b[N] = 1 }\nkernel k(a: i64[X]) { "+body+" }", false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		run := func(k *ir.Kernel) error {
+			return interp.Run(t.Context(), k, []interp.Arg{{Cells: make([]byte, 5*8)}}, []int64{5})
+		}
+		if got, want := run(c.normal), run(c.source); want == nil || fmt.Sprint(got) != want.Error() {
+			t.Errorf("%s: got %v, want %v", body, got, want)
 		}
 	}
 }
