@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"math"
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
@@ -82,7 +83,7 @@ func (p *plan) overheads(threads []int, lanes float64) {
 		tiny.alone = true
 		call := p.time(tiny)
 		p.then(func() {
-			sweep, rest := machines.Seconds(step.seconds()), machines.Seconds(max(call.seconds()-step.seconds(), 0))
+			sweep, rest := machines.Seconds(p.quickestSweep(n)), machines.Seconds(max(call.seconds()-step.seconds(), 0))
 			if n == 1 {
 				o.Sweep, o.Call = sweep, rest
 			} else {
@@ -95,6 +96,18 @@ func (p *plan) overheads(threads []int, lanes float64) {
 		stores := 32 / lanes * p.m.Core.Cycles[ir.F64.String()][machines.OpStore] / float64(p.m.Clock)
 		o.Row = machines.Seconds(max(perRow()-stores, 0))
 	})
+}
+
+// quickestSweep is the least time of any copy on so many threads. That is the tiny one's,
+// unless it was disturbed; an overhead that is too high would spoil every figure that it is taken from.
+func (p *plan) quickestSweep(threads int) float64 {
+	least := math.Inf(1)
+	for _, t := range p.timings {
+		if t.threads == threads && t.program == streamProgram("copy", allThreads) {
+			least = min(least, t.seconds())
+		}
+	}
+	return least
 }
 
 // levels plans each level's bandwidth by number of cores. A cache that is private to a core is measured on one.

@@ -24,7 +24,7 @@ const DefaultBudget = 45 * time.Second
 type Options struct {
 	// Device is the device. On a CPU, its Threads limits the cores that are measured.
 	Device runtime.Options
-	// Budget is the time after which no further round starts. One round runs in any case.
+	// Budget is how long to measure. One whole round runs in any case.
 	Budget time.Duration
 	// Progress, if set, is told what is being done, and what part of the whole has been.
 	Progress func(activity string, done float64)

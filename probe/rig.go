@@ -61,7 +61,7 @@ func (r *rig) report(activity string, rounds float64) {
 	}
 }
 
-// measure runs rounds of all timings for as long as another fits into the budget.
+// measure runs rounds of all timings until the budget is spent.
 func (r *rig) measure(ctx context.Context, timings []*timing) error {
 	if err := r.compile(ctx, timings); err != nil {
 		return err
@@ -69,15 +69,14 @@ func (r *rig) measure(ctx context.Context, timings []*timing) error {
 	// Changing the number of threads takes time to settle, so it is done seldom.
 	timings = slices.SortedStableFunc(slices.Values(timings), func(a, b *timing) int { return a.threads - b.threads })
 	for round := range maxRounds {
-		start := time.Now()
 		for i, t := range timings {
+			if round > 0 && time.Since(r.start) > r.budget {
+				return nil
+			}
 			r.report(fmt.Sprintf("round %d: %s", round+1, t.activity), float64(round)+float64(i)/float64(len(timings)))
 			if err := r.sample(ctx, t); err != nil {
 				return fmt.Errorf("measuring %s: %w", t.activity, err)
 			}
-		}
-		if time.Since(r.start)+time.Since(start) > r.budget {
-			break
 		}
 	}
 	return nil

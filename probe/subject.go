@@ -100,13 +100,21 @@ func (s *subject) run(ctx context.Context, repeats int64) (time.Duration, error)
 	return time.Duration(quantile(times, 0.5) * float64(calls)), err
 }
 
-// settle runs until the clock has risen, the system has spread new threads over the cores, and old ones have stopped spinning.
-func (s *subject) settle(ctx context.Context) (err error) {
-	const settling = 60 * time.Millisecond
-	for start := time.Now(); err == nil && time.Since(start) < settling; {
-		_, err = s.run(ctx, 4)
+// settle runs a short trial until the clock has risen and the system has spread the threads over the cores.
+// Until then two may share a core, and each step takes a time slice.
+func (s *subject) settle(ctx context.Context) error {
+	const calm, patience = 50 * time.Millisecond, time.Second
+	start := time.Now()
+	for stalled := start; time.Since(stalled) < calm && time.Since(start) < patience; {
+		took, err := s.run(ctx, 1)
+		if err != nil {
+			return err
+		}
+		if took > time.Millisecond {
+			stalled = time.Now()
+		}
 	}
-	return err
+	return nil
 }
 
 // calibrate returns how many repeats make a sample.

@@ -33,7 +33,7 @@ const busySpread = 0.15
 
 type machineProbeCmd struct {
 	Output string        `short:"o" placeholder:"M.yml" help:"Also write the description to this file."`
-	Budget time.Duration `placeholder:"45s" help:"Start no round of measurements that would end after this time (default: 45s)."`
+	Budget time.Duration `placeholder:"45s" help:"Stop after this time, once everything has been measured (default: 45s)."`
 	deviceFlags
 	jsonFlag
 }
