@@ -14,7 +14,7 @@ const (
 	minClock      = 1e6
 	maxLevels     = 16
 	maxCores      = 1 << 16
-	maxCacheLines = 1 << 28
+	maxCacheLines = 1 << 25
 	maxLineSize   = 1 << 16
 )
 
