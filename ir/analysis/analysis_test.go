@@ -119,6 +119,7 @@ func TestCollision(t *testing.T) {
 		{"even and odd", sweep(ranges{allI}, nil, subs{twice}, subs{ir.Plus(twice, 1)}), false},
 		{"even and even", sweep(ranges{allI}, nil, subs{twice}, subs{ir.Plus(twice, 2)}), true},
 		{"step 2", sweep(ranges{everyOther(allI)}, nil, subs{i}, subs{ir.Plus(i, 1)}), false},
+		{"steps from data", sweep(ranges{allI, everyOther(span(j, ir.New(ir.OpPopcount, ir.I64, i), m))}, nil, subs{i, j}), false},
 		{"reversed", sweep(ranges{allI}, nil, subs{ir.Sub(n, i)}), false},
 		{"two halves", sweep(ranges{span(i, zero, ir.Div(n, two))}, nil, subs{i}, subs{ir.Sub(ir.Plus(n, -1), i)}), false},
 		{"flattened", sweep(ranges{allI, allJ}, nil, subs{ir.Add(ir.Mul(i, m), j)}), false},

@@ -176,13 +176,21 @@ func (s *solver) run() Overlap {
 		case !studied:
 			s.study()
 			studied = true
-		case len(s.differences(s.indices)) == 0:
+		case !slices.ContainsFunc(s.differences(s.indices), func(d poly) bool { return !isAmong(d, equations) }):
 			return s.unlessOverflowed(SamePoint)
 		default:
 			return AnyPoints
 		}
 	}
 	return AnyPoints
+}
+
+// isAmong reports whether one of equations, none of which is impossible, says that d is zero.
+func isAmong(d poly, equations []poly) bool {
+	return slices.ContainsFunc(equations, func(q poly) bool {
+		q = q.tightened()
+		return slices.Equal(q, d) || slices.Equal(q, d.negated())
+	})
 }
 
 func (s *solver) unlessOverflowed(o Overlap) Overlap {
