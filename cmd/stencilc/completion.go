@@ -8,7 +8,9 @@ import (
 	"github.com/alecthomas/kong"
 )
 
-func init() { register("completion", "Print a script that completes commands in a shell.", &completionCmd{}) }
+func init() {
+	register("completion", "Print a script that completes commands in a shell.", &completionCmd{})
+}
 
 type completionCmd struct {
 	Shell string   `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
