@@ -20,6 +20,8 @@ const (
 	operationsPerCycle = 3
 	// rowsPerCycle is for vectors that come from, or go to, the second cache.
 	rowsPerCycle = 0.7
+	// startCycles is each vector's share of starting a row, for rows of middling length.
+	startCycles = 3
 )
 
 // cycles estimates the time for each vector of points of blk, with its data in the second cache.
@@ -69,7 +71,7 @@ func (r *rows) cycles(blk *block) float64 {
 	slots, planes := r.traffic(loads)
 	spills := max(0, carried+len(blk.stores)+4-r.registers)
 	inCore := max(float64(slots+2*spills)/loadsPerCycle, float64(operations)/operationsPerCycle)
-	return (inCore + float64(planes+2*len(blk.stores))/rowsPerCycle) / float64(volume(blk.shape))
+	return (startCycles + inCore + float64(planes+2*len(blk.stores))/rowsPerCycle) / float64(volume(blk.shape))
 }
 
 // traffic counts the turns that loads take at the first cache, where one that straddles two lines takes

@@ -34,6 +34,8 @@ type Choices struct {
 	Tile []int `key:"tile"`
 	// Band is how many tiles abreast a thread takes through the grid when blocking in time.
 	Band int `key:"band"`
+	// Pad runs a time loop on copies of its fields whose rows are whole vectors.
+	Pad lower.Switch `key:"pad"`
 	// Flush has time loops round subnormal results to zero.
 	Flush lower.Switch `key:"flush"`
 	// Grain is the least work that is shared among threads, in scalar operations.
@@ -49,7 +51,7 @@ func Random(r *rand.Rand) Choices {
 	return Choices{
 		Vector: pick(0, 0, 1, 16, 32),
 		Unroll: []int{pick(0, 1, 2, 3), pick(0, 1, 2, 3), pick(0, 1, 2)},
-		Slide:  lower.Switch(r.IntN(3)), Stream: lower.Switch(r.IntN(3)), Flush: lower.Switch(2 * r.IntN(2)),
+		Slide:  lower.Switch(r.IntN(3)), Stream: lower.Switch(r.IntN(3)), Pad: lower.Switch(r.IntN(3)), Flush: lower.Switch(2 * r.IntN(2)),
 		Depth: pick(0, 1, 2, 3, 4, 5, 8),
 		Tile:  []int{pick(1, 2, 3, 5), pick(1, 2, 4, 7), pick(1, 3, 8, 21, 64)},
 		Band:  pick(0, 1, 2, 3), Grain: pick(0, 1, 1, 1),
@@ -114,6 +116,7 @@ func (t *target) record(b *lower.Builder) {
 	number("vector", t.Vector)
 	word("slide", t.Slide)
 	word("stream", t.Stream)
+	word("pad", t.Pad)
 	word("flush", t.Flush)
 	number("grain", t.Grain)
 }

@@ -181,7 +181,7 @@ func (t *tiler) bands() {
 		t.setDepth(ir.Int(maxFreeDepth))
 	} else {
 		lean := ir.Select(t.cached,
-			ir.Min(ir.Div(percent(cache(2), 80), ir.Mul(section, extent)), ir.Div(ir.Mul(ir.Int(2), t.extent(a)), ir.Plus(t.threads, 1))),
+			ir.Min(ir.Div(percent(cache(2), 60), ir.Mul(section, extent)), ir.Div(ir.Mul(ir.Int(2), t.extent(a)), ir.Plus(t.threads, 1))),
 			ir.Min(squareRoot(ir.Div(cells, ir.Int(2))), ir.Sub(ir.Div(cells, ir.Min(width, extent)), t.size[a])))
 		t.setDepth(ir.Min(ir.Div(lean, ir.Int(slope)), ir.Int(maxDepth)))
 	}

@@ -65,10 +65,28 @@ func (t *target) Loop(b *lower.Builder, r *ir.Repeat) bool {
 				grid, after = whole, rest
 			}
 		}
-		t.newTimeLoop(b, grid, regular).emit(b)
+		t.runLoop(b.In(b.Block), grid, regular)
 		b.Lower(after)
 	})
 	return true
+}
+
+// runLoop emits grid, of whose stages the first regular are not the epilogue.
+func (t *target) runLoop(b *lower.Builder, grid *lower.TimeLoop, regular int) {
+	p := t.pad(b, grid)
+	if p == nil {
+		t.newTimeLoop(b, grid, regular).emit(b, grid)
+		return
+	}
+	padded := *grid.Repeat
+	padded.Body = pass.WithFields(padded.Body, p.views)
+	onViews, err := lower.AnalyseLoop(&padded, b.Facts)
+	if err != nil {
+		panic(fmt.Sprintf("a loop lost its grid when padded: %v", err))
+	}
+	l := t.newTimeLoop(b, onViews, regular)
+	l.emit(b, grid)
+	p.finish(b, l)
 }
 
 // analyse is [lower.AnalyseLoop] for a loop that has its second buffers.
@@ -109,7 +127,8 @@ func (t *target) newTimeLoop(b *lower.Builder, grid *lower.TimeLoop, regular int
 	return l
 }
 
-func (l *timeLoop) emit(b *lower.Builder) {
+// emit runs the loop. The model is told about the stages of written, which differ only in their layout.
+func (l *timeLoop) emit(b *lower.Builder, written *lower.TimeLoop) {
 	r := l.Repeat
 	steps := r.Range
 	steps.Lo, steps.Hi = b.Checked(r.Lo), b.Checked(r.Hi)
@@ -147,7 +166,7 @@ func (l *timeLoop) emit(b *lower.Builder) {
 	for i, s := range l.Stages {
 		n := l.nests[s.Sweep]
 		d := loop.Nest{Depth: ir.Select(tiles.blocked, tiles.depth, ir.Int(1)), Tile: tiles.of(s, n.box)}
-		if n.sweep = s.Sweep; i >= l.regular {
+		if n.sweep = written.Stages[i].Sweep; i >= l.regular {
 			d.Runs = ir.Mul(b.Runs, ir.Mod(l.steps, ir.Int(2)))
 		}
 		n.describe(b.Inside(r, b.Block), d)
@@ -217,13 +236,13 @@ func (l *timeLoop) pointers(host *lower.Builder, b *lower.Block) map[*ir.Var]*ir
 	return own
 }
 
-// rotate makes the swaps of some steps: of a thread's own pointers, or of the host's if own is nil.
+// rotate makes the swaps of some steps: of the pointers in own, or of the host's if own is nil.
 func (l *timeLoop) rotate(b *lower.Builder, steps *ir.Expr, own map[*ir.Var]*ir.Expr) {
 	b.For("turn", ir.Int(0), ir.Mod(steps, ir.Int(l.rotation.period)), nil, func(block *lower.Block, _ *ir.Expr) {
 		for _, s := range l.Repeat.Body {
 			if swap, ok := s.(*ir.Swap); ok && own == nil {
 				b.In(block).Lower([]ir.Stmt{swap})
-			} else if ok {
+			} else if ok && own[b.Pointer(swap.A)] != nil {
 				block.Emit(&loop.Swap{A: own[b.Pointer(swap.A)].Var, B: own[b.Pointer(swap.B)].Var})
 			}
 		}
