@@ -51,10 +51,10 @@ SC_INLINE void sc_pause(void) {
 //: sc_await
 #include <sched.h>
 
-// Spins for some microseconds, and then lets the thread that it waits for have the core.
+// Spins for about half a millisecond, and then lets the thread that it waits for have the core.
 SC_INLINE void sc_await(const int64_t *counter, int64_t n) {
     for (int64_t spins = 0; __atomic_load_n(counter, __ATOMIC_ACQUIRE) < n; spins++) {
-        if (spins < 1000) {
+        if (spins < 30000) {
             sc_pause();
         } else {
             sched_yield();
