@@ -1,7 +1,6 @@
 package cpu
 
 import (
-	"math"
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
@@ -13,8 +12,12 @@ import (
 // hundred times as long over those. A time loop may then round them to zero, but only while that is lost in
 // the rounding of its fields: before each round it looks for a cell in each field that dwarfs them.
 
-// flushRound is the most steps that pass between two such looks.
-const flushRound = 256
+// margins gives, for each type, the magnitude that counts as large, and about how many steps pass between
+// two looks. A field would have to shrink by a sixth at each of them for a subnormal to matter.
+var margins = map[ir.Type]struct {
+	large float64
+	steps int
+}{ir.F32: {0x1p-30, 256}, ir.F64: {0x1p-300, 2048}}
 
 // What a look at some cells finds. The greatest over a field's slices is the field's.
 const (
@@ -22,15 +25,6 @@ const (
 	allSmall
 	someLarge
 )
-
-// large is the magnitude beside which a subnormal of type t is nothing, even after a steep decay.
-func large(t ir.Type) *ir.Expr {
-	exponent := -300
-	if t == ir.F32 {
-		exponent = -30
-	}
-	return ir.Const(t, ir.Value{Re: math.Ldexp(1, exponent)})
-}
 
 // watched lists the fields whose cells decide whether the loop flushes subnormals. It is empty if it never
 // looks: because the code is scalar, no stage reaches a neighbour, or the schedule has decided.
@@ -85,7 +79,7 @@ func look(b *lower.Block, cells *ir.Expr, r ir.Range) *ir.Expr {
 		size := b.Let("size", ir.New(ir.OpAbs, cells.Type, loop.At(cells, cell)))
 		b.If(ir.Less(ir.Number(size.Type, 0), size), func(b *lower.Block) {
 			b.Assign(found, ir.Int(allSmall))
-			b.If(atLeast(size, large(size.Type)), func(b *lower.Block) {
+			b.If(atLeast(size, ir.Const(size.Type, ir.Value{Re: margins[size.Type].large})), func(b *lower.Block) {
 				b.Assign(found, ir.Int(someLarge))
 				b.Emit(&loop.Break{})
 			})

@@ -20,6 +20,8 @@ const (
 	stridedRows = 8
 	// fewPoints is how many cells a tile must have for each scattered point, which every tile looks at.
 	fewPoints = 16
+	// manySteps is how many steps repay the blocking of a grid that the last cache holds.
+	manySteps = 16
 	// workPerByte is the work, for each byte of the grid, beyond which a step does not wait for memory.
 	workPerByte = 2
 )
@@ -53,6 +55,8 @@ type tiler struct {
 	cell, threads *ir.Expr
 	// cached says that the threads' second caches hold the whole grid.
 	cached *ir.Expr
+	// near says that a tile fits the first cache.
+	near *ir.Expr
 }
 
 func percent(e *ir.Expr, n int) *ir.Expr { return ir.Mul(ir.Div(e, ir.Int(100)), ir.Int(n)) }
@@ -69,7 +73,7 @@ func evenly(total, size *ir.Expr) *ir.Expr {
 
 // planTiles defines the loop's tiling.
 func (l *timeLoop) planTiles(b *lower.Builder, work *ir.Expr) *tiling {
-	t := &tiler{timeLoop: l, b: b, main: l.nests[l.Main.Sweep]}
+	t := &tiler{timeLoop: l, b: b, main: l.nests[l.Main.Sweep], near: ir.Truth(len(l.cut) == 1)}
 	t.tiling = &tiling{work: work, size: make([]*ir.Expr, len(l.Axes)), along: l.cut[0], across: -1, band: ir.Int(1)}
 	var sweeps []*ir.Sweep
 	for _, s := range l.Stages {
@@ -117,9 +121,9 @@ func (t *tiler) section(except ...int) *ir.Expr {
 	return t.b.Setting("section", bytes)
 }
 
-// setDepth defines passes of equal depth, each of about most steps or fewer.
-func (t *tiler) setDepth(most *ir.Expr) {
-	depth := evenly(t.steps, ir.Max(most, ir.Int(1)))
+// setDepth defines passes of equal depth, at most most, whose number is a multiple of groups.
+func (t *tiler) setDepth(most, groups *ir.Expr) {
+	depth := evenly(ir.CeilDiv(t.steps, groups), ir.Max(most, ir.Int(1)))
 	if t.Depth > 0 {
 		depth = clamp(t.steps, ir.Int(1), ir.Int(t.Depth))
 	}
@@ -138,13 +142,13 @@ func (t *tiler) line() {
 		// Threads follow each other through the grid, each on a pass of its own.
 		t.set(g, multipleOf(size, t.unit(g)))
 		fit := ir.Div(t.farBytes(), ir.Mul(section, ir.Int(max(t.slope(g), 1))))
-		t.setDepth(ir.Min(fit, ir.Int(maxDepth), ir.CeilDiv(t.steps, t.threads)))
+		t.setDepth(ir.Min(fit, ir.Int(maxDepth)), t.threads)
 		return
 	}
 	t.along, t.across = -1, g
 	length := ir.Max(t.extent(g), ir.Int(1))
 	t.set(g, multipleOf(ir.Min(size, ir.Plus(ir.CeilDiv(length, t.threads), t.unit(g)-1)), t.unit(g)))
-	t.setDepth(ir.Int(maxFreeDepth))
+	t.setDepth(ir.Int(maxFreeDepth), ir.Int(1))
 	t.band = t.b.Setting("band", given(t.Band, ir.CeilDiv(length, ir.Mul(t.size[g], ir.Int(evenSlices), t.threads))))
 }
 
@@ -163,11 +167,11 @@ func (t *tiler) bands() {
 		t.set(g, size)
 	}
 	section := t.section(a, c)
-	var length, width, far *ir.Expr
+	var length, width *ir.Expr
 	if c == last {
-		length, width, far = t.flatTile(section)
+		length, width = t.flatTile(section)
 	} else {
-		length, width, far = t.solidTile(section)
+		length, width = t.solidTile(section)
 	}
 	if t.skews[a].none() {
 		length = ir.Int(t.unit(a))
@@ -175,29 +179,36 @@ func (t *tiler) bands() {
 	t.set(a, multipleOf(length, t.unit(a)))
 	width = t.b.Setting("width", given(along(t.Tile, c, len(t.Axes)), width))
 	extent := ir.Max(t.extent(c), ir.Int(1))
-	cells := t.b.Setting("far_cells", ir.Div(far, section))
+	cells := t.b.Setting("far_cells", ir.Div(t.farBytes(), section))
 	slope := max(t.slope(a), t.slope(c))
 	if slope == 0 {
-		t.setDepth(ir.Int(maxFreeDepth))
+		t.setDepth(ir.Int(maxFreeDepth), ir.Int(1))
 	} else {
 		lean := ir.Select(t.cached,
 			ir.Min(ir.Div(percent(cache(2), 60), ir.Mul(section, extent)), ir.Div(ir.Mul(ir.Int(2), t.extent(a)), ir.Plus(t.threads, 1))),
 			ir.Min(squareRoot(ir.Div(cells, ir.Int(2))), ir.Sub(ir.Div(cells, ir.Min(width, extent)), t.size[a])))
-		t.setDepth(ir.Min(ir.Div(lean, ir.Int(slope)), ir.Int(maxDepth)))
+		t.setDepth(ir.Min(ir.Div(lean, ir.Int(slope)), ir.Int(maxDepth)), ir.Select(t.cached, t.threads, ir.Int(1)))
 	}
 	if t.Band > 0 {
 		t.set(c, width)
 		t.band = ir.Int(t.Band)
 		return
 	}
-	// There are as many bands for each thread, unless that makes them thin. A cached grid is one band.
+	// There are as many bands for each thread, unless that makes them thin. One band that fits is better
+	// still, if there are passes for all threads: it has no edges at which they share cache lines.
 	span := t.b.Setting("span", ir.Add(extent, t.lean(c, t.depth)))
 	fit := ir.Max(ir.Div(cells, ir.Add(t.size[a], t.skews[a].total(t.depth))), ir.Int(1))
 	count := ir.Mul(ir.CeilDiv(span, ir.Mul(fit, t.threads)), t.threads)
 	thinnest := ir.Int(max(4*t.slope(c), 4*t.unit(c)))
 	wide := ir.Max(ir.CeilDiv(span, count), thinnest)
 	if slope > 0 {
-		wide = ir.Select(t.cached, span, wide)
+		passes := ir.CeilDiv(t.steps, t.depth)
+		long := atLeast(t.extent(a), ir.Mul(ir.Int(evenSlices), t.threads, ir.Add(t.size[a], t.skews[a].total(t.depth))))
+		if t.Axes[a].Period != nil {
+			long = ir.Truth(false)
+		}
+		even := ir.Any(ir.Compare(ir.OpEq, ir.Mod(passes, t.threads), ir.Int(0)), atLeast(passes, ir.Mul(ir.Int(evenSlices), t.threads)))
+		wide = ir.Select(ir.Any(t.cached, ir.All(atLeast(fit, span), even, long)), span, wide)
 	}
 	wide = t.b.Setting("band_width", wide)
 	t.band = t.b.Setting("band", ir.Max(ir.Div(ir.Add(wide, ir.Div(width, ir.Int(2))), width), ir.Int(1)))
@@ -206,11 +217,11 @@ func (t *tiler) bands() {
 }
 
 // flatTile shapes a tile whose width runs along the rows: for the first cache if some rows fit there, and
-// else for the second. It also returns the bytes of the cache behind that one.
-func (t *tiler) flatTile(section *ir.Expr) (length, width, far *ir.Expr) {
+// else for the second.
+func (t *tiler) flatTile(section *ir.Expr) (length, width *ir.Expr) {
 	a, c := t.along, t.across
 	if t.main.strided() {
-		return ir.Int(t.unit(a)), ir.Int(stridedRows), t.farBytes()
+		return ir.Int(t.unit(a)), ir.Int(stridedRows)
 	}
 	rows := func(bytes, width *ir.Expr) *ir.Expr {
 		return ir.Plus(ir.Div(bytes, ir.Mul(section, ir.Min(width, ir.Max(t.extent(c), ir.Int(1))))), -2*t.slope(a))
@@ -219,23 +230,33 @@ func (t *tiler) flatTile(section *ir.Expr) (length, width, far *ir.Expr) {
 	short, long, least := ir.Int(shortRow*lanes), ir.Int(longRow*lanes), ir.Int(max(2*t.slope(a), t.unit(a)))
 	few := t.b.Setting("near_rows", rows(percent(cache(1), 85), short))
 	near := t.b.Setting("near", atLeast(few, least))
-	return ir.Select(near, few, ir.Max(rows(percent(cache(2), 70), long), least)),
-		ir.Select(near, short, long), ir.Select(near, percent(cache(2), 70), t.farBytes())
+	t.near = near
+	return ir.Select(near, few, ir.Max(rows(percent(cache(2), 70), long), least)), ir.Select(near, short, long)
 }
 
 // solidTile shapes a tile of whole rows for the second cache: a square, or a few whole planes if they are small.
-func (t *tiler) solidTile(section *ir.Expr) (length, width, far *ir.Expr) {
+func (t *tiler) solidTile(section *ir.Expr) (length, width *ir.Expr) {
 	a, c := t.along, t.across
 	rows := t.b.Setting("near_rows", ir.Div(percent(cache(2), 70), section))
 	side := func(g int) *ir.Expr {
 		return ir.Max(ir.Plus(squareRoot(rows), -2*t.slope(g)), ir.Int(max(4*t.slope(g), t.unit(g))))
 	}
 	if t.skews[a].none() {
-		return ir.Int(1), ir.Max(ir.Div(rows, ir.Int(t.unit(a))), side(c)), t.farBytes()
+		return ir.Int(1), ir.Max(ir.Div(rows, ir.Int(t.unit(a))), side(c))
 	}
 	extent := ir.Max(t.extent(c), ir.Int(1))
 	planes := t.b.Setting("whole_planes", ir.Less(ir.Mul(extent, ir.Int(2*(t.unit(a)+2*t.slope(a)))), rows))
-	return ir.Select(planes, ir.Int(t.unit(a)), side(a)), ir.Select(planes, extent, side(c)), t.farBytes()
+	return ir.Select(planes, ir.Int(t.unit(a)), side(a)), ir.Select(planes, extent, side(c))
+}
+
+// following is the condition that every thread has a pass of its own, behind the one before.
+func (t *tiler) following() *ir.Expr {
+	g := t.along
+	inFlight := ir.Plus(ir.Div(t.extent(g), ir.Add(t.size[g], t.skews[g].total(t.depth))), 1)
+	if t.Axes[g].Period != nil {
+		inFlight = ir.Int(1)
+	}
+	return atLeast(ir.Min(inFlight, ir.CeilDiv(t.steps, t.depth)), t.threads)
 }
 
 // worthwhile is the condition under which tiles beat slabs.
@@ -243,15 +264,14 @@ func (t *tiler) worthwhile(bytes *ir.Expr) *ir.Expr {
 	if t.Depth > 0 {
 		return ir.Truth(t.Depth > 1 || len(t.Tile) > 0)
 	}
-	// A grid that the caches hold gains from tiles only if the threads can follow each other through it.
 	pays := ir.Less(ir.Mul(t.threads, cache(1)), bytes)
 	if g := t.along; g >= 0 && !t.skews[g].none() {
-		inFlight := ir.Plus(ir.Div(t.extent(g), ir.Add(t.size[g], t.skews[g].total(t.depth))), 1)
-		if t.Axes[g].Period != nil {
-			inFlight = ir.Int(1)
-		}
-		following := ir.Min(inFlight, ir.CeilDiv(t.steps, t.depth))
-		pays = ir.Any(ir.Not(t.cached), ir.All(pays, ir.Less(ir.Int(3), t.depth), atLeast(following, t.threads)))
+		// A cached grid moves from thread to thread with each pass. That must buy the first cache, or
+		// move no more than the edges of slabs would.
+		short := ir.Less(ir.Mul(ir.Int(2), t.extent(g)), ir.Mul(ir.Int(5), t.skews[g].total(ir.Plus(t.depth, 1))))
+		pays = ir.Any(ir.Not(t.cached), ir.All(pays, ir.Less(ir.Int(3), t.depth), t.following(), ir.Any(t.near, short)))
+		// Slabs that the last cache holds stay with their cores, so a few steps do not repay moving them.
+		pays = ir.All(pays, ir.Any(atLeast(t.steps, ir.Int(manySteps)), ir.Less(percent(lastCache(), 75), bytes)))
 	} else if t.main.strided() {
 		pays = ir.Truth(true)
 	}

@@ -20,7 +20,7 @@ const (
 	// roundWork is about how much work passes between two looks at whether the caller has cancelled.
 	roundWork = 1 << 31
 	// maxPasses bounds the passes over the grid in one such round, and with that the counters that order them.
-	maxPasses = 64
+	maxPasses = 256
 )
 
 // timeLoop is a loop whose steps run inside one team of threads, in one of two ways. While the grid fits
@@ -143,10 +143,11 @@ func (l *timeLoop) emit(b *lower.Builder, written *lower.TimeLoop) {
 	work := b.Setting("step_work", l.stepWork())
 	tiles := l.planTiles(b.Inside(r, b.Block), work)
 	round := ir.Div(ir.Int(roundWork), ir.Max(work, ir.Int(64)))
-	if len(l.watched()) > 0 {
-		round = ir.Min(round, ir.Int(flushRound-1))
+	for _, f := range l.watched() {
+		round = ir.Min(round, ir.Int(margins[f.Elem].steps-1))
 	}
-	passes := ir.Max(ir.Min(ir.Div(round, tiles.depth), ir.Int(maxPasses)), intrinsic(loop.ThreadLimit))
+	threads := intrinsic(loop.ThreadLimit)
+	passes := ir.Mul(ir.Max(ir.Div(ir.Min(ir.Div(round, tiles.depth), ir.Int(maxPasses)), threads), ir.Int(1)), threads)
 	round = b.Let("round", ir.Select(tiles.blocked, ir.Mul(tiles.depth, passes), ir.Plus(round, 1)))
 	b.For("done", ir.Int(0), l.steps, round, func(block *lower.Block, done *ir.Expr) {
 		poll := &loop.Poll{}
