@@ -62,7 +62,7 @@ func TestDefaultTilesMatchPlainSweeps(t *testing.T) {
 		"box with walls": {`kernel k(u: f32[Z mirror, Y, X]) { repeat 23 {
 			u[z, y, x] = (u[z-2, y, x] + u[z+1, y, x] + u[z, y-1, x] + u[z, y+1, x] + u[z, y, x-1] + u[z, y, x+1]) / 6
 			u[z, 0, x] = u[z, 1, x]; u[z, y, X-1] = u[z, y, X-2] } }`,
-			stencilc.Args{"Z": 151, "Y": 163, "X": 167}},
+			stencilc.Args{"Z": 171, "Y": 183, "X": 187}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			cells := 1

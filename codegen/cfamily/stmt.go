@@ -49,6 +49,9 @@ func (p *printer) stmt(s loop.Stmt) {
 
 func (p *printer) define(v *ir.Var, value *ir.Expr) {
 	text := p.expr(value)
+	if value.Op == ir.OpAt && value.Lanes > 0 && value.Type != ir.U8 && !p.target.IsGPU() {
+		text = p.helper("held", shapeOf(value), value)
+	}
 	p.signs.Learn(v, value)
 	if roots := flow.Roots(value); len(roots) > 0 {
 		p.spaces[v] = p.spaces[roots[0]]

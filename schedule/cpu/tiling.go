@@ -103,6 +103,19 @@ func (t *tiler) set(g int, size *ir.Expr) {
 // slope is how far a tile moves along g with each step.
 func (t *tiler) slope(g int) int { return int(t.skews[g].perStep) }
 
+// turns is how many times over the tiles lean along g: twice if it is periodic.
+func (l *timeLoop) turns(g int) int {
+	if l.Axes[g].Period != nil {
+		return 2
+	}
+	return 1
+}
+
+// lean is how far the tiles of some steps reach past the grid along axis g.
+func (l *timeLoop) lean(g int, steps *ir.Expr) *ir.Expr {
+	return ir.Mul(ir.Int(l.turns(g)), l.skews[g].total(steps))
+}
+
 // unit is the length along g of the block that the main stage computes at once.
 func (t *tiler) unit(g int) int { return t.main.unroll[g] }
 
@@ -180,40 +193,43 @@ func (t *tiler) bands() {
 	width = t.b.Setting("width", given(along(t.Tile, c, len(t.Axes)), width))
 	extent := ir.Max(t.extent(c), ir.Int(1))
 	cells := t.b.Setting("far_cells", ir.Div(t.farBytes(), section))
-	slope := max(t.slope(a), t.slope(c))
-	if slope == 0 {
+	abreast := t.abreast()
+	if slope := max(t.slope(a), t.slope(c)); slope == 0 {
 		t.setDepth(ir.Int(maxFreeDepth), ir.Int(1))
 	} else {
-		lean := ir.Select(t.cached,
-			ir.Min(ir.Div(percent(cache(2), 60), ir.Mul(section, extent)), ir.Div(ir.Mul(ir.Int(2), t.extent(a)), ir.Plus(t.threads, 1))),
-			ir.Min(squareRoot(ir.Div(cells, ir.Int(2))), ir.Sub(ir.Div(cells, ir.Min(width, extent)), t.size[a])))
-		t.setDepth(ir.Min(ir.Div(lean, ir.Int(slope)), ir.Int(maxDepth)), ir.Select(t.cached, t.threads, ir.Int(1)))
+		// Threads that get no band of their own follow the others, a pass behind.
+		ranks := t.b.Setting("ranks", ir.CeilDiv(t.threads, abreast))
+		lean := ir.Min(squareRoot(ir.Div(cells, ir.Int(2))), ir.Sub(ir.Div(cells, ir.Min(width, extent)), t.size[a]))
+		lean = ir.Select(ir.Less(ir.Int(1), ranks), ir.Min(lean, ir.Div(t.extent(a), ir.Mul(ir.Int(4*t.turns(a)), ranks))), lean)
+		held := ir.Min(ir.Div(percent(cache(2), 60), ir.Mul(section, extent)), ir.Div(ir.Mul(ir.Int(2), t.extent(a)), ir.Plus(ranks, 1)))
+		t.setDepth(ir.Min(ir.Div(ir.Select(t.cached, held, lean), ir.Int(slope)), ir.Int(maxDepth)), ranks)
 	}
 	if t.Band > 0 {
 		t.set(c, width)
 		t.band = ir.Int(t.Band)
 		return
 	}
-	// There are as many bands for each thread, unless that makes them thin. One band that fits is better
-	// still, if there are passes for all threads: it has no edges at which they share cache lines.
 	span := t.b.Setting("span", ir.Add(extent, t.lean(c, t.depth)))
-	fit := ir.Max(ir.Div(cells, ir.Add(t.size[a], t.skews[a].total(t.depth))), ir.Int(1))
-	count := ir.Mul(ir.CeilDiv(span, ir.Mul(fit, t.threads)), t.threads)
-	thinnest := ir.Int(max(4*t.slope(c), 4*t.unit(c)))
-	wide := ir.Max(ir.CeilDiv(span, count), thinnest)
-	if slope > 0 {
-		passes := ir.CeilDiv(t.steps, t.depth)
-		long := atLeast(t.extent(a), ir.Mul(ir.Int(evenSlices), t.threads, ir.Add(t.size[a], t.skews[a].total(t.depth))))
-		if t.Axes[a].Period != nil {
-			long = ir.Truth(false)
-		}
-		even := ir.Any(ir.Compare(ir.OpEq, ir.Mod(passes, t.threads), ir.Int(0)), atLeast(passes, ir.Mul(ir.Int(evenSlices), t.threads)))
-		wide = ir.Select(ir.Any(t.cached, ir.All(atLeast(fit, span), even, long)), span, wide)
-	}
-	wide = t.b.Setting("band_width", wide)
+	fit := ir.Max(ir.Div(cells, ir.Add(t.size[a], t.skews[a].total(t.depth))), ir.Int(max(4*t.slope(c), t.unit(c))))
+	wide := t.b.Setting("band_width", ir.CeilDiv(span, ir.Mul(ir.CeilDiv(span, ir.Mul(fit, abreast)), abreast)))
 	t.band = t.b.Setting("band", ir.Max(ir.Div(ir.Add(wide, ir.Div(width, ir.Int(2))), width), ir.Int(1)))
 	even := multipleOf(ir.Plus(ir.CeilDiv(wide, t.band), t.unit(c)-1), t.unit(c))
-	t.set(c, ir.Select(ir.All(ir.Less(extent, ir.Plus(width, 1)), atLeast(wide, extent)), extent, even))
+	t.set(c, ir.Select(ir.All(atLeast(width, extent), atLeast(wide, extent)), extent, even))
+}
+
+// abreast is how many threads work side by side in one pass. They share the cache lines at the edges of
+// their bands, so no band is thin, and a cached grid has only one.
+func (t *tiler) abreast() *ir.Expr {
+	c := t.across
+	thinnest := max(8*t.slope(c), t.unit(c))
+	if c == len(t.Axes)-1 && !t.main.strided() {
+		thinnest = 2 * shortRow * t.unit(c)
+	}
+	bands := clamp(ir.Div(t.extent(c), ir.Int(thinnest)), ir.Int(1), t.threads)
+	if !t.skews[t.along].none() {
+		bands = ir.Select(t.cached, ir.Int(1), bands)
+	}
+	return t.b.Setting("abreast", bands)
 }
 
 // flatTile shapes a tile whose width runs along the rows: for the first cache if some rows fit there, and
@@ -252,10 +268,7 @@ func (t *tiler) solidTile(section *ir.Expr) (length, width *ir.Expr) {
 // following is the condition that every thread has a pass of its own, behind the one before.
 func (t *tiler) following() *ir.Expr {
 	g := t.along
-	inFlight := ir.Plus(ir.Div(t.extent(g), ir.Add(t.size[g], t.skews[g].total(t.depth))), 1)
-	if t.Axes[g].Period != nil {
-		inFlight = ir.Int(1)
-	}
+	inFlight := ir.Plus(ir.Div(t.extent(g), ir.Add(t.size[g], t.lean(g, t.depth))), 1)
 	return atLeast(ir.Min(inFlight, ir.CeilDiv(t.steps, t.depth)), t.threads)
 }
 
@@ -266,12 +279,12 @@ func (t *tiler) worthwhile(bytes *ir.Expr) *ir.Expr {
 	}
 	pays := ir.Less(ir.Mul(t.threads, cache(1)), bytes)
 	if g := t.along; g >= 0 && !t.skews[g].none() {
-		// A cached grid moves from thread to thread with each pass. That must buy the first cache, or
-		// move no more than the edges of slabs would.
-		short := ir.Less(ir.Mul(ir.Int(2), t.extent(g)), ir.Mul(ir.Int(5), t.skews[g].total(ir.Plus(t.depth, 1))))
-		pays = ir.Any(ir.Not(t.cached), ir.All(pays, ir.Less(ir.Int(3), t.depth), t.following(), ir.Any(t.near, short)))
-		// Slabs that the last cache holds stay with their cores, so a few steps do not repay moving them.
-		pays = ir.All(pays, ir.Any(atLeast(t.steps, ir.Int(manySteps)), ir.Less(percent(lastCache(), 75), bytes)))
+		// Slabs that the caches hold stay with their cores, while tiles move from one to the next with each
+		// pass. That must buy the first cache, or move no more than the edges of slabs would.
+		short := ir.All(t.cached, ir.Less(ir.Mul(ir.Int(2), t.extent(g)), ir.Mul(ir.Int(5), t.skews[g].total(ir.Plus(t.depth, 1)))))
+		busy := ir.Any(ir.Not(t.cached), t.following())
+		gains := ir.All(pays, atLeast(t.steps, ir.Int(manySteps)), ir.Less(ir.Int(3), t.depth), busy, ir.Any(t.near, short))
+		pays = ir.Any(ir.Less(ir.Add(lastCache(), ir.Mul(t.threads, percent(cache(2), 120))), bytes), gains)
 	} else if t.main.strided() {
 		pays = ir.Truth(true)
 	}

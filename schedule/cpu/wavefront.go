@@ -55,27 +55,13 @@ func (l *timeLoop) inWavefronts(host *lower.Builder, tiles *tiling, done, count 
 	host.Emit(&loop.Release{})
 }
 
-// lean is how far the tiles of some steps reach past the grid along axis g.
-func (l *timeLoop) lean(g int, steps *ir.Expr) *ir.Expr {
-	if l.Axes[g].Period != nil {
-		return ir.Mul(ir.Int(2), l.skews[g].total(steps))
-	}
-	return l.skews[g].total(steps)
-}
-
 func (w *wavefront) counter(task *ir.Expr) *ir.Expr {
 	return loop.Address(w.counters.Ref(), ir.Mul(task, ir.Int(counterPitch)))
 }
 
 // lag is how many groups of tiles, each of length size, one pass must stay behind the one before along axis g.
-func (w *wavefront) lag(g int, size, groups *ir.Expr) *ir.Expr {
-	switch {
-	case g < 0 || w.skews[g].none():
-		return ir.Int(0)
-	case w.Axes[g].Period != nil:
-		return groups
-	}
-	return ir.CeilDiv(w.skews[g].total(ir.Plus(w.depth, 1)), size)
+func (w *wavefront) lag(g int, size *ir.Expr) *ir.Expr {
+	return ir.CeilDiv(w.lean(g, ir.Plus(w.depth, 1)), size)
 }
 
 func (w *wavefront) task(b *lower.Block, task, done, count *ir.Expr) {
@@ -83,12 +69,12 @@ func (w *wavefront) task(b *lower.Block, task, done, count *ir.Expr) {
 	band := b.Let("band", ir.Sub(task, ir.Mul(pass, w.bands)))
 	before := b.Let("steps_before", ir.Mul(pass, w.depth))
 	steps := b.Let("steps_now", ir.Min(w.depth, ir.Sub(count, before)))
-	var bandLag, rowLag = ir.Int(0), ir.Int(0)
+	bandLag, rowLag := ir.Int(0), ir.Int(0)
 	if w.across >= 0 {
-		bandLag = w.lag(w.across, ir.Mul(w.band, w.size[w.across]), w.bands)
+		bandLag = w.lag(w.across, ir.Mul(w.band, w.size[w.across]))
 	}
 	if w.along >= 0 {
-		rowLag = b.Let("lag", w.lag(w.along, w.size[w.along], w.rows))
+		rowLag = b.Let("lag", w.lag(w.along, w.size[w.along]))
 	}
 	earlier := b.Let("earlier", ir.Add(ir.Mul(ir.Plus(pass, -1), w.bands), ir.Min(ir.Add(band, bandLag), ir.Plus(w.bands, -1))))
 	b.For("row", ir.Int(0), w.rows, nil, func(b *lower.Block, row *ir.Expr) {
@@ -104,7 +90,7 @@ func (w *wavefront) task(b *lower.Block, task, done, count *ir.Expr) {
 			w.rotate(w.host.In(b), before, own)
 			b.For("step", ir.Int(0), steps, nil, func(b *lower.Block, step *ir.Expr) {
 				w.step(w.host, b, ir.Add(done, before, step), own, func(b *lower.Block, stage int) {
-					w.slanted(b, w.cut, slices.Clone(tile), step, stage, own)
+					w.slanted(b, w.cut, slices.Clone(tile), before, step, stage, own)
 				})
 			})
 		})
@@ -139,8 +125,9 @@ func (w *wavefront) tiles(b *lower.Block, axes []int, tile []ir.Range, row, band
 	}
 }
 
-// slanted runs the part of a stage that belongs to a tile at one of its steps, by moving the tile back along axes.
-func (w *wavefront) slanted(b *lower.Block, axes []int, tile []ir.Range, step *ir.Expr, stage int, own map[*ir.Var]*ir.Expr) {
+// slanted runs the part of a stage that belongs to a tile at one of its steps, by moving the tile back
+// along axes. The passes of the round have taken before steps so far.
+func (w *wavefront) slanted(b *lower.Block, axes []int, tile []ir.Range, before, step *ir.Expr, stage int, own map[*ir.Var]*ir.Expr) {
 	if len(axes) == 0 {
 		w.within(b, stage, tile, own)
 		return
@@ -151,18 +138,19 @@ func (w *wavefront) slanted(b *lower.Block, axes []int, tile []ir.Range, step *i
 	period := w.Axes[g].Period
 	if period == nil {
 		tile[g].Lo, tile[g].Hi = lo, hi
-		w.slanted(b, axes[1:], tile, step, stage, own)
+		w.slanted(b, axes[1:], tile, before, step, stage, own)
 		return
 	}
-	// The stage goes once round the axis, starting at its shift, so a tile may hold the seam.
-	name := w.axisName(g)
-	lo, hi = b.Let(name+"_on", ir.Max(lo, shift)), b.Let(name+"_off", ir.Min(hi, ir.Add(period, shift)))
-	lo, hi = ir.Select(ir.Compare(ir.OpEq, w.counts[g], ir.Int(1)), ir.Int(0), lo), ir.Select(ir.Compare(ir.OpEq, w.counts[g], ir.Int(1)), period, hi)
-	lo, hi = b.Let(name+"_on", lo), b.Let(name+"_off", hi)
+	// The stage goes once round the axis, and starts further round with each step of the round, so a tile may
+	// hold the seam. A lone tile takes the axis as it is.
+	name, lone := w.axisName(g), ir.Compare(ir.OpEq, w.counts[g], ir.Int(1))
+	origin := ir.Mul(before, ir.Int(w.skews[g].perStep))
+	lo = b.Let(name+"_on", ir.Select(lone, ir.Int(0), ir.Add(origin, ir.Max(lo, shift))))
+	hi = b.Let(name+"_off", ir.Select(lone, period, ir.Add(origin, ir.Min(hi, ir.Add(period, shift)))))
 	b.If(ir.Less(lo, hi), func(b *lower.Block) {
 		b.For(name+"_turn", ir.Sub(lo, ir.Mod(lo, period)), hi, period, func(b *lower.Block, turn *ir.Expr) {
 			tile[g].Lo, tile[g].Hi = ir.Sub(ir.Max(lo, turn), turn), ir.Min(ir.Sub(hi, turn), period)
-			w.slanted(b, axes[1:], tile, step, stage, own)
+			w.slanted(b, axes[1:], tile, before, step, stage, own)
 		})
 	})
 }

@@ -39,6 +39,15 @@ typedef $E $name __attribute__((vector_size($BYTES), aligned(sizeof($E))));
 //: sc_store_$t
 #define $name(cells, ...) (*(sc_unaligned_$t *)(cells) = (__VA_ARGS__))
 
+//: sc_held_$t
+// Keeps a loaded vector in a register. GCC would load it again for each use, which costs double across cache lines.
+SC_VECTOR $T $name($T x) {
+#if $BYTES >= 16 && $BYTES <= SC_X86 && !defined(__clang__)
+    __asm__("" : "+v"(x));
+#endif
+    return x;
+}
+
 //: sc_splat_$t
 SC_VECTOR $T $name($E x) { return ($T){$XS}; }
 
