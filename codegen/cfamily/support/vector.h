@@ -184,7 +184,8 @@ SC_VECTOR void $name($E *cells, $T x, int64_t lo, int64_t hi) {
 // Stores the lanes in lo..hi, and touches no other cell.
 SC_VECTOR void $name($E *cells, $T x, int64_t lo, int64_t hi) {
     int first = lo > 0 ? (int)lo : 0, end = hi < $LANES ? (int)hi : $LANES;
-#if SC_X86 >= 32
+    // Before Zen 4, a masked store takes longer than the lanes do one by one.
+#if SC_X86 >= 32 && !defined(__znver1__) && !defined(__znver2__) && !(defined(__znver3__) && SC_X86 == 32)
     sc_pieces_$t v = {x};
     enum { LANES = sizeof v.piece[0] / sizeof($E) };
     typedef struct { $E lanes[LANES]; } piece;
@@ -201,7 +202,10 @@ SC_VECTOR void $name($E *cells, $T x, int64_t lo, int64_t hi) {
     }
 #endif
 #else
-    for (int i = first; i < end; i++) cells[i] = x[i];
+#pragma GCC unroll 16
+    for (int i = 0; i < $LANES; i++) {
+        if (first <= i && i < end) cells[i] = x[i];
+    }
 #endif
 }
 
