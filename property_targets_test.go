@@ -33,7 +33,7 @@ func skipIfMissing(t *testing.T, err error) {
 
 // anySchedule is random half of the time, and otherwise the default or plain.
 func anySchedule(target loop.Target, rng *rand.Rand) string {
-	if choice := rng.IntN(6); choice < 3 {
+	if choice := rng.IntN(6); choice < 3 && !*alwaysRandom {
 		return []string{"", "", "plain"}[choice]
 	}
 	return schedule.Random(target, rng)

@@ -27,6 +27,7 @@ var (
 	programCount = flag.Int("programs", 0, "random programs in each family of each property test (0: a few)")
 	firstSeed    = flag.Int("first", 0, "seed of the first random program")
 	gridCells    = flag.Int64("cells", 6000, "most cells in a random grid")
+	alwaysRandom = flag.Bool("random", false, "draw every schedule at random")
 	shrinking    = flag.Bool("shrink", true, "drop the statements that a failure does not need")
 )
 
