@@ -102,6 +102,8 @@ func (g *general) real(depth int) string {
 	switch choice := g.below(20); {
 	case choice < 2 && g.reductions < maxReductions:
 		return g.reduction(realKind, "", depth-1)
+	case choice == 19 && g.reductions == 0 && !g.inArm:
+		return g.inferredSum()
 	case choice == 2:
 		return g.difference()
 	case choice == 3:
@@ -152,7 +154,7 @@ func (g *general) integer(elem string, depth int) string {
 		return elem + g.fill(conversionArgs, "", depth-1)
 	case choice < 14 && elem[0] == 'i':
 		return g.fill(signedForms, elem, depth-1)
-	case choice == 14 && g.oneIn(2):
+	case choice == 14 && g.oneIn(2) || g.risks():
 		return g.fill(faultingForms, elem, depth-1)
 	}
 	return g.fill(integerForms, elem, depth-1)
@@ -194,6 +196,24 @@ func (g *general) reduction(of kind, elem string, depth int) (text string) {
 		default:
 			text = "(sum(" + g.real(depth) + over + " / " + count + ")"
 		}
+	})
+	return text
+}
+
+// inferredSum leaves the range of its index to a table, or to an axis with no rule.
+func (g *general) inferredSum() (text string) {
+	g.nested(func() {
+		k := index{name: g.fresh("k"), size: three, inferred: true}
+		anchor := "weight[" + k.name + "]"
+		if f := pick(g.writer, g.fields...); kindOf(f.elem) == realKind && len(f.axes) > 0 {
+			if at := g.below(len(f.axes)); f.axes[at].rule == "" {
+				subs := mapped(f.axes, g.subscript)
+				subs[at], k.size, k.hi = k.name, f.axes[at].size, -f.axes[at].extra
+				anchor = f.at(subs)
+			}
+		}
+		g.indices, g.reductions = append(g.indices, k), maxReductions
+		text = fmt.Sprintf("(sum(%s * %s for %s) / (1 + %s))", anchor, g.real(g.below(2)), k.name, k.size)
 	})
 	return text
 }

@@ -48,6 +48,8 @@ type general struct {
 	// reals, complexes and others are the types that this program uses.
 	reals, complexes, others []string
 	helpers                  []helper
+	// reckless programs often leave their fields or divide by zero, so that a check that is lost or moved shows.
+	reckless bool
 }
 
 // scope is what an expression may use. Saving and restoring a copy ends a block.
@@ -65,6 +67,8 @@ type scope struct {
 type value struct {
 	name, elem string
 	table      bool
+	// small marks an integer parameter or counter.
+	small bool
 }
 
 // index stays within lo..size-hi. If it is inferred, its subscripts narrow it further.
@@ -80,6 +84,8 @@ type helper struct {
 	fields []field
 	flat   bool
 }
+
+func (h helper) arguments() []string { return mapped(h.fields, func(f field) string { return f.name }) }
 
 func (g *general) nested(body func()) {
 	saved := g.scope
@@ -97,6 +103,7 @@ func bump(p) { let s = p * p; return s / (1 + s) }`
 func (g *general) program() {
 	g.lines = strings.Split(preamble, "\n")
 	g.chooseTypes()
+	g.reckless = g.oneIn(4)
 	sizes := []string{"W", "Z", "Y", "X"}[pick(g.writer, 3, 3, 2, 2, 2, 1, 1, 0):]
 	var fields []field
 	for i := range g.between(3, 7) {
@@ -105,12 +112,15 @@ func (g *general) program() {
 	for g.oneIn(4) && len(g.helpers) < 2 {
 		g.helper(fields)
 	}
-	scalars := []value{{name: "alpha", elem: g.either(g.reals...)}, {name: "n", elem: g.either("i64", "i64", "i32")}}
+	scalars := []value{{name: "alpha", elem: g.either(g.reals...)}, {name: "n", elem: g.either("i64", "i64", "i32"), small: true}}
 	if len(g.complexes) > 0 {
 		scalars = append(scalars, value{name: "zeta", elem: g.either(g.complexes...)})
 	}
 	g.kernel("main", fields, scalars, func() { g.statements(g.between(2, 5), 2) })
 }
+
+// risks says whether to write something that may fault.
+func (g *general) risks() bool { return g.oneIn(100) || g.reckless && g.oneIn(10) }
 
 func (g *general) chooseTypes() {
 	precision := g.below(5)
@@ -175,7 +185,7 @@ func (g *general) helper(fields []field) {
 	if h.flat {
 		params[0].axes = []axis{{size: "X"}}
 	}
-	g.kernel(h.name, mapped(params, g.withRules), []value{{name: "depth", elem: "i64"}}, func() {
+	g.kernel(h.name, mapped(params, g.withRules), []value{{name: "depth", elem: "i64", small: true}}, func() {
 		if h.flat {
 			g.reductions = maxReductions // the axis is too long to sum over at every point
 		}
@@ -184,7 +194,7 @@ func (g *general) helper(fields []field) {
 		g.statements(g.between(1, 2), 1)
 		g.helpers = known
 		if g.oneIn(2) {
-			g.line("if depth > 0 { %s(%s, depth - 1) }", h.name, list(mapped(params, func(f field) string { return f.name })))
+			g.line("if depth > 0 { %s(%s, depth - 1) }", h.name, list(h.arguments()))
 		}
 	})
 	g.helpers = append(g.helpers, h)

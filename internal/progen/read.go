@@ -15,6 +15,8 @@ func (g *general) indicesAlong(size string) []index {
 func (g *general) subscript(a axis) string {
 	along := g.indicesAlong(a.size)
 	switch {
+	case a.size != three && !g.inArm && g.risks():
+		return g.either(g.scalar(), "div("+a.size+", 2) + "+g.scalar()+" % 3", a.size+" - 3", g.unchecked(along))
 	case len(along) == 0 && (len(g.indices) == 0 || g.oneIn(2)):
 		return g.fixedPlace(a)
 	case len(along) == 0:
@@ -35,13 +37,31 @@ func (g *general) subscript(a axis) string {
 		return g.anyOffset(x, a)
 	}
 	lo, hi := -x.lo, x.hi+a.extra
-	if g.oneIn(100) {
+	if g.risks() {
 		return plus(x.name, pick(g.writer, lo-1, hi+1))
 	}
 	if lo > hi {
 		return g.confined(x.name, a)
 	}
 	return plus(x.name, g.between(lo, hi))
+}
+
+// scalar is a small integer that is the same at every point, and may be negative.
+func (g *general) scalar() string {
+	for _, v := range slices.Backward(g.values) {
+		if v.small && g.oneIn(2) {
+			return v.name
+		}
+	}
+	return g.either(g.sizes()...) + " % 5"
+}
+
+// unchecked is a subscript that limits no index, and is outside its axis at the ends of some ranges.
+func (g *general) unchecked(along []index) string {
+	if len(along) == 0 {
+		return "3"
+	}
+	return fmt.Sprintf(g.either("max(%s, 1) - 1", "min(%s + 1, 9)", "div(%s, 2) * 2 + 1", "xor(%s, 1)", "abs(%s - 2)"), pick(g.writer, along...).name)
 }
 
 // anyOffset spells a subscript that the axis's rule, or the inference of x, keeps from faulting.
@@ -55,7 +75,7 @@ func (g *general) anyOffset(x index, a axis) string {
 	case choice == 2 && a.rule != "":
 		return plus(x.name, g.between(-20, 20))
 	case choice == 3:
-		return x.name + " + " + g.either(g.sizes()...) + " % 3"
+		return x.name + " + " + g.either(g.either(g.sizes()...)+" % 3", g.scalar())
 	case choice < 12 && len(components) > 0:
 		return x.name + fmt.Sprintf(g.either(" + %s", " - shift[%s]"), pick(g.writer, components...).name)
 	}
@@ -75,7 +95,7 @@ func (g *general) dataSubscript(a axis) string {
 		g.fields = append(g.fields, field{name: f.name, elem: "f64", axes: f.axes})
 		sub = "i64(" + g.read(f) + ")"
 	})
-	if a.rule != "" && g.oneIn(2) || g.oneIn(40) {
+	if a.rule != "" && g.oneIn(2) || g.risks() {
 		return sub
 	}
 	return g.confined(sub, a)

@@ -69,6 +69,9 @@ func (g *general) ownSubscript(a axis) string {
 	if a.size != three && g.oneIn(6) {
 		x.lo = -1
 		sub = g.either(x.name+"+1", "2*"+x.name, "2*"+x.name+"+1", a.size+"-1-"+x.name)
+	} else if a.size != three && g.oneIn(30) {
+		x.lo, x.hi = -10, -10
+		sub = x.name + " + " + g.scalar()
 	}
 	g.indices = append(g.indices, x)
 	return sub
@@ -96,6 +99,12 @@ func (g *general) declareIndex(prefix, size string) string {
 			outer := pick(g.writer, g.indices...).name
 			lo, hi = g.either(lo, fmt.Sprintf("max(%s, %s)", lo, outer)), g.either(hi, fmt.Sprintf("min(%s, %s+1)", hi, outer))
 		}
+	case 3:
+		lo, hi = g.either(lo, "max("+lo+", "+g.scalar()+")"), g.either(hi, "min("+hi+", 3 * ("+g.scalar()+"))")
+	case 4:
+		if g.risks() {
+			lo = g.scalar()
+		}
 	case 2:
 		g.nested(func() {
 			g.inArm = true
@@ -103,7 +112,7 @@ func (g *general) declareIndex(prefix, size string) string {
 		})
 	}
 	g.indices = append(g.indices, x)
-	return x.name + " in " + lo + ".." + hi + g.either("", "", "", "", "", "", " step 2", " step 3")
+	return x.name + " in " + lo + ".." + hi + g.either("", "", "", "", "", "", " step 2", " step 3", "", " step 1 + ("+g.scalar()+") % 3")
 }
 
 func (g *general) forall() {
@@ -226,7 +235,7 @@ func (g *general) local() {
 
 func (g *general) call() {
 	h := pick(g.writer, g.helpers...)
-	args := mapped(h.fields, func(f field) string { return f.name })
+	args := h.arguments()
 	if h.flat {
 		cells := mapped(h.fields[0].axes, func(a axis) string { return "(" + a.extent() + ")" })
 		args[0] = fmt.Sprintf("reshape(%s, %s)", args[0], strings.Join(cells, "*"))
@@ -249,7 +258,7 @@ func (g *general) repeat(depth int) {
 		return
 	}
 	head := g.either("0..2", "0..3", "1..4 step -1", "-2..5 step 3", "0..("+g.integer("i64", 0)+" % 4)")
-	g.values = append(g.values, value{name: t, elem: "i64"})
+	g.values = append(g.values, value{name: t, elem: "i64", small: true})
 	g.block("repeat "+t+" in "+head, func() { g.statements(g.between(1, 3), depth) })
 	if g.oneIn(4) {
 		g.extend(" until " + g.condition(1))
