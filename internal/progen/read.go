@@ -29,7 +29,7 @@ func (g *general) subscript(a axis) string {
 		x = pick(g.writer, along...)
 	}
 	switch {
-	case a.size == three && !(x.inferred && g.inArm):
+	case a.size == three && (!x.inferred || !g.inArm):
 		return x.name
 	case a.rule == "" && x.inferred && g.inArm:
 		return g.confined(plus(x.name, g.between(-1, 1)), a)
