@@ -71,7 +71,7 @@ func (r *rows) unrolled(s *ir.Sweep, shape []int, slides bool) *block {
 	}
 	blk.survey = newSurvey(r.in.x, values(blk.stores), func(e *ir.Expr) bool { return !unsafe[e] })
 	if slides {
-		blk.windows = findWindows(blk.survey, values(blk.stores), share, r.lanes, r.Slide == lower.On || r.vectorBytes == 64)
+		blk.windows = findWindows(blk.survey, values(blk.stores), share, r.lanes, r.Slide == lower.On || r.vectorBytes >= 32)
 	}
 	blk.cycles = r.cycles(blk)
 	return blk

@@ -13,8 +13,8 @@ const (
 	// maxDepth is a depth at which memory no longer matters. maxFreeDepth is for tiles that need no skew,
 	// and only bounds the wait for a cancellation.
 	maxDepth, maxFreeDepth = 64, 4096
-	// shortRow and longRow, in vectors, are the rows of a tile in the first and in the second cache. The
-	// ends of a row cost about as much as two vectors.
+	// shortRow and longRow, in cache lines, are the rows of a tile in the first and in the second cache. The
+	// ends of a row cost about as much as two lines.
 	shortRow, longRow = 32, 128
 	// stridedRows is how many rows a recurrence along the last axis advances together.
 	stridedRows = 8
@@ -116,6 +116,14 @@ func (l *timeLoop) lean(g int, steps *ir.Expr) *ir.Expr {
 	return ir.Mul(ir.Int(l.turns(g)), l.skews[g].total(steps))
 }
 
+// lineCells is how many cells of the main stage's first field fill a cache line.
+func (t *tiler) lineCells() int {
+	if stores := t.main.sweep.Stores; len(stores) > 0 {
+		return 64 / stores[0].Field.Elem.Size()
+	}
+	return 8
+}
+
 // unit is the length along g of the block that the main stage computes at once.
 func (t *tiler) unit(g int) int { return t.main.unroll[g] }
 
@@ -175,7 +183,7 @@ func (t *tiler) bands() {
 	for _, g := range t.cut[2:] {
 		size := ir.Int(max(4*t.slope(g), t.unit(g)))
 		if g == last {
-			size = evenly(t.extent(g), ir.Max(ir.Div(cache(2), ir.Mul(ir.Int(48), t.cell)), ir.Int(longRow*t.unit(g))))
+			size = evenly(t.extent(g), ir.Max(ir.Div(cache(2), ir.Mul(ir.Int(48), t.cell)), ir.Int(longRow*t.lineCells())))
 		}
 		t.set(g, size)
 	}
@@ -223,7 +231,7 @@ func (t *tiler) abreast() *ir.Expr {
 	c := t.across
 	thinnest := max(8*t.slope(c), t.unit(c))
 	if c == len(t.Axes)-1 && !t.main.strided() {
-		thinnest = 2 * shortRow * t.unit(c)
+		thinnest = 2 * shortRow * t.lineCells()
 	}
 	bands := clamp(ir.Div(t.extent(c), ir.Int(thinnest)), ir.Int(1), t.threads)
 	if !t.skews[t.along].none() {
@@ -242,8 +250,7 @@ func (t *tiler) flatTile(section *ir.Expr) (length, width *ir.Expr) {
 	rows := func(bytes, width *ir.Expr) *ir.Expr {
 		return ir.Plus(ir.Div(bytes, ir.Mul(section, ir.Min(width, ir.Max(t.extent(c), ir.Int(1))))), -2*t.slope(a))
 	}
-	lanes := max(t.main.lanes, 4)
-	short, long, least := ir.Int(shortRow*lanes), ir.Int(longRow*lanes), ir.Int(max(2*t.slope(a), t.unit(a)))
+	short, long, least := ir.Int(shortRow*t.lineCells()), ir.Int(longRow*t.lineCells()), ir.Int(max(2*t.slope(a), t.unit(a)))
 	few := t.b.Setting("near_rows", rows(percent(cache(1), 85), short))
 	near := t.b.Setting("near", atLeast(few, least))
 	t.near = near
