@@ -28,17 +28,22 @@ func readSource(path string) ([]byte, error) {
 
 // program compiles a .stencil file, or a C kernel in Kerncraft's form.
 func (f *sourceFlags) program(path string) (*dsl.Program, error) {
+	return f.programFrom(path, readSource)
+}
+
+// programFrom is program with a reader for the file and its imports.
+func (f *sourceFlags) programFrom(path string, read func(string) ([]byte, error)) (*dsl.Program, error) {
 	consts, err := assignments("const", f.Const)
 	if err != nil {
 		return nil, err
 	}
 	if !strings.EqualFold(filepath.Ext(path), ".c") {
-		return dsl.Compile(path, readSource, dsl.Options{Real: f.realType(), Consts: consts})
+		return dsl.Compile(path, read, dsl.Options{Real: f.realType(), Consts: consts})
 	}
 	if len(consts) > 0 {
 		return nil, usagef("a C kernel has no constants for --const; give its sizes with --size or -D")
 	}
-	source, err := readSource(path)
+	source, err := read(path)
 	if err != nil {
 		return nil, err
 	}

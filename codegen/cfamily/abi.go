@@ -6,7 +6,6 @@ package cfamily
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 
 	"github.com/stencilc/stencilc/ir"
@@ -60,19 +59,15 @@ const (
 	Faulted
 	Cancelled
 	OutOfMemory
-	TooDeep // kernels called each other more than [ir.MaxCallDepth] deep
 )
 
 // ErrOutOfMemory is the error of a plan whose workspace cannot be allocated.
 var ErrOutOfMemory = errors.New("there is not enough memory for the kernel's local fields and second buffers")
 
-// ErrTooDeep is the error of a plan that recurses without end.
-var ErrTooDeep = fmt.Errorf("kernels call each other more than %d deep; check the condition that ends the recursion", ir.MaxCallDepth)
-
 // Err returns the error of a call of plan that ended with status.
 func (c *Context) Err(plan *loop.Plan, status Status) error {
 	return [...]error{
-		Faulted: c.Fault.Err(plan), Cancelled: context.Canceled, OutOfMemory: ErrOutOfMemory, TooDeep: ErrTooDeep,
+		Faulted: c.Fault.Err(plan), Cancelled: context.Canceled, OutOfMemory: ErrOutOfMemory,
 	}[status]
 }
 

@@ -49,7 +49,7 @@ var c = &dialect{
 	table:      "static const",
 	unroll:     "#pragma GCC unroll",
 	pack:       "(%[1]s){%[2]s}",
-	support:    []string{"cpu.h", "threads.h", "vector.h", "host.h", "scalar.h"},
+	support:    []string{"cpu.h", "threads.h", "vector.h", "machine.h", "public.h", "harness.h", "host.h", "scalar.h"},
 }
 
 var cuda = &dialect{
@@ -86,6 +86,12 @@ var openCL = &dialect{
 	unroll:      "#pragma unroll",
 	pack:        "(%[1]s)(%[2]s)",
 	support:     []string{"opencl.h", "bessel.h", "gpu.h", "scalar.h"},
+}
+
+// with returns d with support files that take the place of its own helpers.
+func (d dialect) with(support ...string) *dialect {
+	d.support = append(support, d.support...)
+	return &d
 }
 
 // shape is the type of a scalar or a vector.

@@ -122,7 +122,11 @@ func (p *printer) expr(e *ir.Expr) code {
 	case ir.OpVar:
 		return code{text: p.names.Name(e.Var), prec: primary}
 	case ir.OpLookup:
-		return atom("%s[%s]", p.tables[e.Table], p.expr(e.Args[0]))
+		value := atom("%s[%s]", p.tables[e.Table], p.expr(e.Args[0]))
+		if p.holdsBits(e.Table) {
+			return cast(p.types[e.Type], atom("__longlong_as_double(%s)", value))
+		}
+		return value
 	case ir.OpAt:
 		return p.load(e)
 	case ir.OpAddress:
@@ -145,11 +149,11 @@ func (p *printer) expr(e *ir.Expr) code {
 
 // fault calls the helper that records f, with its value if it has one.
 func (p *printer) fault(helper string, f *ir.Fault, value ...*ir.Expr) code {
-	id := slices.Index(p.plan.Faults, f)
+	id := slices.IndexFunc(*p.faults, func(g *ir.Fault) bool { return *g == *f })
 	if id < 0 {
-		panic("internal error: the plan does not list the fault " + f.Error())
+		id, *p.faults = len(*p.faults), append(*p.faults, f)
 	}
-	return atom("%s(ctx, %d, %s)", helper, p.faultBase+id+1, p.expr(append(slices.Clip(value), ir.Int(0))[0]))
+	return atom("%s(ctx, %d, %s)", helper, id+1, p.expr(append(slices.Clip(value), ir.Int(0))[0]))
 }
 
 func (d *dialect) literal(t ir.Type, v ir.Value) code {

@@ -2,10 +2,12 @@ package cfamily
 
 import (
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/stencilc/stencilc/codegen/internal/prose"
 	"github.com/stencilc/stencilc/codegen/internal/scope"
+	"github.com/stencilc/stencilc/ir"
 )
 
 // file is a source file in the making. Printers only mention helpers; source finds and adds them.
@@ -13,13 +15,20 @@ type file struct {
 	*dialect
 	writer
 	names *scope.Scope
+	// faults lists the faults that the code reports by their place, counted from 1.
+	faults *[]*ir.Fault
 	// needed lists helpers that the text does not mention, and generated holds those of no support file.
 	needed    []string
 	generated map[string]string
 }
 
-func newFile(d *dialect) *file {
-	return &file{dialect: d, names: scope.New(safeName), generated: map[string]string{}}
+func newFile(d *dialect, faults []*ir.Fault) *file {
+	return &file{dialect: d, names: scope.New(safeName), faults: new(slices.Clip(faults)), generated: map[string]string{}}
+}
+
+// part returns an empty file that shares the names and faults of f.
+func (f *file) part(d *dialect) *file {
+	return &file{dialect: d, names: f.names, faults: f.faults, generated: f.generated}
 }
 
 func (f *file) need(helper string) { f.needed = append(f.needed, helper) }
@@ -32,48 +41,50 @@ func (f *file) lookup(name string) (string, bool) {
 	return f.definition(name)
 }
 
+const generatedMark = "// " + prose.Header + "\n\n"
+
 // source returns the whole file.
 func (f *file) source() []byte {
-	text := strings.TrimSpace(f.text.String()) + "\n"
-	parts := []string{"// " + prose.Header + "\n"}
-	for _, definition := range f.helpers(text) {
-		parts = append(parts, definition)
-	}
-	return []byte(strings.Join(append(parts, text), "\n"))
+	start, rest := f.complete()
+	return []byte(generatedMark + start + rest)
 }
 
-// helpers yields the name and the definition of each helper that text needs, after those that it needs itself.
-func (f *file) helpers(text string) iter.Seq2[string, string] {
-	var names, definitions []string
-	seen := map[string]bool{}
+// complete returns what every source of the dialect starts with, and the text after the helpers that it needs.
+func (f *file) complete() (start, rest string) {
+	if first, ok := f.definition("."); ok {
+		start = first + "\n"
+	}
+	var text strings.Builder
+	for _, h := range f.helpers() {
+		text.WriteString(h.text + "\n")
+	}
+	return start, text.String() + strings.TrimSpace(f.text.String()) + "\n"
+}
+
+type helper struct{ name, text string }
+
+// helpers lists the helpers that the text needs, each after those that it needs itself.
+func (f *file) helpers() []helper {
+	var helpers []helper
+	seen, defined := map[string]bool{}, map[string]bool{} // one section may define several names
 	var add func(name string)
 	add = func(name string) {
 		if seen[name] {
 			return
 		}
 		seen[name] = true
-		if definition, ok := f.lookup(name); ok && !seen[definition+"\n"] {
-			seen[definition+"\n"] = true // one section may define several names
-			for mentioned := range identifiers(definition) {
+		if text, ok := f.lookup(name); ok && !defined[text] {
+			defined[text] = true
+			for mentioned := range identifiers(text) {
 				add(mentioned)
 			}
-			names, definitions = append(names, name), append(definitions, definition)
+			helpers = append(helpers, helper{name, text})
 		}
 	}
-	add(".")
-	for _, name := range f.needed {
+	for _, name := range slices.AppendSeq(slices.Clip(f.needed), identifiers(f.text.String())) {
 		add(name)
 	}
-	for name := range identifiers(text) {
-		add(name)
-	}
-	return func(yield func(string, string) bool) {
-		for i, name := range names {
-			if !yield(name, definitions[i]) {
-				return
-			}
-		}
-	}
+	return helpers
 }
 
 // identifiers yields the words of text, outside comments and strings that take a whole line.

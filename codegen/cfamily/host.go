@@ -19,6 +19,8 @@ func (p *printer) hostStmt(s loop.Stmt) {
 		p.line("sc_release(ctx);")
 	case *loop.Parallel:
 		p.parallel(s)
+	case *loop.Launch:
+		p.launch(s)
 	case *loop.Fail:
 		p.line("return %s;", p.fault("sc_fail", s.Fault, cmp.Or(s.Value, ir.Int(0))))
 	case *loop.Poll:
@@ -31,12 +33,17 @@ func (p *printer) hostStmt(s loop.Stmt) {
 	}
 }
 
-func (p *printer) alloc(s *loop.Alloc) {
-	bytes := fmt.Sprintf("sizeof(%s)", p.types[s.Var.Type])
-	for _, extent := range s.Extents {
+// product is the size of an array, or too large a number if that overflows.
+func (p *printer) product(elem string, extents []*ir.Expr) string {
+	bytes := fmt.Sprintf("sizeof(%s)", elem)
+	for _, extent := range extents {
 		bytes = fmt.Sprintf("sc_times(%s, %s)", bytes, p.expr(extent))
 	}
-	like := "NULL"
+	return bytes
+}
+
+func (p *printer) alloc(s *loop.Alloc) {
+	bytes, like := p.product(p.types[s.Var.Type], s.Extents), "NULL"
 	if s.Like != nil {
 		like = p.names.Name(s.Like)
 	}
@@ -48,6 +55,9 @@ func (p *printer) callFunc(s *loop.Call) {
 	args := p.list(s.Args)
 	switch {
 	case s.Func.Kind == loop.Host:
+		if s.TooDeep != nil {
+			p.line("if (sc_depth == %d) return %s;", ir.MaxCallDepth, p.fault("sc_fail", s.TooDeep))
+		}
 		p.line("SC_TRY(%s(%s));", p.funcs[s.Func], commas(slices.Concat([]string{"ctx", "sc_depth + 1"}, args)...))
 	case flow.NeedsContext(s.Func.Body):
 		args = slices.Insert(args, 0, "ctx")

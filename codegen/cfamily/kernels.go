@@ -12,7 +12,7 @@ import (
 
 // Kernels prints the Device functions of a plan for CUDA or OpenCL.
 func Kernels(plan *loop.Plan) Module {
-	f := newFile(gpuDialect(plan.Target))
+	f := newFile(gpuDialect(plan.Target), plan.Faults)
 	kernels := f.printer(plan).kernels()
 	return Module{Source: f.source(), Kernels: kernels}
 }

@@ -11,7 +11,7 @@ import (
 // Library prints a plan for the CPU as C, with the functions [RunSymbol] and [FreeSymbol].
 // It needs libm, and runs on one thread unless it is compiled with OpenMP.
 func Library(plan *loop.Plan) []byte {
-	f := newFile(c)
+	f := newFile(c, plan.Faults)
 	p := f.printer(plan)
 	p.functions(loop.Worker, loop.Host)
 	args := make([]string, len(plan.Entry.Params))
@@ -39,7 +39,7 @@ func Library(plan *loop.Plan) []byte {
 
 // enter returns the call of the plan's entry.
 func (p *printer) enter(ctx string, args []string) string {
-	if flow.Nested(p.plan) {
+	if flow.Nested(p.plan.Entry.Body) {
 		ctx += ", 0"
 	}
 	return fmt.Sprintf("%s(%s)", p.funcs[p.plan.Entry], commas(append([]string{ctx}, args...)...))

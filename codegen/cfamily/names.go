@@ -3,9 +3,12 @@ package cfamily
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/stencilc/stencilc/ir/loop"
 )
 
 // reservedWords holds what a variable may not be called in some member of the family: keywords, types,
@@ -31,7 +34,7 @@ var (
 	// reservedPattern matches the families of reserved names: vector and other types, and macros of the
 	// system's headers, which are in capitals.
 	reservedPattern = regexp.MustCompile(`^(` + vectorPattern +
-		`|(make_)?u?(bool|char|short|int|long|longlong|half|float|double)\d+(x\d+)?|\w+_t|(cl_|cuda[A-Z])\w*[^_]` +
+		`|(make_)?u?(bool|char|short|int|long|longlong|half|float|double)\d+(x\d+)?|(u?int\w*|size|ptrdiff|char\d+|image\w+|sampler|event|queue|ndrange|clk_event|reserve_id)_t|(cl_|cuda[A-Z])\w*[^_]` +
 		`|[A-Z][A-Z0-9]{3,}|[A-Z][A-Z0-9]*_\w*[^_])$`)
 	// reservedPrefix matches what no suffix can mend: the names of compilers, and of our own helpers.
 	reservedPrefix = regexp.MustCompile(`^(_|\d|$|(?i:sc_|stencilc_))`)
@@ -59,8 +62,44 @@ var reserved = sync.OnceValue(func() map[string]bool {
 var greek = strings.Fields(`alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho
 	sigma sigma tau upsilon phi chi psi omega`)
 
-// safeName returns name, or one like it that is free in C, C++, CUDA and OpenCL.
+// cudaFunctions holds what CUDA's headers declare beyond the C library.
+const cudaFunctions = `all any ballot cospi cyl_bessel_i0 cyl_bessel_i1 erfcinv erfcx erfinv fdivide llmax llmin max min
+	mul24 mulhi norm norm3d norm4d normcdf normcdfinv rcbrt rhypot rnorm rnorm3d rnorm4d rsqrt saturate sincospi sinpi
+	ullmax ullmin umax umin surface texture`
+
+// publicName returns the name of the function that a kernel becomes: its own, unless the language or a
+// library has that. support/libraries.txt lists the functions of C and POSIX, leaving out the endings below.
+func publicName(name string, target loop.Target) string {
+	listed, _ := supportFiles.ReadFile("support/libraries.txt") // embedded, so reading cannot fail
+	taken := strings.Fields(string(listed) + " NULL INFINITY size_t")
+	if target == loop.CUDA {
+		taken = append(taken, strings.Fields(cudaFunctions)...)
+	}
+	name = inASCII(name)
+	for _, ending := range []string{"", "f", "l", "_r", "_l", "_unlocked"} {
+		if slices.Contains(taken, strings.TrimSuffix(name, ending)) {
+			return name + "_"
+		}
+	}
+	if strings.ToUpper(name) == name && !reserved()[name] && !reservedPrefix.MatchString(name) {
+		return name // such as GEMM, which is not worth renaming on the chance of a macro
+	}
+	return safeName(name)
+}
+
+// safeName returns name, or one like it that is free for a variable in C, C++, CUDA and OpenCL.
 func safeName(name string) string {
+	switch name = inASCII(name); {
+	case reservedPrefix.MatchString(name):
+		return "v" + name
+	case reserved()[name] || reservedPattern.MatchString(name):
+		return name + "_"
+	}
+	return name
+}
+
+// inASCII spells name with the characters that every compiler takes.
+func inASCII(name string) string {
 	var ascii strings.Builder
 	for _, r := range name {
 		switch lower := unicode.ToLower(r); {
@@ -74,11 +113,5 @@ func safeName(name string) string {
 			fmt.Fprintf(&ascii, "u%04x", r)
 		}
 	}
-	switch name = ascii.String(); {
-	case reservedPrefix.MatchString(name):
-		return "v" + name
-	case reserved()[name] || reservedPattern.MatchString(name):
-		return name + "_"
-	}
-	return name
+	return ascii.String()
 }

@@ -1,6 +1,7 @@
 package cfamily
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -13,9 +14,10 @@ import (
 type printer struct {
 	*file
 	plan *loop.Plan
-	// faultBase is added to the numbers of faults, and suffix to the names of functions, where plans share a file.
-	faultBase int
-	suffix    string
+	// suffix ends the names of functions where a file has several plans for one kernel.
+	suffix string
+	// launched describes the Device functions, where Host functions are printed with them.
+	launched map[*loop.Func]Kernel
 
 	written flow.Set
 	funcs   map[*loop.Func]string
@@ -31,7 +33,7 @@ type printer struct {
 
 func (f *file) printer(plan *loop.Plan) *printer {
 	return &printer{
-		file: f, plan: plan, fn: &loop.Func{Kind: loop.Worker},
+		file: f, plan: plan, fn: &loop.Func{Kind: loop.Worker}, written: flow.Written(plan), signs: flow.NewSigns(nil),
 		funcs: map[*loop.Func]string{}, tables: map[*ir.Table]string{},
 	}
 }
@@ -41,7 +43,6 @@ func (p *printer) onGPUHost() bool { return p.plan.Target.IsGPU() && p.fn.Kind =
 
 // functions prints those of the plan's functions that are of the given kinds.
 func (p *printer) functions(kinds ...loop.FuncKind) {
-	p.written = flow.Written(p.plan)
 	funcs := slices.DeleteFunc(flow.Funcs(p.plan), func(f *loop.Func) bool { return !slices.Contains(kinds, f.Kind) })
 	for _, f := range funcs {
 		// No library has names like these, so they are free at file scope.
@@ -105,8 +106,8 @@ func (p *printer) function(f *loop.Func) {
 }
 
 func (p *printer) hostBody(body []loop.Stmt) {
-	if flow.Nested(p.plan) {
-		p.line("if (sc_depth > %d) return SC_TOO_DEEP;", ir.MaxCallDepth)
+	if flow.Nested(p.plan.Entry.Body) && !flow.Nested(body) {
+		p.line("(void)sc_depth;")
 	}
 	p.block(body)
 	p.line("return sc_status(ctx);")
@@ -129,7 +130,7 @@ func (p *printer) signature(f *loop.Func) string {
 	head := "SC_NEST void "
 	switch context := flow.NeedsContext(f.Body); {
 	case f.Kind == loop.Host:
-		if flow.Nested(p.plan) {
+		if flow.Nested(p.plan.Entry.Body) {
 			params = slices.Insert(params, 0, "int sc_depth")
 		}
 		head, params = "SC_HOST int ", slices.Insert(params, 0, "sc_context *ctx")
@@ -203,12 +204,21 @@ func (p *printer) pointerType(v *ir.Var) string {
 	return p.spaces[v] + "const " + p.types[v.Type] + " *"
 }
 
+// holdsBits reports whether t is printed as the bits of doubles. NVRTC has no constant for an infinity or a NaN.
+func (p *printer) holdsBits(t *ir.Table) bool {
+	return p.target == loop.CUDA && slices.ContainsFunc(t.Values, func(v ir.Value) bool { return math.IsNaN(v.Re) || math.IsInf(v.Re, 0) })
+}
+
 func (p *printer) defineTable(t *ir.Table) {
 	values := make([]string, max(len(t.Values), 1))
 	values[0] = "0"
+	elem, bits := t.Elem, p.holdsBits(t)
 	for i, v := range t.Values {
-		values[i] = p.literal(t.Elem, v).text
+		if bits {
+			elem, v = ir.I64, ir.Value{Int: int64(math.Float64bits(v.Re))}
+		}
+		values[i] = p.literal(elem, v).text
 	}
 	p.tables[t] = p.names.Global(t.Name + "_table" + p.suffix)
-	p.line("%s %s %s[%d] = {%s};\n", p.table, p.types[t.Elem], p.tables[t], len(values), commas(values...))
+	p.line("%s %s %s[%d] = {%s};\n", p.table, p.types[elem], p.tables[t], len(values), commas(values...))
 }

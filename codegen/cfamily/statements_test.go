@@ -89,11 +89,11 @@ func TestPlansStop(t *testing.T) {
 	out := pointer("out", ir.I64)
 	first, second := &ir.Fault{Message: "first {}"}, &ir.Fault{Message: "second"}
 	recursive := planOf([]*ir.Var{out}, &loop.Store{Pointer: out.Ref(), Offset: ir.Int(0), Value: ir.Plus(loop.At(out.Ref(), ir.Int(0)), 1)})
-	recursive.Entry.Body = append(recursive.Entry.Body, &loop.Call{Func: recursive.Entry, Args: []*ir.Expr{out.Ref()}})
+	recursive.Entry.Body = append(recursive.Entry.Body, &loop.Call{Func: recursive.Entry, TooDeep: second, Args: []*ir.Expr{out.Ref()}})
 	huge := &loop.Alloc{Var: pointer("huge", ir.F64), Extents: []*ir.Expr{ir.Int(1 << 32), ir.Int(1 << 32)}}
 	unread := &loop.Define{Var: &ir.Var{Name: "unread", Type: ir.I64}, Value: &ir.Expr{Op: ir.OpFault, Type: ir.I64, Fault: first, Args: []*ir.Expr{ir.Int(-7)}}}
 	for want, plan := range map[string]*loop.Plan{
-		ErrTooDeep.Error():     recursive,
+		"second":               recursive,
 		ErrOutOfMemory.Error(): planOf([]*ir.Var{out}, huge, &loop.Release{}),
 		"first -7":             planOf([]*ir.Var{out}, unread, &loop.Fail{Fault: second}),
 	} {

@@ -82,8 +82,6 @@ func (p *printer) store(s *loop.Store) {
 	switch {
 	case s.Atomic:
 		p.atomicAdd(s)
-	case p.onGPUHost():
-		p.line("sc_put_%s(ctx, %s);", value, commas(p.list([]*ir.Expr{s.Pointer, s.Offset, s.Value})...))
 	case value.lanes == 0:
 		p.assign(loop.At(s.Pointer, s.Offset), s.Value)
 	case p.target.IsGPU():

@@ -95,6 +95,7 @@ func (d *dialect) expand(s section, name string, sh shape) string {
 	}
 	pairs := []string{
 		"$name", name,
+		"$OUT_OF_MEMORY", ErrOutOfMemory.Error(),
 		"$T", d.typeName(sh), "$t", sh.String(), // the type, in the dialect and in names
 		"$E", d.types[sh.elem], "$e", sh.elem.String(), // the type of a lane
 		"$M", d.typeName(sh.mask()), "$U", d.typeName(sh.unsigned()), // integers as wide

@@ -33,7 +33,7 @@ func (p *printer) vector(e *ir.Expr) code {
 
 // laneByLane returns a helper that applies the scalar form of e's operation to each lane.
 func (p *printer) laneByLane(name string, e *ir.Expr) string {
-	inner := newFile(p.dialect).printer(p.plan)
+	inner := &printer{file: newFile(p.dialect, nil), plan: p.plan, fn: p.fn}
 	i := &ir.Var{Name: "i", Type: ir.I32}
 	inner.names.Declare(i)
 	var params []string

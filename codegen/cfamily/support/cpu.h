@@ -54,13 +54,11 @@ SC_INLINE $T $name($T x) {
 //: sc_slot
 typedef union { void *cells; int64_t integer; double real; } sc_slot;
 
-//: sc_block
-// One place in the stack of allocations, which keeps its memory when it is released.
-typedef struct sc_block {
-    struct sc_block *below, *above;
-    char *memory;
-    uint64_t bytes, place;
-} sc_block;
+//: sc_memory
+typedef char *sc_memory;
+
+//: sc_discard
+SC_INLINE void sc_discard(sc_memory memory) { free(memory); }
 
 //: sc_context
 typedef struct {
@@ -71,17 +69,11 @@ typedef struct {
     uint64_t limit, reserved; // the most bytes that the blocks may have, or 0 for any number, and those that they have
 } sc_context;
 
-//: sc_begin
-SC_INLINE void sc_begin(sc_context *ctx) { ctx->fault = 0; }
-
-//: sc_end
-SC_INLINE int sc_end(sc_context *ctx, int status) {
-    while (ctx->top && ctx->top->below) ctx->top = ctx->top->below;
-    return ctx->fault ? SC_FAULTED : status;
-}
-
 //: sc_status
 SC_INLINE int sc_status(const sc_context *ctx) { return ctx->fault ? SC_FAULTED : SC_OK; }
+
+//: sc_wait
+#define sc_wait sc_status
 
 //: sc_poll
 SC_INLINE int sc_poll(const sc_context *ctx) {
@@ -135,11 +127,8 @@ SC_INLINE char *sc_reserve(sc_context *ctx, sc_block *block, uint64_t bytes) {
 // Pushes an allocation, or returns NULL. Each starts 1255 lines after the one below, counting from like
 // and modulo the size of a cache's way, which spreads any number of them over the sets.
 SC_INLINE void *sc_alloc(sc_context *ctx, uint64_t bytes, bool zero, const void *like) {
-    if (bytes > SIZE_MAX / 4) return NULL;
-    if (!ctx->top && !(ctx->top = calloc(1, sizeof(sc_block)))) return NULL;
-    if (!ctx->top->above && !(ctx->top->above = calloc(1, sizeof(sc_block)))) return NULL;
-    sc_block *block = ctx->top->above;
-    block->below = ctx->top;
+    sc_block *block = sc_next_block(ctx);
+    if (!block || bytes > SIZE_MAX / 4) return NULL;
     block->place = ctx->top->place + 1255 * 64;
     uint64_t way = bytes < 64 * SC_PAGE ? SC_PAGE : 32 * SC_PAGE;
     char *cells = sc_reserve(ctx, block, bytes + way);
@@ -149,16 +138,8 @@ SC_INLINE void *sc_alloc(sc_context *ctx, uint64_t bytes, bool zero, const void 
     return zero ? memset(cells, 0, bytes) : cells;
 }
 
-//: sc_release
-SC_INLINE void sc_release(sc_context *ctx) { ctx->top = ctx->top->below; }
-
 //: sc_free
 SC_INLINE void sc_free(sc_context *ctx) {
-    while (ctx->top) {
-        sc_block *block = ctx->top;
-        ctx->top = block->above;
-        ctx->reserved -= block->bytes;
-        free(block->memory);
-        free(block);
-    }
+    sc_free_blocks(ctx);
+    ctx->reserved = 0;
 }

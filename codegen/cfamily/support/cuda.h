@@ -18,7 +18,7 @@ typedef unsigned long long uint64_t;
 #define SC_INFINITY __int_as_float(0x7f800000)
 
 //: SC_NAN
-#define SC_NAN __builtin_nanf("")
+#define SC_NAN __int_as_float(0x7fc00000)
 
 //: SC_POPCOUNT
 #define SC_POPCOUNT __popcll

@@ -7,11 +7,21 @@ typedef struct {
     int64_t thread, threads;
 } sc_team;
 
-//: sc_parallel
+//: omp_get_thread_num omp_get_max_threads
 #ifdef _OPENMP
 #include <omp.h>
 #endif
 
+//: sc_default_threads
+SC_INLINE int64_t sc_default_threads(void) {
+#ifdef _OPENMP
+    return omp_get_max_threads();
+#else
+    return 1;
+#endif
+}
+
+//: sc_parallel
 // Runs body on at most that many threads.
 SC_INLINE void sc_parallel(int64_t threads, void (*body)(sc_team), const void *shared) {
     if (threads > 1) {
@@ -49,8 +59,6 @@ SC_INLINE void sc_pause(void) {
 }
 
 //: sc_await
-#include <sched.h>
-
 // Spins for about half a millisecond, and then lets the thread that it waits for have the core.
 SC_INLINE void sc_await(const int64_t *counter, int64_t n) {
     for (int64_t spins = 0; __atomic_load_n(counter, __ATOMIC_ACQUIRE) < n; spins++) {

@@ -209,15 +209,15 @@ SC_VECTOR void $name($E *cells, $T x, int64_t lo, int64_t hi) {
 #endif
 }
 
-//: sc_stream_$t | narrow i32x u32x f32x i64x u64x f64x
+//: sc_stream_$t | narrow u8x i32x u32x f32x i64x u64x f64x
 #define $name sc_store_$t
 
 //: sc_stream_$t
 // Stores at an aligned address, past the caches.
-SC_VECTOR void $name($E *cells, $T x) {
+SC_VECTOR void $name(void *cells, $T x) {
 #if SC_X86
     sc_pieces_$t v = {x};
-    __typeof__(v.piece[0]) *pieces = (void *)cells;
+    __typeof__(v.piece[0]) *pieces = cells;
 #if SC_X86 >= 32
     SC_EACH_PIECE(i, v) __asm__("vmovntps %1, %0" : "=m"(pieces[i]) : "v"(v.piece[i]));
 #else

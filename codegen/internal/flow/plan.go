@@ -34,9 +34,9 @@ func Funcs(plan *loop.Plan) []*loop.Func {
 	return slices.DeleteFunc(slices.Clone(plan.Funcs), func(f *loop.Func) bool { return !reached[f] })
 }
 
-// Nested reports whether a Host function of the plan calls another, or itself.
-func Nested(plan *loop.Plan) bool {
-	for s := range loop.Statements(plan.Entry.Body) {
+// Nested reports whether body calls a Host function. If an entry does, its plan counts the depth of calls.
+func Nested(body []loop.Stmt) bool {
+	for s := range loop.Statements(body) {
 		if call, ok := s.(*loop.Call); ok && call.Func.Kind == loop.Host {
 			return true
 		}

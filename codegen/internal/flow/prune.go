@@ -18,7 +18,7 @@ func Prune(body []loop.Stmt) ([]loop.Stmt, Set) {
 	var kept []loop.Stmt // in reverse
 	read, assigned := Set{}, Assigned(body)
 	for i, s := range slices.Backward(body) {
-		s = copyBlocks(s, func(block []loop.Stmt) []loop.Stmt {
+		s = MapBlocks(s, func(block []loop.Stmt) []loop.Stmt {
 			block, inner := Prune(block)
 			for v := range inner {
 				read[v] = true
@@ -86,13 +86,13 @@ func withoutAssigns(body []loop.Stmt, v *ir.Var) []loop.Stmt {
 			kept = append(kept, effect(a.Value)...)
 			continue
 		}
-		kept = append(kept, copyBlocks(s, func(block []loop.Stmt) []loop.Stmt { return withoutAssigns(block, v) }))
+		kept = append(kept, MapBlocks(s, func(block []loop.Stmt) []loop.Stmt { return withoutAssigns(block, v) }))
 	}
 	return kept
 }
 
-// copyBlocks returns s with f applied to the blocks directly inside it.
-func copyBlocks(s loop.Stmt, f func([]loop.Stmt) []loop.Stmt) loop.Stmt {
+// MapBlocks returns s with f applied to the blocks directly inside it.
+func MapBlocks(s loop.Stmt, f func([]loop.Stmt) []loop.Stmt) loop.Stmt {
 	switch original := s.(type) {
 	case *loop.For:
 		s = new(*original)

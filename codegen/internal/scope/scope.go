@@ -36,6 +36,15 @@ func (s *Scope) Global(want string) string {
 	return name
 }
 
+// Claim takes name itself for the rest of the file, or else one like it.
+func (s *Scope) Claim(name string) string {
+	if s.taken[name] {
+		return s.Global(name)
+	}
+	s.taken[name] = true
+	return name
+}
+
 // Declare names v until the end of the block.
 func (s *Scope) Declare(v *ir.Var) string {
 	name := s.Global(v.Name)

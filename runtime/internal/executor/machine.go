@@ -106,9 +106,9 @@ func (m *machine) check(err error) bool {
 	return m.err == nil
 }
 
-func (m *machine) call(callee *function, args []operand) bool {
+func (m *machine) call(callee *function, args []operand, tooDeep *ir.Fault) bool {
 	if m.depth == ir.MaxCallDepth {
-		return m.check(cfamily.ErrTooDeep)
+		return m.check(tooDeep)
 	}
 	if m.depth++; m.depth == len(m.frames) {
 		m.frames = append(m.frames, nil)

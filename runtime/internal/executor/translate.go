@@ -105,7 +105,7 @@ func (t *translator) statement(s loop.Stmt) step {
 		return func(*machine) bool { return false }
 	case *loop.Call:
 		callee, args := t.function(s.Func), each(s.Args, t.operand)
-		return func(m *machine) bool { return m.call(callee, args) }
+		return func(m *machine) bool { return m.call(callee, args, s.TooDeep) }
 	case *loop.Swap:
 		a, b := t.place(s.A), t.place(s.B)
 		return func(m *machine) bool { m.frame[a], m.frame[b] = m.frame[b], m.frame[a]; return true }
