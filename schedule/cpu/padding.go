@@ -9,8 +9,8 @@ import (
 	"github.com/stencilc/stencilc/schedule/lower"
 )
 
-// paddedSteps is how many steps repay the copies into padded rows and back.
-const paddedSteps = 64
+// paddedSteps is how many steps, for each thread, repay one thread's copies into padded rows and back.
+const paddedSteps = 32
 
 // padding moves the fields of a time loop into rows that are a whole number of vectors, which spares the
 // loads and stores that straddle two cache lines and cost twice as much. It is for grids that the caches
@@ -43,7 +43,7 @@ func (t *target) pad(b *lower.Builder, grid *lower.TimeLoop) *padding {
 	if p.on = ir.Truth(true); t.Pad == lower.Auto {
 		small := ir.Less(bytes, ir.Mul(ir.Int(2), cache(2), intrinsic(loop.ThreadLimit)))
 		snug := ir.Less(ir.Mul(ir.Int(2), pitch), ir.Mul(ir.Int(3), longest))
-		p.on = b.Setting("padded", ir.All(ragged, small, snug, atLeast(steps, ir.Int(paddedSteps))))
+		p.on = b.Setting("padded", ir.All(ragged, small, snug, atLeast(steps, ir.Mul(ir.Int(paddedSteps), intrinsic(loop.ThreadLimit)))))
 	}
 	// The first point of a row starts a vector.
 	lead := ir.Int(0)

@@ -15,9 +15,16 @@ func (l *timeLoop) inSlabs(host *lower.Builder, work, done, count *ir.Expr) {
 	for i, g := range l.cut {
 		extents[i] = l.extent(g)
 	}
-	axis := host.Let("axis", outermostLong(extents))
+	axis := host.Let("axis", bestToShare(extents))
 	if len(l.meetings()) > 0 {
-		work = ir.Mul(work, ir.Int(2)) // meeting costs less than waking
+		// Meeting costs less than waking, but the cells at a slab's edges change cores at every step.
+		edges := ir.Int(0)
+		for i, g := range l.cut {
+			layer := ir.Div(l.cells(), ir.Max(extents[i], ir.Int(1)))
+			bytes := ir.Mul(ir.Int(2*l.skews[g].perStep), l.cell, layer)
+			edges = ir.Select(ir.Compare(ir.OpEq, axis, ir.Int(i)), bytes, edges)
+		}
+		work = ir.Mul(ir.Sub(work, edges), ir.Int(2))
 	} else {
 		work = ir.Mul(work, count)
 	}

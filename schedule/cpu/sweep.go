@@ -13,6 +13,8 @@ const (
 	defaultGrain = 6000
 	// evenSlices is how many rows for each thread make slices even enough.
 	evenSlices = 8
+	// sharedCells is how many cells of a row count as one row.
+	sharedCells = 64
 	// busThreads is about how many threads saturate the memory bus. Fewer are faster with ordinary stores.
 	busThreads = 6
 )
@@ -69,16 +71,20 @@ func (n *nest) splitAxis(b *lower.Builder) *ir.Expr {
 	for i, r := range n.box {
 		counts[i] = ir.Sub(r.Hi, r.Lo)
 	}
-	return b.Let("axis", outermostLong(counts))
+	return b.Let("axis", bestToShare(counts))
 }
 
-// outermostLong is the place of the first of counts that is long enough to share evenly, or else of the longest.
-func outermostLong(counts []*ir.Expr) *ir.Expr {
-	last := len(counts) - 1
-	enough := ir.Min(ir.Mul(ir.Int(evenSlices), intrinsic(loop.ThreadLimit)), ir.Max(counts[0], counts[1:]...)).Named("enough")
-	axis := ir.Int(last)
+// bestToShare is the place of the axis, of those with the given counts, along which threads get their slices:
+// the first that they can share evenly, or else the longest. The last counts for much less than its length,
+// since threads that share a row share cache lines.
+func bestToShare(counts []*ir.Expr) *ir.Expr {
+	last, threads := len(counts)-1, intrinsic(loop.ThreadLimit)
+	counts = append(slices.Clone(counts[:last]), ir.Div(counts[last], ir.Int(sharedCells)))
+	longest, axis := ir.Max(counts[0], counts[1:]...).Named("longest"), ir.Int(last)
 	for i := last - 1; i >= 0; i-- {
-		axis = ir.Select(atLeast(counts[i], enough), ir.Int(i), axis)
+		idle := ir.Mod(ir.Sub(ir.Int(0), counts[i]), threads)
+		even := ir.Less(ir.Mul(ir.Int(evenSlices-1), idle), ir.Plus(counts[i], 1))
+		axis = ir.Select(ir.Any(even, atLeast(counts[i], longest)), ir.Int(i), axis)
 	}
 	return axis
 }

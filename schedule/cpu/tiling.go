@@ -20,8 +20,10 @@ const (
 	stridedRows = 8
 	// fewPoints is how many cells a tile must have for each scattered point, which every tile looks at.
 	fewPoints = 16
-	// manySteps is how many steps repay the blocking of a grid that the last cache holds.
-	manySteps = 16
+	// deepPass is how many steps repay moving a grid from one core's cache to another's.
+	deepPass = 24
+	// nearBytes is as much of a last cache as is much faster than memory. Larger ones are far away, or shared with other machines.
+	nearBytes = 48 << 20
 	// workPerByte is the work, for each byte of the grid, beyond which a step does not wait for memory.
 	workPerByte = 2
 )
@@ -49,10 +51,9 @@ type tiling struct {
 type tiler struct {
 	*timeLoop
 	*tiling
-	b    *lower.Builder
-	main *nest
-	// cell is the bytes that the loop touches at one place of the grid.
-	cell, threads *ir.Expr
+	b       *lower.Builder
+	main    *nest
+	threads *ir.Expr
 	// cached says that the threads' second caches hold the whole grid.
 	cached *ir.Expr
 	// near says that a tile fits the first cache.
@@ -75,14 +76,8 @@ func evenly(total, size *ir.Expr) *ir.Expr {
 func (l *timeLoop) planTiles(b *lower.Builder, work *ir.Expr) *tiling {
 	t := &tiler{timeLoop: l, b: b, main: l.nests[l.Main.Sweep], near: ir.Truth(len(l.cut) == 1)}
 	t.tiling = &tiling{work: work, size: make([]*ir.Expr, len(l.Axes)), along: l.cut[0], across: -1, band: ir.Int(1)}
-	var sweeps []*ir.Sweep
-	for _, s := range l.Stages {
-		if s == l.Main || !slices.ContainsFunc(l.cut, func(g int) bool { return s.Places[g].Kind != lower.Swept }) {
-			sweeps = append(sweeps, s.Sweep)
-		}
-	}
 	b.Comment("Tiles and bands are as large as the caches allow.")
-	t.cell, t.threads = ir.Int(footprintOf(t.main.box, sweeps...).bytes), b.Setting("threads", intrinsic(loop.ThreadLimit))
+	t.threads = b.Setting("threads", intrinsic(loop.ThreadLimit))
 	bytes := b.Setting("bytes", ir.Mul(t.cell, l.cells()))
 	t.cached = b.Setting("cached", ir.Less(bytes, ir.Mul(t.threads, percent(cache(2), 120))))
 	if len(l.cut) == 1 {
@@ -194,6 +189,8 @@ func (t *tiler) bands() {
 	} else {
 		length, width = t.solidTile(section)
 	}
+	// A band has many rows of tiles for each thread, since each starts a row after its neighbour.
+	length = ir.Min(length, ir.Max(ir.Div(t.extent(a), ir.Mul(ir.Int(4), t.threads)), ir.Int(max(2*t.slope(a), 1))))
 	if t.skews[a].none() {
 		length = ir.Int(t.unit(a))
 	}
@@ -233,7 +230,9 @@ func (t *tiler) abreast() *ir.Expr {
 	if c == len(t.Axes)-1 && !t.main.strided() {
 		thinnest = 2 * shortRow * t.lineCells()
 	}
-	bands := clamp(ir.Div(t.extent(c), ir.Int(thinnest)), ir.Int(1), t.threads)
+	// Thinner bands are still better than shallow passes, where there are too few steps for all to follow.
+	wanted := ir.Min(ir.Div(ir.Mul(t.threads, ir.Int(deepPass*2/3)), ir.Max(t.steps, ir.Int(1))), ir.Div(t.extent(c), ir.Int(max(thinnest/4, t.unit(c)))))
+	bands := clamp(ir.Max(ir.Div(t.extent(c), ir.Int(thinnest)), wanted), ir.Int(1), t.threads)
 	if !t.skews[t.along].none() {
 		bands = ir.Select(t.cached, ir.Int(1), bands)
 	}
@@ -290,8 +289,9 @@ func (t *tiler) worthwhile(bytes *ir.Expr) *ir.Expr {
 		// pass. That must buy the first cache, or move no more than the edges of slabs would.
 		short := ir.All(t.cached, ir.Less(ir.Mul(ir.Int(2), t.extent(g)), ir.Mul(ir.Int(5), t.skews[g].total(ir.Plus(t.depth, 1)))))
 		busy := ir.Any(ir.Not(t.cached), t.following())
-		gains := ir.All(pays, atLeast(t.steps, ir.Int(manySteps)), ir.Less(ir.Int(3), t.depth), busy, ir.Any(t.near, short))
-		pays = ir.Any(ir.Less(ir.Add(lastCache(), ir.Mul(t.threads, percent(cache(2), 120))), bytes), gains)
+		deep := ir.Any(ir.All(t.near, atLeast(t.depth, ir.Int(deepPass))), ir.All(short, atLeast(t.depth, ir.Int(deepPass/3))))
+		gains := ir.All(pays, busy, deep)
+		pays = ir.Any(ir.Less(ir.Add(ir.Min(lastCache(), ir.Int(nearBytes)), ir.Mul(t.threads, percent(cache(2), 120))), bytes), gains)
 	} else if t.main.strided() {
 		pays = ir.Truth(true)
 	}

@@ -39,6 +39,8 @@ type timeLoop struct {
 	fences []ir.Range
 	// first is the counter's first value, and steps the number of its values.
 	first, steps *ir.Expr
+	// cell is the bytes that the loop touches at one place of the grid.
+	cell *ir.Expr
 	// regular counts the stages that are not the epilogue, which no step follows.
 	regular int
 	// flush is the condition under which the current round makes subnormal results zero.
@@ -140,6 +142,7 @@ func (l *timeLoop) emit(b *lower.Builder, written *lower.TimeLoop) {
 	for _, s := range l.Stages {
 		l.nests[s.Sweep] = l.newNest(b, l.confined(s), s.Facts, false)
 	}
+	l.cell = ir.Int(l.footprint().bytes)
 	work := b.Setting("step_work", l.stepWork())
 	tiles := l.planTiles(b.Inside(r, b.Block), work)
 	round := ir.Div(ir.Int(roundWork), ir.Max(work, ir.Int(64)))
@@ -185,6 +188,17 @@ func (l *timeLoop) stepWork() *ir.Expr {
 		}
 	}
 	return total
+}
+
+// footprint measures the stages that sweep the whole grid.
+func (l *timeLoop) footprint() footprint {
+	var sweeps []*ir.Sweep
+	for _, s := range l.Stages {
+		if s == l.Main || !slices.ContainsFunc(l.cut, func(g int) bool { return s.Places[g].Kind != lower.Swept }) {
+			sweeps = append(sweeps, s.Sweep)
+		}
+	}
+	return footprintOf(l.nests[l.Main.Sweep].box, sweeps...)
 }
 
 // extent is the length of the grid along axis g.
