@@ -16,13 +16,13 @@ var realFunctions = map[Op]Function{
 	OpMin: func(a, b Value) Value { return Value{Re: min(a.Re, b.Re)} },
 	OpMax: func(a, b Value) Value { return Value{Re: max(a.Re, b.Re)} },
 
-	OpPow: ofReals(math.Pow), OpAtan2: ofReals(math.Atan2), OpHypot: ofReals(math.Hypot), OpCopysign: ofReals(math.Copysign),
+	OpPow: ofReals(pow), OpAtan2: ofReals(math.Atan2), OpHypot: ofReals(math.Hypot), OpCopysign: ofReals(math.Copysign),
 
 	OpAbs: ofReal(math.Abs), OpFloor: ofReal(math.Floor), OpCeil: ofReal(math.Ceil), OpRound: ofReal(math.RoundToEven),
 	OpSqrt: ofReal(math.Sqrt), OpExp: ofReal(math.Exp), OpExpm1: ofReal(math.Expm1),
-	OpLog: ofReal(math.Log), OpLog1p: ofReal(math.Log1p),
+	OpLog: ofReal(log), OpLog1p: ofReal(math.Log1p),
 	OpSin: ofReal(math.Sin), OpCos: ofReal(math.Cos), OpTan: ofReal(math.Tan), OpAtan: ofReal(math.Atan),
-	OpSinh: ofReal(math.Sinh), OpCosh: ofReal(math.Cosh), OpTanh: ofReal(math.Tanh),
+	OpSinh: ofReal(sinh), OpCosh: ofReal(cosh), OpTanh: ofReal(math.Tanh),
 	OpErf: ofReal(math.Erf), OpJ0: ofReal(math.J0), OpJ1: ofReal(math.J1),
 	OpSinc: ofReal(func(x float64) float64 { return sinc(x, math.Sin) }),
 
@@ -47,9 +47,9 @@ var complexFunctions = map[Op]Function{
 	OpRound: func(a, _ Value) Value { return Value{Re: math.RoundToEven(a.Re), Im: math.RoundToEven(a.Im)} },
 
 	OpSqrt: ofComplex(cmplx.Sqrt), OpExp: ofComplex(cmplx.Exp), OpExpm1: ofComplex(complexExpm1),
-	OpLog: ofComplex(cmplx.Log), OpLog1p: ofComplex(func(z complex128) complex128 { return cmplx.Log(1 + z) }),
+	OpLog: ofComplex(complexLog), OpLog1p: ofComplex(func(z complex128) complex128 { return complexLog(complex(1+real(z), imag(z))) }),
 	OpSin: ofComplex(cmplx.Sin), OpCos: ofComplex(cmplx.Cos), OpTan: ofComplex(cmplx.Tan),
-	OpAsin: ofComplex(cmplx.Asin), OpAcos: ofComplex(cmplx.Acos), OpAtan: ofComplex(cmplx.Atan),
+	OpAsin: ofComplex(cmplx.Asin), OpAcos: ofComplex(cmplx.Acos), OpAtan: ofComplex(complexAtan),
 	OpSinh: ofComplex(cmplx.Sinh), OpCosh: ofComplex(cmplx.Cosh), OpTanh: ofComplex(complexTanh),
 	OpSinc: ofComplex(func(z complex128) complex128 { return sinc(z, cmplx.Sin) }),
 
@@ -74,6 +74,44 @@ func ofReals(f func(x, y float64) float64) Function {
 
 func ofComplex(f func(complex128) complex128) Function {
 	return func(a, _ Value) Value { return valueOf(f(a.complex())) }
+}
+
+// On amd64, math.Log and math.Pow are wrong for subnormal numbers. Multiplying by lift makes those normal.
+const (
+	smallestNormal = 0x1p-1022
+	lift           = 0x1p64
+)
+
+func log(x float64) float64 {
+	if x < smallestNormal {
+		return math.Log(x*lift) - math.Log(lift)
+	}
+	return math.Log(x)
+}
+
+func pow(x, y float64) float64 {
+	if 0 < x && x < smallestNormal && math.Abs(y) < 2 {
+		return math.Pow(x*lift, y) / math.Pow(lift, y)
+	}
+	return math.Pow(x, y)
+}
+
+// Past lastExp, exp overflows while cosh and sinh, which are half of it, may not.
+const lastExp = 709
+
+func cosh(x float64) float64 {
+	if x = math.Abs(x); x > lastExp {
+		root := math.Exp(x / 2)
+		return root / 2 * root
+	}
+	return math.Cosh(x)
+}
+
+func sinh(x float64) float64 {
+	if math.Abs(x) > lastExp {
+		return math.Copysign(cosh(x), x)
+	}
+	return math.Sinh(x)
 }
 
 func sinc[T float64 | complex128](x T, sin func(T) T) T {
@@ -107,7 +145,15 @@ func complexPower(z, w complex128) complex128 {
 	case z == 0:
 		return cmplx.NaN()
 	}
-	return cmplx.Exp(w * cmplx.Log(z))
+	return cmplx.Exp(w * complexLog(z))
+}
+
+func complexLog(z complex128) complex128 { return complex(log(cmplx.Abs(z)), cmplx.Phase(z)) }
+
+// complexAtan takes the side of a branch cut from the sign of zero, which cmplx.Atan ignores.
+func complexAtan(z complex128) complex128 {
+	w := cmplx.Atan(z)
+	return complex(math.Copysign(real(w), real(z)), imag(w))
 }
 
 func complexExpm1(z complex128) complex128 {
