@@ -252,6 +252,8 @@ func (c *checker) positiveStep(x *syntax.Index, step *ir.Expr) *ir.Expr {
 		return c.errorf(pos, "the step of %s uses an index; compute it in a let before this statement", name).Expr
 	}
 	c.require(ir.Less(ir.Int(0), step), step, pos, "the step of %s is {}, but must be positive", name)
+	const longest = 1 << 60 // so that a loop that steps past its end does not overflow
+	c.require(ir.Less(step, ir.Int(longest)), step, pos, "the step of %s is {}, but must be below 2**60", name)
 	return step
 }
 

@@ -475,6 +475,7 @@ refusals(
     index_with_no_range=("cells[0] = sum(loose for loose)", "loose"),
     guard_without_a_written_range=("cells[place] = place > 0 ? cells[place-1] : 0", "place", "range"),
     reversed_bounds=("repeat t in N..0 step -1 { cells[0] = t }",),
+    step_that_would_overflow=("repeat t in 2..N step (1 << 62) - 1 + (1 << 62) + zero { cells[t] = 1 }", "step"),
     choice_inside_a_forall=("forall i { if gain > 0 { cells[i] = 1 } }",),
     wrong_number_of_subscripts=("grid[i] = 1", "grid"),
     real_subscript=("cells[i] = cells[i / 2]", "subscript"),
