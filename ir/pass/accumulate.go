@@ -46,7 +46,9 @@ func gathered(s *ir.Sweep, st ir.Store) *ir.Sweep {
 	part := &ir.Sweep{Ranges: kept, Pos: s.Pos}
 	live := occupied(summed) // whether any point would have made the store
 	if !uses(ir.Indices(summed), s.Mask) && !anyNode(isImpure, ir.Bounds(summed)...) {
-		part.Mask = s.Mask
+		if part.Mask = s.Mask; canFault(s.Mask) {
+			part.Mask = ir.All(live, s.Mask)
+		}
 	} else if s.Mask != nil {
 		st.Value = ir.Select(s.Mask, st.Value, zeroOf(st.Value.Type))
 		live = ir.Less(ir.Int(0), reduce(ir.OpSum, summed, ir.Convert(ir.I64, s.Mask)))
