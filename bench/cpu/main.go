@@ -49,6 +49,7 @@ var solvers = []problem{
 	{"fdtd3d", "bench/programs/fdtd3d", "201x233x251", 20},
 	{"star13", "bench/programs/star13", "301x333x351", 21},
 	{"upwind2d", "bench/programs/upwind2d", "4099x4003", 45},
+	{"survey2d", "bench/programs/survey2d", "5003x4099", 50},
 }
 
 type common struct {

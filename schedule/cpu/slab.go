@@ -43,7 +43,7 @@ func (l *timeLoop) inSlabs(host *lower.Builder, work, done, count *ir.Expr) {
 				if meet[stage] {
 					effect(b, loop.Rendezvous)
 				}
-				l.within(b, stage, region, own)
+				l.within(b, stage, l.nests[l.Stages[stage].Sweep].box, region, own)
 			})
 		})
 	})

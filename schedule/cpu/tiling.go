@@ -18,7 +18,7 @@ const (
 	shortRow, longRow = 32, 128
 	// stridedRows is how many rows a recurrence along the last axis advances together.
 	stridedRows = 8
-	// fewPoints is how many cells a tile must have for each scattered point, which every tile looks at.
+	// fewPoints is how many updates a tile must make for each look at a scattered point.
 	fewPoints = 16
 	// deepPass is how many steps repay moving a grid from one core's cache to another's.
 	deepPass = 24
@@ -298,14 +298,18 @@ func (t *tiler) worthwhile(bytes *ir.Expr) *ir.Expr {
 	pays = ir.All(pays, ir.Any(ir.Truth(t.main.strided()), ir.Less(t.work, ir.Mul(ir.Int(workPerByte), bytes))))
 	tileCells := ir.Div(t.section(), t.cell)
 	for _, s := range t.Stages {
-		if slices.ContainsFunc(t.cut, func(g int) bool { return s.Places[g].Kind == lower.Scattered }) {
+		if t.scattered(s) {
 			points := lower.Volume(s.Sweep.Ranges[:pass.Box(s.Sweep)])
 			if t.Varies(points) {
 				t.b.Note(s.Sweep.Pos, "the loop is not blocked in time: the number of scattered points changes from step to step")
 				return ir.Truth(false)
 			}
-			t.b.Note(s.Sweep.Pos, "the loop is blocked only while a tile has %d cells for each of these scattered points", fewPoints)
-			pays = ir.All(pays, ir.Less(ir.Mul(ir.Int(fewPoints), points), tileCells))
+			updates := tileCells
+			if t.staysPut(s) {
+				updates = ir.Mul(tileCells, t.depth)
+			}
+			t.b.Note(s.Sweep.Pos, "the loop is blocked only while a tile makes %d updates for each look at one of these scattered points", fewPoints)
+			pays = ir.All(pays, ir.Less(ir.Mul(ir.Int(fewPoints), points), updates))
 		}
 	}
 	return pays

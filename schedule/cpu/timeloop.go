@@ -293,11 +293,11 @@ func (l *timeLoop) step(host *lower.Builder, b *lower.Block, step *ir.Expr, own 
 	emit(b, r.Body)
 }
 
-// within runs the points of a stage whose places lie in region, which has a range for each axis that is cut.
-func (l *timeLoop) within(b *lower.Block, stage int, region []ir.Range, own map[*ir.Var]*ir.Expr) {
+// within runs the points of a stage in box whose places lie in region, which has a range for each axis that is cut.
+func (l *timeLoop) within(b *lower.Block, stage int, box, region []ir.Range, own map[*ir.Var]*ir.Expr) {
 	s := l.Stages[stage]
 	n := l.nests[s.Sweep]
-	box, args := slices.Clone(n.box), maps.Clone(own)
+	box, args := slices.Clone(box), maps.Clone(own)
 	present := ir.Truth(true)
 	for _, g := range l.cut {
 		switch p, r := s.Places[g], region[g]; p.Kind {

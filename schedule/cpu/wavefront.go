@@ -86,11 +86,21 @@ func (w *wavefront) task(b *lower.Block, task, done, count *ir.Expr) {
 			effect(b, loop.Await, w.counter(earlier), ir.Min(ir.Add(next, rowLag), w.rows))
 		})
 		w.tiles(b, w.cut, make([]ir.Range, len(w.Axes)), row, band, func(b *lower.Block, tile []ir.Range) {
+			lists := make([]*shortlist, len(w.Stages))
+			for i, s := range w.Stages {
+				if w.staysPut(s) {
+					lists[i] = w.shortlist(b, s, tile, before)
+				}
+			}
 			own := w.pointers(w.host, b)
 			w.rotate(w.host.In(b), before, own)
 			b.For("step", ir.Int(0), steps, nil, func(b *lower.Block, step *ir.Expr) {
 				w.step(w.host, b, ir.Add(done, before, step), own, func(b *lower.Block, stage int) {
-					w.slanted(b, w.cut, slices.Clone(tile), before, step, stage, own)
+					lists[stage].each(b, w.nests[w.Stages[stage].Sweep].box, func(b *lower.Block, box []ir.Range) {
+						w.slanted(b, w.cut, slices.Clone(tile), moment{before, step, stage}, func(b *lower.Block, region []ir.Range) {
+							w.within(b, stage, box, region, own)
+						})
+					})
 				})
 			})
 		})
@@ -125,32 +135,44 @@ func (w *wavefront) tiles(b *lower.Block, axes []int, tile []ir.Range, row, band
 	}
 }
 
-// slanted runs the part of a stage that belongs to a tile at one of its steps, by moving the tile back
-// along axes. The passes of the round have taken before steps so far.
-func (w *wavefront) slanted(b *lower.Block, axes []int, tile []ir.Range, before, step *ir.Expr, stage int, own map[*ir.Var]*ir.Expr) {
+// moment is a stage at a step of a pass, which starts after before steps of its round.
+type moment struct {
+	before, step *ir.Expr
+	stage        int
+}
+
+// lone is the condition that one tile takes all of axis g.
+func (w *wavefront) lone(g int) *ir.Expr { return ir.Compare(ir.OpEq, w.counts[g], ir.Int(1)) }
+
+// origin is where a pass starts on the periodic axis g.
+func (w *wavefront) origin(g int, before *ir.Expr) *ir.Expr {
+	return ir.Mul(before, ir.Int(w.skews[g].perStep))
+}
+
+// slanted visits the regions that belong to a tile at a moment, by moving the tile back along axes.
+func (w *wavefront) slanted(b *lower.Block, axes []int, tile []ir.Range, now moment, visit func(*lower.Block, []ir.Range)) {
 	if len(axes) == 0 {
-		w.within(b, stage, tile, own)
+		visit(b, tile)
 		return
 	}
 	g := axes[0]
-	shift := ir.Plus(ir.Mul(step, ir.Int(w.skews[g].perStep)), w.skews[g].stage[stage])
+	shift := ir.Plus(ir.Mul(now.step, ir.Int(w.skews[g].perStep)), w.skews[g].stage[now.stage])
 	lo, hi := ir.Sub(tile[g].Lo, shift), ir.Sub(tile[g].Hi, shift)
 	period := w.Axes[g].Period
 	if period == nil {
 		tile[g].Lo, tile[g].Hi = lo, hi
-		w.slanted(b, axes[1:], tile, before, step, stage, own)
+		w.slanted(b, axes[1:], tile, now, visit)
 		return
 	}
 	// The stage goes once round the axis, and starts further round with each step of the round, so a tile may
 	// hold the seam. A lone tile takes the axis as it is.
-	name, lone := w.axisName(g), ir.Compare(ir.OpEq, w.counts[g], ir.Int(1))
-	origin := ir.Mul(before, ir.Int(w.skews[g].perStep))
+	name, lone, origin := w.axisName(g), w.lone(g), w.origin(g, now.before)
 	lo = b.Let(name+"_on", ir.Select(lone, ir.Int(0), ir.Add(origin, ir.Max(lo, shift))))
 	hi = b.Let(name+"_off", ir.Select(lone, period, ir.Add(origin, ir.Min(hi, ir.Add(period, shift)))))
 	b.If(ir.Less(lo, hi), func(b *lower.Block) {
 		b.For(name+"_turn", ir.Sub(lo, ir.Mod(lo, period)), hi, period, func(b *lower.Block, turn *ir.Expr) {
 			tile[g].Lo, tile[g].Hi = ir.Sub(ir.Max(lo, turn), turn), ir.Min(ir.Sub(hi, turn), period)
-			w.slanted(b, axes[1:], tile, before, step, stage, own)
+			w.slanted(b, axes[1:], tile, now, visit)
 		})
 	})
 }
