@@ -23,7 +23,9 @@ var realFunctions = map[Op]Function{
 	OpLog: ofReal(log), OpLog1p: ofReal(math.Log1p),
 	OpSin: ofReal(math.Sin), OpCos: ofReal(math.Cos), OpTan: ofReal(math.Tan), OpAtan: ofReal(math.Atan),
 	OpSinh: ofReal(sinh), OpCosh: ofReal(cosh), OpTanh: ofReal(math.Tanh),
-	OpErf: ofReal(math.Erf), OpJ0: ofReal(math.J0), OpJ1: ofReal(math.J1),
+	OpErf: ofReal(math.Erf), OpJ0: ofReal(math.J0),
+	// math.J1 loses the sign of a tiny argument.
+	OpJ1:   ofReal(func(x float64) float64 { return math.Copysign(1, x) * math.J1(math.Abs(x)) }),
 	OpSinc: ofReal(func(x float64) float64 { return sinc(x, math.Sin) }),
 
 	// math.Asin and math.Acos lose digits near ±1.

@@ -49,7 +49,7 @@ var c = &dialect{
 	table:      "static const",
 	unroll:     "#pragma GCC unroll",
 	pack:       "(%[1]s){%[2]s}",
-	support:    []string{"cpu.h", "threads.h", "vector.h", "machine.h", "public.h", "harness.h", "host.h", "scalar.h"},
+	support:    []string{"cpu.h", "threads.h", "vector.h", "maths.h", "bessel.h", "machine.h", "public.h", "harness.h", "host.h", "scalar.h"},
 }
 
 var cuda = &dialect{

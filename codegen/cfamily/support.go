@@ -94,7 +94,7 @@ func (d *dialect) expand(s section, name string, sh shape) string {
 		single, arrangement = d.single, "4s"
 	}
 	pairs := []string{
-		"$name", name,
+		"$name", name, "$TABLE", d.table,
 		"$OUT_OF_MEMORY", ErrOutOfMemory.Error(),
 		"$T", d.typeName(sh), "$t", sh.String(), // the type, in the dialect and in names
 		"$E", d.types[sh.elem], "$e", sh.elem.String(), // the type of a lane
