@@ -43,6 +43,9 @@
 // the missing part of a real or imaginary number, and those with a zero from a constant table, as long as
 // each store still reads the cells that it did.
 //
+// Sums. A costly factor is taken out of the sums whose indices it does not use, which can change whether
+// an overflow gives an infinity or a NaN.
+//
 // # Second buffers
 //
 // A sweep in the normal form still reads all before it writes. Lowering calls [Rotate] for a loop and
@@ -84,6 +87,7 @@ type pass struct {
 
 var passes = []pass{
 	{"overflow", wrapOverflow}, // before any proof, since proofs take I64 arithmetic to be exact
+	{"factor", factorSums},     // before guard, which would hide the factors that are loads
 	{"guard", addGuards},       // before inline, so that faults name a callee's own fields
 	{"inline", inlineCalls},
 	{"gather", gatherAccumulations}, // before unroll, which would hide the missing index

@@ -105,6 +105,10 @@ func (b *Block) Gather(group []*ir.Expr, totals []*ir.Var, r ir.Range) {
 	for i, e := range group {
 		terms[i] = e.Args[0]
 	}
+	b.withInvariants(terms, r, func(b *Block) { b.gather(group, totals, terms, r) })
+}
+
+func (b *Block) gather(group []*ir.Expr, totals []*ir.Var, terms []*ir.Expr, r ir.Range) {
 	widens := func(e *ir.Expr) bool { return e.Lanes > 0 && Accumulator(e) != e.Type }
 	if !slices.ContainsFunc(group, widens) {
 		b.Range(r, func(b *Block) { b.join(group, totals, terms) })
