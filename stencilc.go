@@ -20,6 +20,7 @@ import (
 
 	"github.com/stencilc/stencilc/dsl"
 	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/derive"
 	"github.com/stencilc/stencilc/runtime"
 	"github.com/stencilc/stencilc/runtime/cpu"
 	"github.com/stencilc/stencilc/runtime/driver"
@@ -99,6 +100,9 @@ type Options struct {
 	Consts map[string]string
 	// Schedule is "plain" or one that [Call.Schedule] gave. By default the performance model chooses.
 	Schedule string
+	// Wrt names parameters by which to differentiate. For each of them, p, and each real or complex field f
+	// that the kernel writes, the kernel gains the field df_dp. See [derive.Forward].
+	Wrt []string
 }
 
 // Compile compiles the file of fsys that has the given name. Its imports come from fsys too.
@@ -123,6 +127,9 @@ func (d *Device) compile(name string, read func(string) ([]byte, error), o Optio
 		return nil, err
 	}
 	source, err := program.Kernel(o.Kernel)
+	if err == nil && len(o.Wrt) > 0 {
+		source, err = derive.Forward(source, o.Wrt...)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/stencilc/stencilc/dsl"
 	"github.com/stencilc/stencilc/dsl/ckernel"
 	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/derive"
 	"github.com/stencilc/stencilc/runtime"
 )
 
@@ -58,6 +59,9 @@ func (f *sourceFlags) load(path string) (*ir.Kernel, error) {
 		return nil, err
 	}
 	k, err := program.Kernel(f.Kernel)
+	if err == nil && len(f.Wrt) > 0 {
+		k, err = derive.Forward(k, f.Wrt...)
+	}
 	if err == nil && f.Dump {
 		f.dumper()("source", k.String())
 	}
