@@ -2,6 +2,7 @@ package ckernel
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"math"
@@ -48,8 +49,8 @@ func TestMeaningIsThatOfC(t *testing.T) {
 				checks = append(checks, func(output *bytes.Buffer) {
 					compareCells(t, c.Name+"\n"+string(c.Data), p.Field, args[i].Cells, output.Next(len(args[i].Cells)))
 				})
-			} else if p.Scalar.Type.IsReal() && p.Scalar.Default == nil {
-				before += fmt.Sprintf("%s = %v;\n", p.Name(), args[i].Value.Re)
+			} else if integers[p.Name()] == 0 && p.Scalar.Default == nil {
+				before += fmt.Sprintf("%s = %s;\n", p.Name(), args[i].Value.Format(p.Scalar.Type))
 			}
 		}
 		declarations, loops, _ := strings.Cut(string(c.Data), "\n\n")
@@ -99,7 +100,7 @@ func randomArguments(t *testing.T, k *ir.Kernel) (args []interp.Arg, sizes []int
 		case p.Scalar.Type.IsReal():
 			arg.Value.Re = 0.375
 		default:
-			arg.Value.Int = integers[p.Name()]
+			arg.Value.Int = cmp.Or(integers[p.Name()], 7)
 		}
 		args = append(args, arg)
 	}
