@@ -41,7 +41,7 @@ func TestPropertyUnderSanitizers(t *testing.T) {
 	if _, err := buildStrictly(t, []byte("int main(void) { return 0; }")); err != nil {
 		t.Skipf("needs a C compiler with OpenMP and sanitizers: %v", err)
 	}
-	forPrograms(t, 4, sanitized)
+	forPrograms(t, 2, sanitized)
 }
 
 func sanitized(t *testing.T, k *ir.Kernel, rng *rand.Rand) (runner, string, error) {

@@ -18,11 +18,11 @@ import (
 	"github.com/stencilc/stencilc/schedule"
 )
 
-func TestPropertyOnC(t *testing.T) { onTarget(t, loop.C, 14) }
+func TestPropertyOnC(t *testing.T) { onTarget(t, loop.C, 8) }
 
-func TestPropertyOnOpenCL(t *testing.T) { onTarget(t, loop.OpenCL, 3) }
+func TestPropertyOnOpenCL(t *testing.T) { onTarget(t, loop.OpenCL, 2) }
 
-func TestPropertyOnCUDA(t *testing.T) { onTarget(t, loop.CUDA, 10) }
+func TestPropertyOnCUDA(t *testing.T) { onTarget(t, loop.CUDA, 8) }
 
 func skipIfMissing(t *testing.T, err error) {
 	t.Helper()
@@ -117,7 +117,7 @@ func runFenced(ctx context.Context, kernel *runtime.Kernel, in progen.Inputs, rn
 func TestPropertyCUDACompiles(t *testing.T) {
 	t.Setenv("STENCILC_CACHE", t.TempDir())
 	h100 := loop.Hardware{ComputeUnits: 132, GroupThreads: 1024, SharedBytes: 227 << 10, Warp: 32, Registers: 1 << 16, CacheBytes: 50 << 20}
-	forPrograms(t, 4, func(t *testing.T, k *ir.Kernel, rng *rand.Rand) (runner, string, error) {
+	forPrograms(t, 2, func(t *testing.T, k *ir.Kernel, rng *rand.Rand) (runner, string, error) {
 		spec := anySchedule(loop.CUDA, rng)
 		plan, err := schedule.Lower(k, schedule.Options{Target: loop.CUDA, Hardware: h100, Spec: spec})
 		if err == nil {

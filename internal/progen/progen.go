@@ -19,7 +19,7 @@ import (
 
 // Families lists the generators by name.
 func Families() map[string]*rapid.Generator[string] {
-	return map[string]*rapid.Generator[string]{"general": General(), "solver": Solvers(), "product": Products()}
+	return map[string]*rapid.Generator[string]{"general": General(), "solver": Solvers(), "product": Products(), "flow": Flows()}
 }
 
 // writer makes choices and collects source text, one statement to a line.
@@ -72,6 +72,12 @@ func (w *writer) block(head string, body func()) {
 	body()
 	w.indent--
 	w.line("}")
+}
+
+// otherwise gives the block just written an else.
+func (w *writer) otherwise(body func()) {
+	w.lines = w.lines[:len(w.lines)-1]
+	w.block("} else", body)
 }
 
 // extend adds text to the last line.

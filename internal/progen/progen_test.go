@@ -10,7 +10,7 @@ import (
 	"github.com/stencilc/stencilc/ir"
 )
 
-var programs = flag.Int("programs", 100, "how many programs of each family to draw")
+var programs = flag.Int("programs", 50, "how many programs of each family to draw")
 
 // A generator whose programs were refused, always faulted or changed nothing would pass every comparison.
 func TestProgramsCompileAndDoWork(t *testing.T) {

@@ -269,7 +269,6 @@ func (g *general) choice(depth int) {
 	branch := func() { g.nested(func() { g.statements(g.between(1, 2), depth) }) }
 	g.block("if "+g.condition(1), branch)
 	if g.oneIn(2) {
-		g.lines = g.lines[:len(g.lines)-1]
-		g.block("} else", branch)
+		g.otherwise(branch)
 	}
 }
