@@ -71,7 +71,7 @@ func (p Plane) Draw(w io.Writer, cells ir.Cells) error {
 			least, greatest = min(least, v), max(greatest, v)
 		}
 	}
-	picture := image.NewPaletted(image.Rect(0, 0, width, height), palette())
+	picture := image.NewPaletted(image.Rect(0, 0, width, height), Palette())
 	for pixel := range picture.Pix {
 		switch v := value(pixel); {
 		case !isFinite(v):
@@ -100,9 +100,9 @@ func magnitude(t ir.Type, v ir.Value) float64 {
 // shades is the number of colours for finite values.
 const shades = 255
 
-// palette climbs evenly in perceived lightness while its hue turns from violet through green to yellow,
+// Palette climbs evenly in perceived lightness while its hue turns from violet through green to yellow,
 // so that it reads the same in grey and to the colour-blind. Red comes last.
-func palette() color.Palette {
+func Palette() color.Palette {
 	colours := make(color.Palette, shades, shades+1)
 	for i := range colours {
 		t := float64(i) / (shades - 1)

@@ -49,8 +49,8 @@ func TestPlanes(t *testing.T) {
 }
 
 func TestColoursGrowLighter(t *testing.T) {
-	palette := draw(t, []int64{1, 1}, "", 0).Palette
-	grey := func(i int) uint8 { return color.GrayModel.Convert(palette[i]).(color.Gray).Y }
+	Palette := draw(t, []int64{1, 1}, "", 0).Palette
+	grey := func(i int) uint8 { return color.GrayModel.Convert(Palette[i]).(color.Gray).Y }
 	for i := 16; i < 255; i += 16 {
 		if grey(i) <= grey(i-16) {
 			t.Errorf("shade %d is no lighter than shade %d", i, i-16)

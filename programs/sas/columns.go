@@ -1,0 +1,149 @@
+package sas
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// The layouts of files, with "" for a column that is not used.
+var (
+	curveLayout    = []string{"q", "I", "dI", "dq"}
+	nistLayout     = []string{"", "I", "dI", "dq", "q"} // the fifth is the mean q that the detector saw
+	detectorLayout = []string{"qx", "qy", "I", "dI", "", "dq_parallel", "dq_perpendicular"}
+)
+
+// headings gives the spellings of each column's name, in lower case and with only letters.
+var headings = map[string]string{
+	"q":           "q x qmod modq scatteringvector",
+	"I":           "i iq y intensity int iqxqy counts",
+	"dI":          "di diq dy idev ierr ierror erri err error errors e sigma sigmai sigi sd std stddev uncertainty",
+	"dq":          "dq dx qdev qerr qerror errq sigmaq sigq resolution",
+	"qx":          "qx",
+	"qy":          "qy",
+	"slit_length": "dql slitlength",
+	"slit_width":  "dqw slitwidth",
+
+	"dq_parallel":      "dqparallel sigmaqparall",
+	"dq_perpendicular": "dqperpendicular sigmaqperp",
+}
+
+var (
+	// unitText finds a unit in brackets, or one that ends in -1.
+	unitText  = regexp.MustCompile(`[(\[]\s*([^()\[\]]*(?:/|-1|⁻¹)[^()\[\]]*|a\.?u\.?)\s*[)\]]|[\s/_]+(1/\pL+|\pL+\^?-1)$`)
+	nonLetter = regexp.MustCompile(`[^a-z]`)
+)
+
+// parseHeading returns the column that a heading such as "Q (1/nm)" names, if any, and its unit.
+func parseHeading(heading string) (column, unit string) {
+	if m := unitText.FindStringSubmatch(heading); m != nil {
+		heading, unit = strings.Replace(heading, m[0], "", 1), strings.TrimSpace(m[1]+m[2])
+	}
+	word := nonLetter.ReplaceAllString(strings.ToLower(heading), "")
+	for column, spellings := range headings {
+		if slices.Contains(strings.Fields(spellings), word) {
+			return column, unit
+		}
+	}
+	return "", unit
+}
+
+// headingsOf returns the cells of r, with each that is only a unit joined to the one before it.
+func headingsOf(r row) []string {
+	var cells []string
+	for _, cell := range r.cells {
+		if len(cells) > 0 && len(r.cells) > 1 && cell != "" && unitText.FindString(cell) == cell {
+			cells[len(cells)-1] += " " + cell
+		} else {
+			cells = append(cells, cell)
+		}
+	}
+	return cells
+}
+
+// layoutOf returns the name and the unit of each column of a table.
+func layoutOf(header []row, width int) (layout, units []string) {
+	var text string
+	for _, r := range header {
+		text += strings.ToLower(r.text) + "\n"
+	}
+	switch layout, units = curveLayout, make([]string, width); {
+	case strings.Contains(text, "the 6 columns") && width == 6:
+		return nistLayout, units
+	case regexp.MustCompile(`\bqx\b.*\bqy\b`).MatchString(text):
+		layout = detectorLayout
+	}
+	for _, r := range header[max(len(header)-2, 0):] { // names, units, or both
+		cells, named := headingsOf(r), make([]string, width)
+		if len(cells) != width {
+			cells = r.cells
+		}
+		for i := 0; i < width && len(cells) == width; i++ {
+			var unit string
+			if named[i], unit = parseHeading(cells[i]); unit != "" {
+				units[i] = unit
+			} else if _, ok := perAngstrom(cells[i]); ok {
+				units[i] = cells[i]
+			}
+		}
+		layout = merged(layout, named)
+	}
+	return layout, units
+}
+
+// merged returns the layout that headings give, if they name q. One that is not understood keeps the meaning
+// of its place, provided that the others do.
+func merged(usual, named []string) []string {
+	moved := false
+	for i, column := range named {
+		if column != "" && slices.Contains(named[:i], column) {
+			return usual
+		}
+		moved = moved || column != "" && (i >= len(usual) || column != usual[i])
+	}
+	if moved && (slices.Contains(named, "q") || slices.Contains(named, "qx")) {
+		return named
+	}
+	return usual
+}
+
+// readColumns reads a table of numbers under any header.
+func readColumns(name, text string) ([]*Data, error) {
+	header, table, err := findTable(name, splitRows(text))
+	if err != nil {
+		return nil, err
+	}
+	width := len(table[0].numbers)
+	layout, units := layoutOf(header, width)
+	d := &Data{}
+	for i, column := range layout[:min(len(layout), width)] {
+		if column == "" {
+			continue
+		}
+		if column == "dq" && units[i] == "" && slices.Contains(layout[:i], "q") {
+			units[i] = units[slices.Index(layout, "q")]
+		}
+		factor, err := unitFactor(column, units[i])
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		for _, r := range table {
+			d.add(column, factor*r.numbers[i])
+		}
+	}
+	if d.I == nil || d.Len() != len(d.I) {
+		return nil, fmt.Errorf("%s: the header does not say which columns are q and I; name them q, I, dI and dq, or qx, qy, I and dI", name)
+	}
+	if width == 6 && d.SlitLength == nil {
+		d.findSlits()
+	}
+	return []*Data{d}, nil
+}
+
+// findSlits follows NIST's custom, by which a negative dq is the length of a slit.
+func (d *Data) findSlits() {
+	for i, dq := range d.DQ {
+		d.DQ[i], d.SlitLength = max(dq, 0), append(d.SlitLength, max(-dq, 0))
+	}
+}
