@@ -47,6 +47,70 @@ static inline void sc_approach_$t(__global const $T *cell) {
     asm volatile("prefetch.global.L2 [%0];" : : "l"(cell));
 }`,
 	},
+	loop.Eager: {
+		cuda: "sc_eager_$t($0)", openCL: "sc_eager_$t($0)",
+		cudaHelper: eager("static __device__ __forceinline__", "__CUDA_ARCH__"), openCLHelper: eager("static inline", "__NV_CL_C_VERSION"),
+	},
+	loop.StartCopy: {
+		cuda: "sc_start_copy_$t<$2>($0, $1)", openCL: "sc_start_copy_$t($0, $1, $2)",
+		cudaHelper: `
+template <int lanes>
+static __device__ __forceinline__ void sc_start_copy_$t($T *to, const $T *from) {
+#if __CUDA_ARCH__ >= 800
+    unsigned shared = (unsigned)__cvta_generic_to_shared(to);
+    if (lanes * sizeof *to == 16)
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" : : "r"(shared), "l"(from) : "memory");
+    else
+        asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" : : "r"(shared), "l"(from), "n"(lanes * sizeof *to) : "memory");
+#else
+    for (int i = 0; i < lanes; i++) to[i] = from[i];
+#endif
+}`,
+		openCLHelper: `
+static inline void sc_start_copy_$t(__local $T *to, __global const $T *from, int lanes) {
+#ifdef __NV_CL_C_VERSION
+    if (lanes * sizeof *to == 16)
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" : : "l"(to), "l"(from) : "memory");
+    else if (lanes * sizeof *to == 8)
+        asm volatile("cp.async.ca.shared.global [%0], [%1], 8;" : : "l"(to), "l"(from) : "memory");
+    else
+        asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" : : "l"(to), "l"(from) : "memory");
+#else
+    for (int i = 0; i < lanes; i++) to[i] = from[i];
+#endif
+}`,
+	},
+	loop.AwaitCopies: {
+		cuda: "sc_await_copies($0)", openCL: "sc_await_copies($0)",
+		cudaHelper:   awaitCopies("__CUDA_ARCH__ >= 800"),
+		openCLHelper: awaitCopies("defined __NV_CL_C_VERSION"),
+	},
+}
+
+// eager returns the helper that hides a value from NVIDIA's optimiser, where a macro says that it is at work.
+func eager(qualifiers, macro string) string {
+	return qualifiers + ` $T sc_eager_$t($T x) {
+#ifdef ` + macro + `
+    union { $T x; double f64; float f32; unsigned u32; } as;
+    as.x = x;
+    if (sizeof x == 8) asm volatile("" : "+d"(as.f64));
+    else if (($T)0.5 != 0) asm volatile("" : "+f"(as.f32));
+    else asm volatile("" : "+r"(as.u32));
+    return as.x;
+#else
+    return x;
+#endif
+}`
+}
+
+// awaitCopies returns the macro that waits for copies, which are asynchronous under a preprocessor condition.
+func awaitCopies(condition string) string {
+	return `
+#if ` + condition + `
+#define sc_await_copies(n) asm volatile("cp.async.commit_group; cp.async.wait_group " #n ";" : : : "memory")
+#else
+#define sc_await_copies(n) (void)0
+#endif`
 }
 
 // ptxShuffle returns the OpenCL helper that takes a value from another thread of the warp, a word at a time.

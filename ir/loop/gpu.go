@@ -23,4 +23,12 @@ const (
 	// Approach(pointer) starts to load the line of a cell into the last cache. Like the two above, it is
 	// only for hardware that has warps.
 	Approach ir.Intrinsic = "approach"
+	// Eager(x) is x, a real or a 32-bit integer, computed here and once. A compiler would otherwise branch
+	// around a value that a choice may drop, or compute an invariant anew in a loop to spare its register.
+	Eager ir.Intrinsic = "eager"
+	// StartCopy(shared, global, lanes) starts to copy a cell or a vector, of at least 4 bytes, into a shared
+	// array. AwaitCopies(n) closes the batch of copies that the thread has started since the call before, and
+	// waits until at most n batches are under way. On NVIDIA's GPUs they need a Capability of 80.
+	StartCopy   ir.Intrinsic = "start_copy"
+	AwaitCopies ir.Intrinsic = "await_copies"
 )

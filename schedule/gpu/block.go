@@ -84,7 +84,7 @@ func (t *Target) analyse(b *lower.Builder, r *ir.Repeat) (*blocked, error) {
 
 // plan emits the host's choice among the options and running one step at a time.
 func (l *blocked) plan(b *lower.Builder, steps *ir.Expr) {
-	// Mirrors need two cells, and a launch must be able to number its work-groups.
+	// Mirrors need two cells.
 	possible := ir.Less(ir.Int(0), steps)
 	for _, c := range l.channels {
 		for _, s := range c.extents.spans {
@@ -94,19 +94,34 @@ func (l *blocked) plan(b *lower.Builder, steps *ir.Expr) {
 	var times []*ir.Expr
 	for _, o := range l.options {
 		l.cut(b, o)
-		possible = ir.All(possible, atMost(o.groups, ir.Int(gridLimits[0])))
+		o.chosen = ir.All(possible, l.numberable(o))
 		times = append(times, b.Setting("blocked_cycles", l.blockedCycles(o, steps)))
 	}
 	if l.choices.Depth == 0 {
 		times = append(times, b.Setting("plain_cycles", l.plainCycles(steps)))
 	}
 	for i, o := range l.options {
-		chosen := possible
+		chosen := o.chosen
 		for _, other := range times[i+1:] {
 			chosen = ir.All(chosen, ir.New(ir.OpLt, ir.Bool, times[i], other))
 		}
 		o.chosen = b.Setting("blocks", chosen)
 	}
+}
+
+// numberable is the condition that a launch can number an option's work-groups, and that 32 bits can
+// number its planes and the cells of each.
+func (l *blocked) numberable(o *option) *ir.Expr {
+	cond := atMost(l.axes[0].extent, ir.Int(narrowLimit))
+	for axis, n := range o.grid() {
+		cond = ir.All(cond, atMost(n, ir.Int(gridLimits[axis])))
+	}
+	for _, c := range l.channels {
+		for _, a := range c.along[o.first():] {
+			cond = ir.All(cond, atMost(ir.Mul(c.field.Axes[a].Extent, lower.Stride(c.field, a)), ir.Int(narrowLimit)))
+		}
+	}
+	return cond
 }
 
 // cut emits the number of an option's tiles along each axis.
@@ -135,7 +150,8 @@ func (l *blocked) cut(b *lower.Builder, o *option) {
 // with fewer steps left than its depth passes the cells through the rest unchanged.
 func (l *blocked) run(b *lower.Builder, o *option, steps *ir.Expr) {
 	o.start, o.from, o.to = &ir.Var{Name: "first_step", Type: ir.I64}, map[*ir.Field]*ir.Field{}, map[*ir.Field]*ir.Field{}
-	there, back := map[*ir.Var]*ir.Expr{l.end: steps}, map[*ir.Var]*ir.Expr{l.end: steps}
+	o.steps = &ir.Var{Name: "steps", Type: ir.I32}
+	there, back := map[*ir.Var]*ir.Expr{}, map[*ir.Var]*ir.Expr{}
 	for _, c := range l.channels {
 		if f := c.field; c.written && o.to[f] == nil {
 			o.from[f], o.to[f] = renamed(f, "_in"), renamed(f, "_out")
@@ -154,9 +170,11 @@ func (l *blocked) run(b *lower.Builder, o *option, steps *ir.Expr) {
 			poll.Done, poll.Total = done, steps
 		}
 		block.Emit(poll)
-		there[o.start], back[o.start] = done, ir.Plus(done, o.depth)
-		block.Launch(f, [3]*ir.Expr{o.groups}, there)
-		block.Launch(f, [3]*ir.Expr{o.groups}, back)
+		for i, args := range []map[*ir.Var]*ir.Expr{there, back} {
+			args[o.start] = ir.Plus(done, i*o.depth)
+			args[o.steps] = ir.Convert(ir.I32, ir.Min(ir.Sub(steps, args[o.start]), ir.Int(o.depth)))
+			block.Launch(f, o.grid(), args)
+		}
 	})
 	for range o.to {
 		b.Emit(&loop.Release{})

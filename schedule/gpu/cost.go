@@ -100,9 +100,8 @@ func (t *Target) estimate(p *pipeline, s shape, w *work) *estimate {
 	for _, v := range p.values {
 		if !e.stashed(v) {
 			words += v.kept() * wordsOf(v.elem)
-		} else {
-			e.sharedBytes += (v.kept() + 1) * cells * threads * v.elem.Size()
 		}
+		e.sharedBytes += e.ring(v) * cells * threads * v.elem.Size()
 		if v.task.load != nil {
 			words += 2 * wordsOf(v.elem)
 		}

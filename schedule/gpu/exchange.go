@@ -5,6 +5,7 @@ import (
 
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/schedule/lower"
 )
 
 // exchange is a tile's shared memory. In each array the cells of the threads lie side by side, so that
@@ -14,7 +15,7 @@ type exchange struct {
 	slots  map[slot]int
 	count  map[ir.Type]int
 	arrays map[ir.Type]*ir.Expr
-	// rings holds the planes of each stashed value.
+	// rings holds the planes of each value that is staged or stashed.
 	rings map[*value]*ir.Expr
 }
 
@@ -32,9 +33,15 @@ func (k *tile) share() {
 		}
 	}
 	for _, v := range k.values {
-		if k.stashed(v) {
-			k.rings[v] = k.top.Array(v.name+"_stash", v.elem, (v.kept()+1)*len(k.places)*k.groupThreads(), true)
+		if k.ring(v) == 0 {
+			continue
 		}
+		lanes := k.vector(v.elem)
+		size, pitch := k.ring(v)*len(k.places)*k.groupThreads(), lanes*k.groupThreads()
+		k.rings[v] = k.top.Array(v.name+"_ring", v.elem, size, true)
+		k.top.For("i", i32(0), i32(size), i32(pitch), func(block *lower.Block, i *ir.Expr) {
+			block.Store(k.rings[v], ir.Add(i, times(k.thread, lanes)), pack(slices.Repeat([]*ir.Expr{filler(v.elem)}, lanes)))
+		})
 	}
 }
 
@@ -46,6 +53,19 @@ func (t *tiling) buffers() int {
 	return 1
 }
 
+// shifted returns the I32 e + n.
+func shifted(e *ir.Expr, n int) *ir.Expr {
+	switch {
+	case n == 0:
+		return e
+	case e.Op == ir.OpConst:
+		return i32(int(e.Value.Int) + n)
+	case n < 0:
+		return ir.Sub(e, i32(-n))
+	}
+	return ir.Add(e, i32(n))
+}
+
 func times(e *ir.Expr, n int) *ir.Expr {
 	if n == 1 {
 		return e
@@ -53,9 +73,12 @@ func times(e *ir.Expr, n int) *ir.Expr {
 	return ir.New(ir.OpMul, ir.I32, e, i32(n))
 }
 
+// filler is what a cell holds that is never loaded or computed. Ones keep divisions off their slow path.
+func filler(t ir.Type) *ir.Expr { return ir.Number(t, 1) }
+
 // cyclic returns the number of the turn age turns back, modulo n.
 func (u *turn) cyclic(age, n int) *ir.Expr {
-	number := ir.Convert(ir.U32, ir.Plus(u.count, n-age))
+	number := ir.Convert(ir.U32, shifted(u.count, n-age))
 	return ir.Convert(ir.I32, ir.New(ir.OpMod, ir.U32, number, ir.Number(ir.U32, int64(n))))
 }
 
@@ -65,12 +88,11 @@ func (k *tile) neighbour(away offset) *ir.Expr {
 	thread := k.thread
 	for a, d := range away {
 		if d != 0 {
-			there := between(ir.Plus(k.place[a], d), i32(0), i32(k.threads[a]-1))
-			thread = ir.Add(thread, times(ir.Sub(there, k.place[a]), k.pitch(a))).Named("neighbour")
+			there := between(shifted(k.place[a], d), i32(0), i32(k.threads[a]-1))
+			thread = ir.Add(thread, times(ir.Sub(there, k.place[a]), k.pitch(a)))
 		}
 	}
-	k.top.Keep(thread)
-	return thread
+	return k.once("neighbour", thread)
 }
 
 // slotOffset returns where in its array a thread shows a slot in this turn.
@@ -82,7 +104,7 @@ func (u *turn) slotOffset(s source) *ir.Expr {
 		at = ir.Add(at, times(u.cyclic(0, 2), u.exchange.count[elem]*lanes*u.groupThreads())).Named("side")
 		u.Keep(at)
 	}
-	return ir.Plus(at, u.slots[s.slot]*lanes*u.groupThreads())
+	return shifted(at, u.slots[s.slot]*lanes*u.groupThreads())
 }
 
 // show writes slots to shared memory, and waits until every thread has.
@@ -135,15 +157,15 @@ func (u *turn) remember(s source, cells []*ir.Expr) {
 func (u *turn) ownCell(s slot) *ir.Expr {
 	cell, v := u.tiling.number(s.cell), s.value
 	switch {
-	case s.age == 0:
+	case s.age == 0 && !u.stages(v):
 		return u.fresh[v][cell]
-	case !u.stashed(v):
+	case s.age > 0 && !u.stashed(v):
 		return u.queues[v][s.age-1][cell].Ref()
 	}
 	if u.found[source{slot: s}] == nil {
 		lanes, first := u.vector(v.elem), source{slot: s}
 		first.cell[u.last()] -= cell % lanes
-		u.remember(first, unpack(u.Block, v.name+"_past", u.rings[v], u.ringOffset(v, s.age, cell-cell%lanes), lanes))
+		u.remember(first, unpack(u.Block, v.name+"_cells", u.rings[v], u.ringOffset(v, s.age, cell-cell%lanes), lanes))
 	}
 	return u.found[source{slot: s}]
 }
@@ -157,7 +179,7 @@ func (u *turn) putAway(v *value) {
 
 // ringOffset returns where the vector that starts at a cell lies in a value's ring.
 func (u *turn) ringOffset(v *value, age, cell int) *ir.Expr {
-	plane := ir.Add(times(u.thread, u.vector(v.elem)), times(u.cyclic(age, v.kept()+1), len(u.places)*u.groupThreads())).Named("ring")
+	plane := ir.Add(times(u.thread, u.vector(v.elem)), times(u.cyclic(age, u.ring(v)), len(u.places)*u.groupThreads())).Named("ring")
 	u.Keep(plane)
-	return ir.Plus(plane, cell*u.groupThreads())
+	return shifted(plane, cell*u.groupThreads())
 }

@@ -27,8 +27,10 @@ import (
 // Choices is a GPU's part of a schedule. A zero leaves the choice to the model.
 type Choices struct {
 	// Group is the number of threads in a work-group of a sweep, and Points how many points each takes.
-	Group  int `key:"group"`
-	Points int `key:"points"`
+	Group  int   `key:"group"`
+	Points []int `key:"points"`
+	// Vector gives each thread a run of points along the contiguous axis, where the rows allow it.
+	Vector lower.Switch `key:"vector"`
 	// Team is how many threads of a work-group share a reduction, and Parts how many work-groups do.
 	Team  int `key:"team"`
 	Parts int `key:"parts"`
@@ -47,7 +49,10 @@ type Choices struct {
 	// The others are as in [shape]. Ahead is 1 for no prefetching.
 	Unroll   int          `key:"unroll"`
 	Ahead    int          `key:"ahead"`
-	Hold     lower.Switch `key:"hold"`
+	Staged   int          `key:"staged"`
+	Evict    lower.Switch `key:"evict"`
+	Row      int          `key:"row"`
+	Band     int          `key:"band"`
 	Stash    lower.Switch `key:"stash"`
 	Double   lower.Switch `key:"double"`
 	Peel     lower.Switch `key:"peel"`
@@ -59,10 +64,10 @@ func Random(r *rand.Rand) Choices {
 	either := func() lower.Switch { return lower.Switch(r.IntN(3)) }
 	among := func(options ...int) int { return options[r.IntN(len(options))] }
 	return Choices{
-		Group: among(0, 3, 8, 32), Points: r.IntN(4), Team: r.IntN(6), Parts: r.IntN(4), Private: either(),
+		Group: among(0, 3, 8, 32), Points: []int{r.IntN(4), r.IntN(3)}, Team: r.IntN(6), Parts: r.IntN(4), Private: either(), Vector: either(),
 		Depth: among(1, 2, 2, 2, 3, 4), Stream: either(), Chunk: among(0, 1, 3, 7, 40),
 		Threads: []int{4, among(4, 5, 8), among(4, 7, 8)}, Cells: []int{2, among(1, 2, 3), among(1, 2, 2, 3, 4)},
-		Unroll: r.IntN(3), Ahead: r.IntN(4), Hold: either(), Stash: either(), Double: either(), Peel: either(),
+		Unroll: r.IntN(3), Ahead: r.IntN(4), Staged: r.IntN(4), Stash: either(), Double: either(), Peel: either(),
 	}
 }
 
@@ -74,7 +79,7 @@ func (c Choices) check(hardware loop.Hardware) error {
 		most   int
 	}{
 		{"group", []int{c.Group}, hardware.GroupThreads},
-		{"points", []int{c.Points}, 16},
+		{"points", c.Points, 16},
 		{"depth", []int{c.Depth}, 64},
 		{"threads", c.Threads, hardware.GroupThreads},
 		{"cells", c.Cells, maxCells},
@@ -99,7 +104,7 @@ type Target struct {
 // If plain is set, a loop is blocked only if choices gives a depth.
 func New(hardware loop.Hardware, choices Choices, plain bool) (*Target, error) {
 	hardware.ComputeUnits = cmp.Or(hardware.ComputeUnits, 64)
-	hardware.GroupThreads = cmp.Or(hardware.GroupThreads, 256)
+	hardware.GroupThreads = min(cmp.Or(hardware.GroupThreads, 256), 1024)
 	hardware.SharedBytes = cmp.Or(hardware.SharedBytes, 32<<10)
 	return &Target{hardware, choices, plain}, choices.check(hardware)
 }

@@ -1,7 +1,7 @@
 package gpu
 
 import (
-	"slices"
+	"cmp"
 
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
@@ -13,57 +13,73 @@ const (
 	rowThreads = 128
 	// alignment is the number of cells to which the rows of a launch are aligned.
 	alignment = 32
+	// bandPoints is how many points of a box are passed before a launch moves on to the next planes.
+	bandPoints = 1 << 20
 )
 
-// grid spreads the points of a box over threads. The three axes of a launch take the contiguous range,
-// the one before it, and all the others. The host shapes the work-groups to fit, so a thin box fills them too.
+// grid spreads the points of a box over threads. Its directions x, y and z are the box's last range, the
+// one before, and all the others together. The host shapes the work-groups to fit, so a thin box fills them too.
+//
+// A box with all three is launched in bands along y, each through every plane, so that the planes
+// that neighbours share are still in the cache.
 type grid struct {
-	box []ir.Range // the contiguous range last
-	// Each thread takes cells points along the range numbered run.
-	run, cells int
-	threads    int
+	box []ir.Range
+	// points holds how many a thread takes along each range.
+	points  []int
+	threads int
 
-	// Along each axis of the launch: the threads needed, those in a work-group, and the work-groups.
-	needed, shape, groups []*ir.Expr
+	// Along each direction: the threads in a work-group, and the work-groups.
+	shape, groups []*ir.Expr
+	// reciprocals let a thread divide by the shape with a product and a shift.
+	reciprocals []*ir.Expr
+	// band is the number of work-groups along y in a band, and launched the number along each axis of the launch.
+	band     *ir.Expr
+	launched []*ir.Expr
 }
 
+// reciprocalBits is enough for exact quotients of numbers up to the 1024 threads of a work-group.
+const reciprocalBits = 20
+
 // newGrid lays out a box that is not empty, and emits the host's part of that.
-func newGrid(b *lower.Builder, box []ir.Range, cells, threads int) *grid {
-	g := &grid{box: box, cells: cells, threads: threads}
+func (t *Target) newGrid(b *lower.Builder, box []ir.Range, points []int, threads int) *grid {
+	g := &grid{box: box, points: points, threads: threads}
 	if len(box) == 0 {
 		g.threads = 1
 		return g
 	}
-	g.run = slices.IndexFunc(box, func(r ir.Range) bool {
-		n, known := r.Count().Int()
-		return !known || n >= int64(4*cells)
-	})
-	if g.run < 0 || g.run == len(box)-1 && len(box) > 1 {
-		g.run, g.cells = 0, 1
-	}
-	for axis := range min(len(box), 3) {
-		g.needed = append(g.needed, b.Setting("threads_"+"xyz"[axis:axis+1], ir.Mul(ir.Int(1), g.spans(axis)...)))
+	var needed []*ir.Expr
+	for d := range min(len(box), 3) {
+		needed = append(needed, b.Setting("threads_"+direction(d), ir.Mul(ir.Int(1), g.spans(d)...)))
 	}
 	left := ir.Int(threads)
-	for axis, n := range g.needed {
+	for d, n := range needed {
 		share := left
-		if axis == 0 && len(box) > 1 {
-			share = ir.Max(ir.Int(min(rowThreads, threads)), ir.Div(left, ir.Mul(ir.Int(1), g.needed[1:]...)))
+		if d == 0 && len(box) > 1 {
+			share = ir.Max(ir.Int(min(cmp.Or(t.choices.Row, rowThreads)/points[len(box)-1], threads)), ir.Div(left, ir.Mul(ir.Int(1), needed[1:]...)))
 		}
-		if axis < len(g.needed)-1 {
-			share = ir.Min(share, n)
+		if d < len(needed)-1 {
+			share = b.Setting("shape_"+direction(d), ir.Min(share, n))
+			g.reciprocals = append(g.reciprocals, b.Let("per_shape_"+direction(d), ir.Convert(ir.I32, ir.Plus(ir.Div(ir.Int(1<<reciprocalBits), share), 1))))
+		} else {
+			share = b.Setting("shape_"+direction(d), share)
 		}
-		share = b.Setting("shape_"+"xyz"[axis:axis+1], share)
 		g.shape, left = append(g.shape, share), ir.Div(left, share)
-		g.groups = append(g.groups, b.Setting("groups_"+"xyz"[axis:axis+1], ir.CeilDiv(n, share)))
+		g.groups = append(g.groups, b.Setting("groups_"+direction(d), ir.CeilDiv(n, share)))
+	}
+	if g.launched = g.groups; len(needed) == 3 {
+		bands := ir.Min(ir.CeilDiv(ir.Mul(needed[0], needed[1], ir.Int(g.pointsEach())), ir.Int(cmp.Or(t.choices.Band<<10, bandPoints))), g.groups[1])
+		g.band = b.Setting("band", ir.CeilDiv(g.groups[1], bands))
+		g.launched = []*ir.Expr{g.groups[0], b.Let("band_groups", ir.Mul(g.band, g.groups[2])), b.Let("bands", ir.CeilDiv(g.groups[1], g.band))}
 	}
 	return g
 }
 
-// ranges returns the places in the box of the ranges that an axis of the launch takes.
-func (g *grid) ranges(axis int) (first, end int) {
-	end = len(g.box) - axis
-	if axis == 2 {
+func direction(d int) string { return "xyz"[d : d+1] }
+
+// ranges returns the places in the box of a direction's ranges.
+func (g *grid) ranges(d int) (first, end int) {
+	end = len(g.box) - d
+	if d == 2 {
 		return 0, end
 	}
 	return end - 1, end
@@ -78,21 +94,27 @@ func (g *grid) origin(i int) *ir.Expr {
 	return g.box[i].Lo
 }
 
-// spans lists the number of threads along each range that an axis of the launch takes.
-func (g *grid) spans(axis int) []*ir.Expr {
+// spans lists the number of threads along each of a direction's ranges.
+func (g *grid) spans(d int) []*ir.Expr {
 	var spans []*ir.Expr
-	for i, end := g.ranges(axis); i < end; i++ {
-		n := ir.Sub(g.box[i].Hi, g.origin(i))
-		switch {
-		case len(g.box) == 1:
-			n = ir.Mul(ir.CeilDiv(n, ir.Int(g.cells*g.threads)), ir.Int(g.threads))
-		case i == g.run:
-			n = ir.CeilDiv(n, ir.Int(g.cells))
-		}
-		spans = append(spans, n)
+	for i, end := g.ranges(d); i < end; i++ {
+		n := ir.CeilDiv(ir.Sub(g.box[i].Hi, g.origin(i)), ir.Int(g.points[i]*g.pace()))
+		spans = append(spans, ir.Mul(n, ir.Int(g.pace())))
 	}
 	return spans
 }
+
+// pointsEach is the number of points that a thread takes.
+func (g *grid) pointsEach() int {
+	n := 1
+	for _, along := range g.points {
+		n *= along
+	}
+	return n
+}
+
+// end is the value of an index just after a thread's last point.
+func (g *grid) end(i int) *ir.Expr { return ir.Plus(g.box[i].Index.Ref(), (g.points[i]-1)*g.pace()+1) }
 
 // pace is the distance between the points of one thread. In a box of one range they lie a work-group
 // apart, so that neighbouring threads still touch neighbouring cells.
@@ -110,50 +132,59 @@ func (g *grid) each(k *lower.Block, boundless bool, body func(*lower.Block)) {
 		body(k)
 		return
 	}
-	shape := slices.Clone(g.shape)
-	slices.Reverse(shape)
-	local := digits(ir.U32, wide(threadID()), shape)
-	slices.Reverse(local)
-	for axis, e := range k.Values(local...) {
-		local[axis] = k.Let("thread_"+"xyz"[axis:axis+1], e)
-	}
+	local, used := g.placeInGroup(k)
+	groups := make([]*ir.Expr, len(g.launched))
 	var along func(k *lower.Block, axis int)
 	along = func(k *lower.Block, axis int) {
-		if axis < 0 {
-			body(k)
+		if axis >= 0 {
+			eachGroup(k, axis, g.launched[axis], axis > 0 || boundless, func(k *lower.Block, group *ir.Expr) {
+				groups[axis] = group
+				along(k, axis-1)
+			})
 			return
 		}
-		eachGroup(k, axis, g.groups[axis], axis > 0 || boundless, func(k *lower.Block, group *ir.Expr) {
-			k.If(g.place(k, axis, group, local[axis]), func(k *lower.Block) { along(k, axis-1) })
-		})
+		if g.band != nil {
+			z, y := divide(map[bool]ir.Type{false: ir.U32, true: ir.U64}[boundless], groups[1], g.band)
+			groups[1], groups[2] = ir.Add(ir.Mul(groups[2], g.band), y).Named("group_y"), z
+			k.Keep(groups[1:]...)
+		}
+		inside := used
+		for d := len(groups) - 1; d >= 0; d-- {
+			inside = ir.All(inside, g.place(k, d, groups[d], local[d]))
+		}
+		k.If(inside, body)
 	}
-	last := len(g.shape) - 1
-	var used *ir.Expr
-	if last > 0 {
-		used = ir.Less(local[last], g.shape[last])
-	}
-	k.If(used, func(k *lower.Block) { along(k, last) })
+	along(k, len(groups)-1)
 }
 
-// place defines the indices that an axis of the launch takes, and returns the condition that they are in the box.
-func (g *grid) place(k *lower.Block, axis int, group, thread *ir.Expr) *ir.Expr {
-	first, end := g.ranges(axis)
-	values := digits(ir.U64, ir.Add(ir.Mul(group, g.shape[axis]), thread), g.spans(axis))
-	for i := first; i < end; i++ {
-		n := values[i-first]
-		switch {
-		case len(g.box) == 1:
-			n = ir.Add(ir.Mul(group, ir.Int(g.cells*g.threads)), thread)
-		case i == g.run:
-			n = ir.Mul(n, ir.Int(g.cells))
+// placeInGroup returns the thread's place along each direction, and the condition that the shape has that place.
+func (g *grid) placeInGroup(k *lower.Block) (local []*ir.Expr, used *ir.Expr) {
+	rest := k.Let("thread", wide(threadID()))
+	for d, reciprocal := range g.reciprocals {
+		quotient := k.Let("row", wide(ir.New(ir.OpShr, ir.I32, ir.Mul(ir.Convert(ir.I32, rest), reciprocal), i32(reciprocalBits))))
+		local, rest = append(local, k.Let("thread_"+direction(d), ir.Sub(rest, ir.Mul(quotient, g.shape[d])))), quotient
+		used = ir.Less(rest, g.shape[d+1])
+	}
+	return append(local, rest), used
+}
+
+// place defines the indices of a direction's ranges, and returns the condition that they are in the box.
+func (g *grid) place(k *lower.Block, d int, group, thread *ir.Expr) *ir.Expr {
+	first, end := g.ranges(d)
+	values := digits(ir.U64, ir.Add(ir.Mul(group, g.shape[d]), thread), g.spans(d))
+	for i, n := range values {
+		if len(g.box) == 1 {
+			n = ir.Add(ir.Mul(group, ir.Int(g.points[0]*g.threads)), thread)
+		} else {
+			n = ir.Mul(n, ir.Int(g.points[first+i]))
 		}
-		values[i-first] = ir.Add(g.origin(i), n)
+		values[i] = ir.Add(g.origin(first+i), n)
 	}
 	define(k, g.box[first:end], values)
 	r := g.box[first]
 	inside := ir.Less(r.Index.Ref(), r.Hi)
 	if g.origin(first) != r.Lo {
-		inside = ir.All(atMost(r.Lo, r.Index.Ref()), inside)
+		inside = ir.All(ir.Less(r.Lo, g.end(first)), inside)
 	}
 	return inside
 }
@@ -161,7 +192,7 @@ func (g *grid) place(k *lower.Block, axis int, group, thread *ir.Expr) *ir.Expr 
 // launch queues f on the grid.
 func (g *grid) launch(b *lower.Builder, f *loop.Func) {
 	var groups [3]*ir.Expr
-	for axis, n := range g.groups {
+	for axis, n := range g.launched {
 		groups[axis] = capped(axis, n)
 	}
 	b.Launch(f, groups, nil)

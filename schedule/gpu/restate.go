@@ -27,7 +27,7 @@ func restate(t *lower.TimeLoop) (*step, error) {
 		return nil, fmt.Errorf("its grid has more than %d axes", maxAxes)
 	}
 	r := &restater{loop: t, outlets: map[*ir.Field]bool{}, step: &step{
-		number: &ir.Var{Name: "step", Type: ir.I64}, end: &ir.Var{Name: "step_end", Type: ir.I64},
+		number: &ir.Var{Name: "step", Type: ir.I64}, due: &ir.Var{Name: "due", Type: ir.Bool},
 		owned: &ir.Var{Name: "owned", Type: ir.Bool},
 	}}
 	for i, a := range t.Axes {
@@ -47,7 +47,7 @@ func restate(t *lower.TimeLoop) (*step, error) {
 	if err := r.classify(); err != nil {
 		return nil, err
 	}
-	if err := r.block(t.Repeat.Body, ir.Less(r.number.Ref(), r.end.Ref())); err != nil {
+	if err := r.block(t.Repeat.Body, r.due.Ref()); err != nil {
 		return nil, err
 	}
 	if !slices.ContainsFunc(r.channels, func(c *channel) bool { return c.written }) {
@@ -105,7 +105,7 @@ func (r *restater) fits(f *ir.Field, subs []*ir.Expr, along []int) bool {
 
 // channel returns the channel that holds the cell of f at subs.
 func (r *restater) channel(f *ir.Field, subs []*ir.Expr, along []int) *channel {
-	c := &channel{field: f, subs: slices.Clone(subs), written: r.loop.Written[f], contiguous: along[len(along)-1] == len(subs)-1}
+	c := &channel{field: f, subs: slices.Clone(subs), along: along, written: r.loop.Written[f]}
 	c.extents.when = ir.Truth(true)
 	for g, a := range along {
 		c.subs[a], c.extents.spans = r.axes[g].coord.Ref(), append(c.extents.spans, span{ir.Int(0), f.Axes[a].Extent})
@@ -315,10 +315,10 @@ func (f *frame) store(st ir.Store, c *channel) {
 	if !f.local {
 		st.Value = f.r.byPlanes(st.Value)
 	}
-	if len(st.Value.Args) > 0 {
+	if !f.local && len(st.Value.Args) > 0 {
 		st.Value = st.Value.Named(c.before.name + "_new") // computed ahead of the choice, which then needs no branch
 	}
-	c.after = f.result(c.before.name, ir.Select(cond, st.Value, old))
+	c.after = f.result(c.before.name, ir.New(ir.OpSelect, old.Type, cond, st.Value, old))
 }
 
 // dropGuardedClamps turns inside(i, n) ? a[clamp(i, n)] : b into inside(i, n) ? a[i] : b.

@@ -96,7 +96,8 @@ func (t *Target) shapes(p *pipeline) []shape {
 	}
 	if p.streams {
 		vary(func(s *shape, stash int) {
-			s.stash, s.hold, s.peel, s.unroll = stash == 1, c.Hold != lower.Off, c.Peel != lower.Off, cmp.Or(c.Unroll, 2)
+			s.evict = c.Evict == lower.On
+			s.stash, s.staged, s.peel, s.unroll = stash == 1, c.Staged, c.Peel != lower.Off, cmp.Or(c.Unroll, 2)
 			if s.double = c.Double != lower.Off; t.hardware.Warp > 0 && c.Ahead > 1 {
 				s.ahead = c.Ahead
 			}

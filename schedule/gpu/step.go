@@ -20,8 +20,8 @@ type step struct {
 	axes     []axis
 	channels []*channel
 	stages   []*stage
-	// number counts the steps from 0, and end is how many there are.
-	number, end *ir.Var
+	// number counts the steps from 0, and due stands for the condition that the loop has that many.
+	number, due *ir.Var
 	// owned stands for the condition that this work-group answers for the cell, so that its values are right.
 	owned *ir.Var
 }
@@ -34,6 +34,9 @@ type axis struct {
 	// clear is where no cell needs a boundary rule, or lies in a statement along the grid's edge.
 	clear span
 }
+
+// circles reports whether s is the whole of a periodic axis.
+func (a axis) circles(s span) bool { return a.period != nil && s.lo.Is(0) && ir.Equal(s.hi, a.period) }
 
 // span is the coordinates from lo to below hi.
 type span struct{ lo, hi *ir.Expr }
@@ -58,13 +61,13 @@ type layer struct {
 type channel struct {
 	field *ir.Field
 	// subs name the cell at the coordinates.
-	subs    []*ir.Expr
+	subs []*ir.Expr
+	// along holds the axis of the field that runs along each of the grid.
+	along   []int
 	extents region
 	// before and after are its values at the start and the end of a step.
 	before, after *layer
 	written       bool
-	// contiguous says that the grid's last axis is the field's.
-	contiguous bool
 }
 
 // tap is the value of a layer at a constant distance from the cell. Var stands for it in expressions.

@@ -25,64 +25,99 @@ func (t *Target) Sweep(b *lower.Builder, s *ir.Sweep) {
 
 // pointwise launches a kernel in which each point of the box of s belongs to one thread.
 func (t *Target) pointwise(b *lower.Builder, s *ir.Sweep) {
-	n := pass.Box(s)
-	g := newGrid(b, s.Ranges[:n], t.cellsFor(s), t.groupThreads())
-	single := func(k *lower.Block, s *ir.Sweep) {
-		k.Ranges(s.Ranges[n:], func(k *lower.Block) { k.Point(s, writer(b)) })
+	v, whole := vectorsFor(s), ir.Truth(false)
+	thin := slices.ContainsFunc(s.Ranges, func(r ir.Range) bool { return r.Count().Op == ir.OpConst || r.Lo.Op != ir.OpConst })
+	if v != nil && (t.choices.Vector == lower.On || t.choices.Vector == lower.Auto && !thin) {
+		whole = v.whole()
 	}
+	b.IfElse(whole, func(block *lower.Block) { t.launchPoints(b.In(block), s, v) }, func(block *lower.Block) { t.launchPoints(b.In(block), s, nil) })
+}
+
+// launchPoints launches the kernel for s, with vectors unless v is nil.
+func (t *Target) launchPoints(b *lower.Builder, s *ir.Sweep, v *vectors) {
+	points := t.pointsFor(s)
+	if v != nil {
+		points[len(points)-1] = v.lanes
+	}
+	g := t.newGrid(b, s.Ranges[:len(points)], points, t.groupThreads())
 	body := b.NewBlock()
-	var hot *lower.Block
+	nest := loop.Nest{Sweep: s, Points: g.pointsEach()}
 	g.each(body, accumulates(s) || len(s.Stores) == 0, func(k *lower.Block) {
-		if g.cells == 1 {
-			hot = k
-			single(k, s)
-			return
+		jammed, whole := s, ir.Truth(true)
+		for i, r := range g.box {
+			if v != nil && i == len(g.box)-1 {
+				whole = ir.All(whole, v.aligned(b))
+			} else if points[i] > 1 {
+				jammed, whole = jam(jammed, r.Index, points[i], g.pace()), ir.All(whole, atMost(g.end(i), r.Hi))
+			}
 		}
-		r := g.box[g.run]
-		k.IfElse(ir.Less(ir.Plus(r.Index.Ref(), (g.cells-1)*g.pace()), r.Hi), func(k *lower.Block) {
-			hot = k
-			k.Point(jam(s, r.Index, g.cells, g.pace()), writer(b))
-		}, func(k *lower.Block) {
-			k.For(r.Index.Name+"_rest", r.Index.Ref(), r.Hi, ir.Int(g.pace()), func(k *lower.Block, i *ir.Expr) {
-				single(k, ir.Substitute(map[*ir.Var]*ir.Expr{r.Index: i}).Sweep(s))
-			}).Unroll = 1
-		})
+		k.IfElse(whole, func(k *lower.Block) {
+			if v != nil {
+				v.emit(b, k, jammed)
+			} else {
+				k.Ranges(s.Ranges[len(points):], func(k *lower.Block) { k.Point(jammed, writer(b)) })
+			}
+			nest.Hot = k.Stmts
+		}, func(k *lower.Block) { oneByOne(b, k, g, s, 0) })
 	})
-	f := kernel(b, nameOf("sweep", s), fmt.Sprintf("The sweep at line %d.", s.Pos.Line), body, g.threads)
-	g.launch(b, f)
-	if hot != nil {
-		b.Describe(loop.Nest{Sweep: s, Func: f, Hot: hot.Stmts, Points: g.cells})
+	nest.Func = kernel(b, nameOf("sweep", s), fmt.Sprintf("The sweep at line %d.", s.Pos.Line), body, g.threads)
+	nest.Func.Resident = t.choices.Resident
+	g.launch(b, nest.Func)
+	b.Describe(nest)
+}
+
+// oneByOne emits loops over those of a thread's points that lie in the box, along the ranges from i on.
+func oneByOne(b *lower.Builder, k *lower.Block, g *grid, s *ir.Sweep, i int) {
+	switch {
+	case i == len(g.box):
+		k.Point(s, writer(b))
+	case g.points[i] == 1:
+		oneByOne(b, k, g, s, i+1)
+	default:
+		r, first := g.box[i], g.box[i].Index.Ref()
+		if g.origin(i) != r.Lo {
+			first = ir.Max(first, r.Lo)
+		}
+		k.For(r.Index.Name+"_each", first, ir.Min(g.end(i), r.Hi), ir.Int(g.pace()), func(k *lower.Block, index *ir.Expr) {
+			oneByOne(b, k, g, ir.Substitute(map[*ir.Var]*ir.Expr{r.Index: index}).Sweep(s), i+1)
+		}).Unroll = 1
 	}
 }
 
-// cellsFor returns how many points of s each thread takes: enough to keep several loads in flight and
-// to share those of neighbours, but not so many that a thread runs out of registers.
-func (t *Target) cellsFor(s *ir.Sweep) int {
+// pointsFor returns how many points a thread takes along each range of the box of s: enough to keep
+// several loads in flight and to share those of neighbours, but not so many that it runs out of registers.
+func (t *Target) pointsFor(s *ir.Sweep) []int {
 	const wordsPerThread, nodesPerThread = 128, 800
-	if len(s.Ranges) == 0 || pass.Box(s) < len(s.Ranges) || slices.ContainsFunc(s.Values, lower.CanFault) {
-		return 1
+	points := slices.Repeat([]int{1}, pass.Box(s))
+	if len(s.Ranges) == 0 || len(points) < len(s.Ranges) || len(s.Values) > 0 || hasReduction(s.PointExprs()...) {
+		return points
+	}
+	var open []int // the ranges along which a thread may take several
+	for i, r := range s.Ranges[:max(len(points)-1, 1)] {
+		if n, known := r.Count().Int(); !known || n >= 16 {
+			open = append(open, i)
+		}
+	}
+	if len(t.choices.Points) > 0 {
+		for i, n := range t.choices.Points[:min(len(open), len(t.choices.Points))] {
+			points[open[i]] = max(n, 1)
+		}
+		return points
 	}
 	words, nodes := 0, 0
 	for e := range ir.Walk(s.PointExprs()...) {
-		switch {
-		case e.Op.IsReduction():
-			return 1
-		case e.Op == ir.OpLoad:
+		if nodes++; e.Op == ir.OpLoad {
 			words += wordsOf(e.Type)
 		}
-		nodes++
-	}
-	if t.choices.Points > 0 {
-		return t.choices.Points
 	}
 	cells := 4
 	for cells > 1 && (cells*words > wordsPerThread || cells*nodes > nodesPerThread) {
 		cells /= 2
 	}
-	if len(s.Stores) > 4 {
-		return 1
+	if len(s.Stores) <= 4 && len(open) > 0 {
+		points[open[0]] = cells
 	}
-	return cells
+	return points
 }
 
 // wordsOf is the number of registers that hold a value of type t.

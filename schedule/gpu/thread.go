@@ -89,7 +89,7 @@ func eachGroup(k *lower.Block, axis int, count *ir.Expr, mayExceed bool, body fu
 		body(k, wide(groupID(axis)))
 		return
 	}
-	k.For("group_"+"xyz"[axis:axis+1], wide(groupID(axis)), count, wide(groupCount(axis)), body).Unroll = 1
+	k.For("group_"+direction(axis), wide(groupID(axis)), count, wide(groupCount(axis)), body).Unroll = 1
 }
 
 // capped returns count, or as many work-groups as a launch can have along an axis.

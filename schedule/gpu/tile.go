@@ -13,10 +13,32 @@ type launchPlan struct {
 	// tiles is the number of work-groups along each axis, and chunk the planes that each streams through.
 	tiles []*ir.Expr
 	chunk *ir.Expr
-	// start is the number of the launch's first step.
-	start *ir.Var
+	// start is the number of the launch's first step, and steps how many it takes.
+	start, steps *ir.Var
 	// from and to stand for the two buffers of each written field.
 	from, to map[*ir.Field]*ir.Field
+}
+
+// narrowLimit bounds the numbers that a blocked kernel keeps in 32 bits, so that their sums fit too.
+const narrowLimit = 1 << 29
+
+// grid returns the work-groups along each axis of a launch: the last takes all but the grid's last two.
+func (p launchPlan) grid() [3]*ir.Expr {
+	grid := [3]*ir.Expr{ir.Int(1), ir.Int(1), ir.Int(1)}
+	for a, n := range p.tiles {
+		axis := min(len(p.tiles)-1-a, 2)
+		grid[axis] = ir.Mul(grid[axis], n)
+	}
+	return grid
+}
+
+// tileNumbers returns the work-group's number along each axis.
+func (p launchPlan) tileNumbers() []*ir.Expr {
+	numbers := digits(ir.U32, wide(groupID(2)), p.tiles[:max(len(p.tiles)-2, 0)])
+	for axis := min(len(p.tiles), 2) - 1; axis >= 0; axis-- {
+		numbers = append(numbers, wide(groupID(axis)))
+	}
+	return numbers
 }
 
 // tile emits the kernel that takes one tile through the steps of a pipeline.
@@ -55,7 +77,7 @@ func (t *tiling) emit(b *lower.Builder, plan launchPlan) (body *lower.Block, hot
 // locateTile finds the cells of the work-group and of the thread.
 func (k *tile) locateTile() {
 	k.thread, k.mine.when = k.top.Let("thread", threadID()), ir.Truth(true)
-	for a, n := range k.top.Values(digits(ir.U32, wide(groupID(0)), k.tiles)...) {
+	for a, n := range k.top.Values(k.tileNumbers()...) {
 		axis, name := k.axes[a], k.axes[a].coord.Name
 		size := ir.Int(k.own[a])
 		if a < k.first() {
@@ -83,7 +105,7 @@ func (k *tile) locateTile() {
 
 // at returns the Rewriter that puts an expression of the step into one of the launch's steps.
 func (k *tile) at(level int) ir.Rewriter {
-	return ir.Substitute(map[*ir.Var]*ir.Expr{k.step.number: ir.Plus(k.start.Ref(), level)})
+	return ir.Substitute(map[*ir.Var]*ir.Expr{k.step.number: ir.Plus(k.start.Ref(), level), k.due: ir.Less(i32(level), k.steps.Ref())})
 }
 
 // in returns r in one of the launch's steps.
@@ -106,7 +128,7 @@ func (k *tile) window(a int) span {
 
 // clear returns where the work-group may use the interior variant: only a streamed axis is left to test.
 func (k *tile) clear() region {
-	clear := region{when: ir.All(ir.Truth(k.peel), atMost(ir.Plus(k.start.Ref(), k.depth), k.end.Ref()))}
+	clear := region{when: ir.All(ir.Truth(k.peel), atMost(i32(k.depth), k.steps.Ref()))}
 	for _, a := range k.axes {
 		clear.spans = append(clear.spans, a.clear)
 	}
@@ -140,53 +162,64 @@ func (k *tile) choose(block *lower.Block, clear region, body func(*lower.Block, 
 
 // stream emits the loop over the turns.
 func (k *tile) stream() {
-	// Cells that are never loaded hold ones, which keep divisions off their slow path.
 	cells := func(v *value, suffix string) []*ir.Var {
 		vars := make([]*ir.Var, len(k.places))
 		for i := range vars {
-			vars[i] = k.top.Variable(v.name+suffix, ir.Number(v.elem, 1))
+			vars[i] = k.top.Variable(v.name+suffix, filler(v.elem))
 		}
 		return vars
 	}
 	name := k.axes[0].coord.Name
-	first, end := k.top.Let(name+"_first", ir.Plus(k.mine.spans[0].lo, -k.lead)), k.top.Let(name+"_end", ir.Plus(k.mine.spans[0].hi, k.trail))
+	first := k.top.Let(name+"_first", ir.Convert(ir.I32, ir.Plus(k.mine.spans[0].lo, -k.lead)))
+	end := k.top.Let(name+"_end", ir.Convert(ir.I32, ir.Plus(k.mine.spans[0].hi, k.trail)))
 	for _, v := range k.values {
 		for age := 0; age < v.kept() && !k.stashed(v); age++ {
 			k.queues[v] = append(k.queues[v], cells(v, "_past"))
 		}
-		if v.task.load != nil && k.hold {
+		if v.task.load != nil && !k.stages(v) {
 			k.held[v] = cells(v, "_next")
-			(&turn{tile: k, Block: k.top, newest: first}).load(v.task, 0, k.held[v])
 		}
 	}
-	clear, count := k.clear(), k.top.Variable("turn", i32(0))
-	planes := span{k.top.Let(name+"_clear_lo", ir.Plus(clear.spans[0].lo, k.trail)), k.top.Let(name+"_clear_hi", ir.Plus(clear.spans[0].hi, -k.unroll-max(k.ahead, 1)+1))}
-	k.top.For(name, first, end, ir.Int(k.unroll), func(block *lower.Block, plane *ir.Expr) {
+	k.newTurn(k.top, anywhere, first, i32(0)).prime()
+	clear := k.clear()
+	planes := k.narrow(span{ir.Plus(clear.spans[0].lo, k.trail), ir.Plus(clear.spans[0].hi, 1-k.unroll-max(k.ahead, k.staged, 1))})
+	count := k.top.Variable("turn", i32(0))
+	k.top.For(name, first, end, i32(k.unroll), func(block *lower.Block, plane *ir.Expr) {
 		k.choose(block, region{when: ir.All(clear.when, planes.holds(plane))}, func(block *lower.Block, v variant) {
-			one := func(block *lower.Block, plane *ir.Expr) {
-				k.turn(block, v, plane, count.Ref())
-				block.Assign(count, ir.Plus(count.Ref(), 1))
+			unroll := k.unroll
+			if v == anywhere && k.peel && !k.evict {
+				unroll = 1
 			}
-			switch {
-			case k.unroll == 1:
-				one(block, plane)
-			case v == interior || !k.peel:
-				block.For("ahead", ir.Int(0), ir.Int(k.unroll), nil, func(block *lower.Block, i *ir.Expr) { one(block, ir.Add(plane, i)) }).Unroll = k.unroll
-			default:
-				block.For("plane", plane, ir.Min(ir.Plus(plane, k.unroll), end), nil, one).Unroll = 1
-			}
+			block.For("ahead", i32(0), i32(k.unroll), nil, func(block *lower.Block, i *ir.Expr) {
+				k.turn(block, v, block.Let("newest", ir.Add(plane, i)), block.Let("this_turn", ir.Add(count.Ref(), i)))
+			}).Unroll = unroll
 		})
+		block.Assign(count, ir.Plus(count.Ref(), k.unroll))
 	}).Unroll = 1
+}
+
+// narrow returns a span of planes in 32 bits.
+func (k *tile) narrow(s span) span {
+	bound := func(e *ir.Expr) *ir.Expr {
+		e = ir.Convert(ir.I32, between(e, ir.Int(-2*narrowLimit), ir.Int(2*narrowLimit))).Named(k.axes[0].coord.Name + "_bound")
+		k.top.Keep(e)
+		return e
+	}
+	return span{bound(s.lo), bound(s.hi)}
 }
 
 // turn emits one turn: every task once, on the plane that lies its lag behind newest.
 func (k *tile) turn(block *lower.Block, v variant, newest, count *ir.Expr) {
-	u := &turn{tile: k, Block: block, variant: v, newest: newest, count: count, fresh: map[*value][]*ir.Expr{}, found: map[source]*ir.Expr{}}
+	u := k.newTurn(block, v, newest, count)
 	start := len(block.Stmts)
 	u.run()
 	if v == interior || k.hot == nil {
 		k.hot = block.Stmts[start:]
 	}
+}
+
+func (k *tile) newTurn(block *lower.Block, v variant, newest, count *ir.Expr) *turn {
+	return &turn{tile: k, Block: block, variant: v, newest: newest, count: count, fresh: map[*value][]*ir.Expr{}, found: map[source]*ir.Expr{}}
 }
 
 // wrapped returns the coordinate on the grid that at stands for along an axis.
@@ -205,6 +238,9 @@ func (k *tile) wrapped(a int, at *ir.Expr) *ir.Expr {
 func (k *tile) mask(spans []span, wraps bool) *ir.Expr {
 	var mask *ir.Expr
 	for a := k.first(); a <= k.last(); a++ {
+		if wraps && k.axes[a].circles(spans[a]) {
+			continue
+		}
 		var along *ir.Expr
 		for i := range k.cells[a] {
 			bits := int64(0)
@@ -221,10 +257,26 @@ func (k *tile) mask(spans []span, wraps bool) *ir.Expr {
 		}
 		mask = bitwise(ir.OpAnd, mask, along)
 	}
-	mask = mask.Named("cells")
-	k.top.Keep(mask)
-	return mask
+	if mask == nil {
+		return ir.Number(ir.U32, -1)
+	}
+	return k.once("cells", mask)
 }
+
+// once returns a 32-bit value that is the same in every turn, and that stays in a register.
+func (k *tile) once(name string, e *ir.Expr) *ir.Expr {
+	if len(e.Args) == 0 {
+		return e
+	}
+	if k.streams {
+		e = eager(e)
+	}
+	e = e.Named(name)
+	k.top.Keep(e)
+	return e
+}
+
+func eager(e *ir.Expr) *ir.Expr { return loop.Intrinsic(loop.Eager, e.Type, 0, e) }
 
 // bitwise applies op to two words, of which the first may be missing.
 func bitwise(op ir.Op, a, b *ir.Expr) *ir.Expr {

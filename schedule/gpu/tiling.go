@@ -19,9 +19,10 @@ type shape struct {
 	threads, cells offset
 	// unroll is how many turns are written out together, which saves moving values between registers.
 	unroll int
-	// hold loads each plane into registers one turn early, and ahead calls it into the cache so many turns early.
-	hold  bool
-	ahead int
+	// A plane is loaded into registers one turn early, or if staged is not zero copied into shared memory so many
+	// turns early. If ahead is not zero, it is called into the cache so many turns early.
+	staged, ahead int
+	evict         bool
 	// stash keeps the values that are seldom read in shared memory rather than in registers.
 	stash bool
 	// double gives the exchange between threads two buffers in turn, which saves a barrier.
@@ -120,7 +121,7 @@ func (t *tiling) vector(elem ir.Type) int {
 
 // lanes is how many cells of c one access to an aligned row takes.
 func (t *tiling) lanes(c *channel) int {
-	if !c.contiguous {
+	if c.along[t.last()] != len(c.subs)-1 {
 		return 1
 	}
 	return t.vector(c.field.Elem)
@@ -138,6 +139,23 @@ func (t *tiling) slotLanes(elem ir.Type) int {
 func (t *tiling) stashed(v *value) bool {
 	readOnly := v.task.load != nil && !v.task.load.written
 	return t.stash && v.kept() > 1 && (readOnly || v.kept() >= 2*len(v.ages))
+}
+
+// stages reports whether v is loaded by way of shared memory.
+func (t *tiling) stages(v *value) bool {
+	return t.staged > 0 && v.task.load != nil && v.elem.Size() >= 4
+}
+
+// ring is how many planes of v lie in shared memory: those on their way, the newest, and those that are stashed.
+func (t *tiling) ring(v *value) int {
+	n := 0
+	if t.stages(v) {
+		n = t.staged + 1
+	}
+	if t.stashed(v) {
+		n = max(n, 1) + v.kept()
+	}
+	return n
 }
 
 // source is where a thread finds a value that it reads: in a cell of the thread so far away.

@@ -1,11 +1,9 @@
 package gpu
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
-	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/schedule/lower"
 )
 
@@ -23,15 +21,14 @@ type turn struct {
 
 func (u *turn) run() {
 	showings := u.showings(u.variant)
+	u.fetch()
 	for i, t := range u.tasks {
 		u.show(showings[i])
-		if t.load != nil {
-			u.fetch(t)
-		} else {
+		if t.stage != nil {
 			u.compute(t)
 		}
 		for _, v := range t.results {
-			if u.stashed(v) {
+			if u.stashed(v) && !u.stages(v) {
 				u.putAway(v)
 			}
 			if v.store != nil {
@@ -60,7 +57,7 @@ func (u *turn) coordinates(lag int, cell offset) map[*ir.Var]*ir.Expr {
 	for a, axis := range u.axes {
 		var at *ir.Expr
 		if a < u.first() {
-			at = ir.Plus(u.newest, -lag)
+			at = wide(shifted(u.newest, -lag))
 		} else {
 			at = ir.Plus(u.origin[a], cell[a])
 		}
@@ -76,12 +73,12 @@ func (u *turn) coordinates(lag int, cell offset) map[*ir.Var]*ir.Expr {
 // If wraps is false, a cell beyond the end of a periodic axis does not count as the one that it stands for.
 func (u *turn) inside(r region, lag int, wraps bool) *ir.Expr {
 	when := r.when
-	if u.streams {
-		plane := ir.Plus(u.newest, -lag)
-		if wraps {
-			plane = u.wrapped(0, plane)
+	if u.streams && !(wraps && u.axes[0].circles(r.spans[0])) {
+		plane := shifted(u.newest, -lag)
+		if wraps && u.axes[0].period != nil {
+			plane = ir.Convert(ir.I32, u.wrapped(0, wide(plane)))
 		}
-		when = ir.All(when, r.spans[0].holds(plane))
+		when = ir.All(when, u.narrow(r.spans[0]).holds(plane))
 	}
 	return ir.Select(when, u.mask(r.spans, wraps), ir.Number(ir.U32, 0))
 }
@@ -92,6 +89,34 @@ func bit(mask *ir.Expr, cell int) *ir.Expr {
 		return ir.Truth(true)
 	}
 	return ir.New(ir.OpNe, ir.Bool, ir.New(ir.OpAnd, ir.U32, mask, ir.Number(ir.U32, 1<<cell)), ir.Number(ir.U32, 0))
+}
+
+// settle computes the results of a task, which are given cell by cell.
+func (u *turn) settle(t *task, results []*ir.Expr, within *ir.Expr) {
+	name := func(i int, e *ir.Expr) *ir.Var {
+		v := t.results[i%len(t.results)]
+		cell := u.Variable(v.name, e)
+		u.fresh[v] = append(u.fresh[v], cell.Ref())
+		return cell
+	}
+	if within != nil && t.stage.local { // few threads have anything to do
+		cells := make([]*ir.Var, len(results))
+		for i, e := range results {
+			cells[i] = name(i, e.Args[2])
+		}
+		u.If(ir.New(ir.OpNe, ir.Bool, within, ir.Number(ir.U32, 0)), func(k *lower.Block) {
+			for i, e := range k.Values(results...) {
+				k.Assign(cells[i], e)
+			}
+		})
+		return
+	}
+	for i, e := range u.Values(results...) {
+		if e.Op == ir.OpSelect && e.Type.IsReal() && e.Args[1].Op == ir.OpVar {
+			e = e.With(e.Args[0], u.Let(e.Args[1].Var.Name, eager(e.Args[1])), e.Args[2])
+		}
+		name(i, e)
+	}
 }
 
 // compute emits a task that computes a stage.
@@ -116,115 +141,8 @@ func (u *turn) compute(t *task) {
 		results = append(results, put.List(s.values[u.variant])...)
 		outlets.Stores = append(outlets.Stores, put.Sweep(&ir.Sweep{Stores: s.outlets[u.variant]}).Stores...)
 	}
-	for i, e := range u.Values(results...) {
-		v := t.results[i%len(t.results)]
-		u.fresh[v] = append(u.fresh[v], u.Variable(v.name, e).Ref())
-	}
+	u.settle(t, results, within)
 	for _, st := range outlets.Stores {
 		u.Point(&ir.Sweep{Stores: []ir.Store{st}}, writer(u.b))
 	}
-}
-
-// fetch emits a task that loads a channel.
-func (u *turn) fetch(t *task) {
-	v := t.results[0]
-	cells := make([]*ir.Var, len(u.places))
-	for i := range cells {
-		start := ir.Number(v.elem, 1)
-		if u.hold {
-			start = u.held[v][i].Ref()
-		}
-		cells[i] = u.Variable(v.name, start)
-		u.fresh[v] = append(u.fresh[v], cells[i].Ref())
-	}
-	if u.hold {
-		u.load(t, 1, u.held[v])
-	} else {
-		u.load(t, 0, cells)
-	}
-	if u.ahead > 0 {
-		c, mask := t.load, u.present(t.load, t.lag-u.ahead)
-		for i := 0; i < len(u.places); i += u.cells[u.last()] {
-			u.If(bit(mask, i), func(k *lower.Block) {
-				k.Do(loop.Intrinsic(loop.Approach, ir.Void, 0, loop.Address(u.b.Pointer(u.buffer(c)).Ref(), u.address(c, t.lag-u.ahead, i))))
-			})
-		}
-	}
-}
-
-// buffer returns the field from which c is loaded.
-func (u *turn) buffer(c *channel) *ir.Field { return cmp.Or(u.from[c.field], c.field) }
-
-// present returns the mask of the thread's cells that c has, or nil in the interior.
-func (u *turn) present(c *channel, lag int) *ir.Expr {
-	if u.variant == interior {
-		return nil
-	}
-	return u.Let("present", u.inside(c.extents, lag, true))
-}
-
-// address returns the offset in c's field of one of the thread's cells.
-func (u *turn) address(c *channel, lag, cell int) *ir.Expr {
-	return lower.Offset(c.field, ir.Substitute(u.coordinates(lag, u.places[cell])).List(c.subs))
-}
-
-// load reads the cells that a task needs so many turns from now.
-func (u *turn) load(t *task, early int, into []*ir.Var) {
-	c, lag := t.load, t.lag-early
-	u.access(c, u.buffer(c), lag, u.present(c, lag), func(k *lower.Block, pointer, offset *ir.Expr, cell, lanes int) {
-		for i, e := range unpack(k, c.before.name+"_cells", pointer, offset, lanes) {
-			k.Assign(into[cell+i], e)
-		}
-	})
-}
-
-// store writes the cells of v that the work-group owns to its channel's second buffer.
-func (u *turn) store(v *value) {
-	c, lag := v.store, v.task.lag
-	mask := u.Let("owned", bitwise(ir.OpAnd, u.inside(u.mine, lag, false), u.present(c, lag)))
-	u.access(c, u.to[c.field], lag, mask, func(k *lower.Block, pointer, offset *ir.Expr, cell, lanes int) {
-		k.Store(pointer, offset, pack(u.fresh[v][cell:cell+lanes]))
-	})
-}
-
-// access calls move for the thread's cells of c in a buffer, as far as mask has them: for whole vectors if the
-// buffer's rows are aligned, and else for one cell at a time.
-func (u *turn) access(c *channel, buffer *ir.Field, lag int, mask *ir.Expr, move func(k *lower.Block, pointer, offset *ir.Expr, cell, lanes int)) {
-	pointer := u.b.Pointer(buffer).Ref()
-	by := func(lanes int) func(*lower.Block) {
-		return func(k *lower.Block) {
-			k.Keep(u.address(c, lag, 0))
-			for cell := 0; cell < len(u.places); cell += lanes {
-				k.If(bit(mask, cell), func(k *lower.Block) { move(k, pointer, u.address(c, lag, cell), cell, lanes) })
-			}
-		}
-	}
-	lanes, aligned := u.lanes(c), ir.Truth(false)
-	if lanes > 1 {
-		row := ir.New(ir.OpAnd, ir.I64, c.extents.spans[u.last()].hi, ir.Int(lanes-1))
-		start := loop.Intrinsic(loop.Misalignment, ir.I64, 0, pointer, ir.Int(lanes))
-		aligned = ir.Compare(ir.OpEq, ir.New(ir.OpOr, ir.I64, row, start), ir.Int(0)).Named(buffer.Name + "_aligned")
-		u.top.Keep(aligned)
-	}
-	u.IfElse(aligned, by(lanes), by(1))
-}
-
-// pack returns cells as a vector, or the only one.
-func pack(cells []*ir.Expr) *ir.Expr {
-	if len(cells) == 1 {
-		return cells[0]
-	}
-	return loop.Intrinsic(loop.Pack, cells[0].Type, len(cells), cells...)
-}
-
-// unpack reads lanes cells in one access, and returns them.
-func unpack(k *lower.Block, name string, pointer, offset *ir.Expr, lanes int) []*ir.Expr {
-	if lanes == 1 {
-		return []*ir.Expr{k.Let(name, loop.At(pointer, offset))}
-	}
-	vector, cells := k.Let(name, loop.VectorAt(pointer, offset, lanes)), make([]*ir.Expr, lanes)
-	for i := range cells {
-		cells[i] = loop.Intrinsic(loop.Lane, vector.Type, 0, vector, ir.Int(i))
-	}
-	return cells
 }
