@@ -67,7 +67,7 @@ func targetFor(o Options, shared *common) (lower.Target, error) {
 		if err := parse(o.Spec, shared, &choices); err != nil {
 			return nil, err
 		}
-		return gpu.New(o.Hardware, choices, shared.Plain)
+		return gpu.New(o.Target, o.Hardware, choices, shared.Plain)
 	}
 	var choices cpu.Choices
 	if err := parse(o.Spec, shared, &choices); err != nil {

@@ -19,6 +19,7 @@ type blocked struct {
 	*Target
 	loop *lower.TimeLoop
 	*step
+	work    *work
 	options []*option
 }
 
@@ -75,7 +76,8 @@ func (t *Target) analyse(b *lower.Builder, r *ir.Repeat) (*blocked, error) {
 	if t.choices.Depth == 0 && t.hardware.Registers == 0 {
 		return nil, errors.New("the device does not say how many registers it has; a schedule with a depth blocks it all the same")
 	}
-	estimates, err := t.search(l.step)
+	l.work = workOf(grid, l.step)
+	estimates, err := l.search()
 	for _, e := range estimates {
 		l.options = append(l.options, &option{estimate: e})
 	}
@@ -95,7 +97,7 @@ func (l *blocked) plan(b *lower.Builder, steps *ir.Expr) {
 	for _, o := range l.options {
 		l.cut(b, o)
 		o.chosen = ir.All(possible, l.numberable(o))
-		times = append(times, b.Setting("blocked_cycles", l.blockedCycles(o, steps)))
+		times = append(times, b.Setting("blocked_cycles", ir.Mul(number(2), real64(ir.CeilDiv(steps, ir.Int(2*o.depth))), l.passCycles(o.estimate, o.groups, o.chunk))))
 	}
 	if l.choices.Depth == 0 {
 		times = append(times, b.Setting("plain_cycles", l.plainCycles(steps)))
@@ -128,11 +130,7 @@ func (l *blocked) numberable(o *option) *ir.Expr {
 func (l *blocked) cut(b *lower.Builder, o *option) {
 	o.groups = ir.Int(1)
 	for a := o.first(); a <= o.last(); a++ {
-		extent := l.axes[a].extent
-		if l.axes[a].period == nil {
-			extent = ir.Plus(extent, -o.above[a])
-		}
-		n := b.Setting("tiles_"+l.axes[a].coord.Name, ir.Max(ir.CeilDiv(extent, ir.Int(o.own[a])), ir.Int(1)))
+		n := b.Setting("tiles_"+l.axes[a].coord.Name, o.tilesAlong(a, l.axes[a].extent))
 		o.tiles, o.groups = append(o.tiles, n), ir.Mul(o.groups, n)
 	}
 	if o.streams {
@@ -256,7 +254,7 @@ func (l *blocked) report(b *lower.Builder) {
 	choose("threads", 0, func(o *option) []*ir.Expr { return list(o.threads) })
 	choose("cells", 0, func(o *option) []*ir.Expr { return list(o.cells) })
 	for _, o := range l.options {
-		b.Note(l.loop.Repeat.Pos, "where the sizes make it pay, a launch takes %d steps on %s, with about %d registers for each of %d threads and %d bytes of shared memory",
-			o.depth, o.describe(), o.registers, o.groupThreads(), o.sharedBytes)
+		b.Note(l.loop.Repeat.Pos, "where the sizes make it pay, a launch takes %d steps on %s, with about %d registers for each of %d threads and %d bytes of shared memory %+v r%d %.2f",
+			o.depth, o.describe(), o.registers, o.groupThreads(), o.sharedBytes, o.shape, o.resident, 1/o.score)
 	}
 }

@@ -1,57 +1,94 @@
 package gpu
 
 import (
-	"cmp"
 	"math"
+	"slices"
 
 	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/analysis"
+	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/schedule/lower"
 )
 
-// The model counts the clock cycles of one compute unit. These rates are for one unit and cycle, and differ
-// little between the generations of large GPUs.
+// The model counts the clock cycles of one compute unit. Its rates are for one unit and cycle on an H100,
+// and only their ratios matter.
 const (
-	memoryBytes   = 13.0 // to or from the device's memory
-	cacheBytes    = 24.0 // to or from the last cache
+	memoryBytes   = 11.0 // to or from the device's memory
+	cacheBytes    = 20.0 // to or from the last cache
 	issueThreads  = 128.0
 	doubleThreads = 64.0
 	sharedWords   = 32.0 // shuffled, or moved to or from shared memory
-	launchCycles  = 3000.0
-	threadWords   = 255 // the most registers that a thread can have
+
+	// haloMisses is the share of a halo that a neighbouring tile has not just brought into the cache.
+	haloMisses = 0.55
+	// rowBytes is what the ends of a tile's row waste of memory's bursts.
+	rowBytes = 24.0
+
+	// maxInstructions bounds a kernel's size, and with that the time to compile it.
+	maxInstructions = 3200
+	// worthwhile is the highest score for which a kernel is compiled at all.
+	worthwhile = 0.92
 )
 
-// work is the arithmetic of one step for one cell.
-type work struct {
-	// instructions counts all of it, and doubles that on 64-bit reals.
-	instructions, doubles float64
-	// plainBytes is the traffic of the step as separate sweeps, and sweeps their number.
-	plainBytes, sweeps float64
+// launchCycles is the least time that a launch takes. OpenCL cannot replay them as a graph.
+func (t *Target) launchCycles() float64 {
+	if t.kind == loop.OpenCL {
+		return 12000
+	}
+	return 3500
 }
 
-func workOf(s *step) *work {
-	w := &work{}
+// work is what one step takes for one cell.
+type work struct {
+	// instructions counts the arithmetic of each variant, and doubles that on 64-bit reals.
+	instructions [2]float64
+	doubles      float64
+	// bytes is the traffic of the step as separate sweeps, and sweeps is their number.
+	bytes, sweeps float64
+}
+
+func workOf(grid *lower.TimeLoop, s *step) *work {
+	w := &work{sweeps: float64(len(grid.Stages))}
 	for _, st := range s.stages {
-		w.sweeps++
-		if st.local {
-			continue
-		}
-		read := map[*layer]bool{}
-		for _, t := range st.tapsOf(interior) {
-			if !read[t.layer] {
-				read[t.layer], w.plainBytes = true, w.plainBytes+float64(t.layer.elem.Size())
-			}
-		}
-		for _, l := range st.results {
-			w.plainBytes += float64(l.elem.Size())
-		}
-		for e := range ir.Walk(st.exprs(interior)...) {
-			n := instructions(e)
-			if w.instructions += n; e.Type == ir.F64 {
-				w.doubles += n
+		for _, v := range []variant{anywhere, interior} {
+			for e := range ir.Walk(st.exprs(v)...) {
+				n := instructions(e)
+				if st.local { // a branch, which few threads take
+					n = min(n, 1)
+				}
+				if w.instructions[v] += n; v == interior && e.Type == ir.F64 {
+					w.doubles += n
+				}
 			}
 		}
 	}
+	for _, st := range grid.Stages {
+		if len(st.Sweep.Ranges) == len(s.axes) {
+			w.bytes += trafficOf(st.Sweep, len(s.axes))
+		}
+	}
 	return w
+}
+
+// trafficOf returns the bytes that a point of s moves, if each row of a field that spans so many axes moves once.
+func trafficOf(s *ir.Sweep, axes int) float64 {
+	bytes := 0
+	var seen []analysis.Access
+	for _, a := range analysis.Reads(s) {
+		alike := func(b analysis.Access) bool {
+			return a.Field == b.Field && slices.EqualFunc(a.Subs, b.Subs, func(x, y *ir.Expr) bool { return x.Op != ir.OpConst || ir.Equal(x, y) })
+		}
+		if len(a.Subs) >= axes && !slices.ContainsFunc(seen, alike) {
+			seen, bytes = append(seen, a), bytes+a.Field.Elem.Size()
+		}
+	}
+	for _, st := range s.Stores {
+		// A field that only saves another's old values trades places with it.
+		if st.Value.Op != ir.OpLoad || len(s.Stores) == 1 {
+			bytes += st.Field.Elem.Size()
+		}
+	}
+	return float64(bytes)
 }
 
 // instructions estimates how many an operation takes.
@@ -63,76 +100,204 @@ func instructions(e *ir.Expr) float64 {
 		return 12
 	case e.Op == ir.OpPow || ir.OpExp <= e.Op && e.Op <= ir.OpHypot:
 		return 40
+	case e.Op == ir.OpLoad:
+		return 4
+	case e.Op == ir.OpSelect:
+		return float64(wordsOf(e.Type)) + 0.25
 	case (e.Op == ir.OpAdd || e.Op == ir.OpSub) && (e.Args[0].Op == ir.OpMul || e.Args[1].Op == ir.OpMul):
 		return 0 // it fuses with the product
 	}
 	return 1
 }
 
-// estimate is a tiling with what it needs and costs.
-type estimate struct {
-	*tiling
-	registers, sharedBytes int
-	// resident is how many of its work-groups a compute unit holds at once.
-	resident int
-	// A turn of one work-group takes busy cycles of a full compute unit, and never less than latency.
-	busy, latency float64
-	// score ranks the kernels of one kind, and pays says that this one beats a step at a time.
-	score float64
-	pays  bool
+// turnWork is what a thread does in one variant of a turn.
+type turnWork struct{ instructions, words, barriers float64 }
+
+// turnWork counts the work of a variant, but for moving its state between registers.
+func (l *blocked) turnWork(e *estimate, v variant) turnWork {
+	const perTurn, perRow, perTask = 20, 5, 6
+	cells := float64(len(e.places))
+	w := turnWork{instructions: perTurn + l.work.instructions[v]*cells*float64(e.depth)}
+	move := func(elem ir.Type, cells float64, lanes int) {
+		w.instructions += cells / float64(lanes)
+		w.words += cells * float64(wordsOf(elem))
+	}
+	for _, slots := range e.showings(v) {
+		for _, s := range slots {
+			lanes := e.slotLanes(s.value.elem)
+			move(s.value.elem, 2*float64(lanes), lanes)
+		}
+		w.barriers += float64(min(len(slots), 1))
+	}
+	shuffled := map[source]bool{}
+	for _, t := range e.tasks {
+		for s := range e.sources(t, v) {
+			if _, along := e.route(s); along != 0 && !shuffled[s] {
+				shuffled[s] = true
+				move(ir.F32, float64(wordsOf(s.value.elem)), 1)
+			}
+		}
+		if v == anywhere {
+			w.instructions += perTask
+		}
+	}
+	for _, value := range e.values {
+		if value.task.load != nil || value.store != nil {
+			move(value.elem, cells, 1)
+			w.instructions += perRow * cells / float64(e.cells[e.last()])
+		}
+		if e.ring(value) > 0 || value.waits(e.keep) == inMemory {
+			move(value.elem, cells*float64(max(len(value.ages), 1)), e.vector(value.elem))
+		}
+	}
+	return w
 }
 
-// estimate returns the costs of p in a shape, or nil if that is impossible.
-func (t *Target) estimate(p *pipeline, s shape, w *work) *estimate {
-	cells := 1
-	for a := range p.axes {
-		cells *= s.cells[a]
-	}
-	if cells > maxCells {
-		return nil
-	}
-	e := &estimate{tiling: newTiling(p, s, t.hardware.Warp)}
-	threads := e.groupThreads()
-	if !e.possible() || threads > t.hardware.GroupThreads {
-		return nil
-	}
-	words := 0
-	for _, v := range p.values {
-		if !e.stashed(v) {
-			words += v.kept() * wordsOf(v.elem)
+// memoryCycles returns the time that one turn of a work-group spends on the device's memory.
+func (e *estimate) memoryCycles() float64 {
+	whole, own, bytes := float64(len(e.places)*e.groupThreads()), e.ownCells(), 0.0
+	rows := own / float64(e.own[e.last()])
+	for _, c := range e.channels {
+		size := float64(c.field.Elem.Size())
+		moved := (own+haloMisses*(whole-own))*size + rows*rowBytes
+		if c.written {
+			moved += own * size
 		}
-		e.sharedBytes += e.ring(v) * cells * threads * v.elem.Size()
-		if v.task.load != nil {
-			words += 2 * wordsOf(v.elem)
+		// Half of all grids have rows that are not aligned for vectors.
+		bytes += moved * (1 + 0.06*float64(e.lanes(c)-1))
+	}
+	if e.streams && e.staged == 0 {
+		bytes *= 1.12 // one plane in flight does not hide all the latency
+	}
+	return bytes / memoryBytes
+}
+
+func (t *tiling) ownCells() float64 {
+	own := 1
+	for a := t.first(); a <= t.last(); a++ {
+		own *= t.own[a]
+	}
+	return float64(own)
+}
+
+// computeCycles returns the time of a turn's instructions, with so many threads in the compute unit to hide their latency.
+func (l *blocked) computeCycles(e *estimate, w turnWork, resident int) float64 {
+	threads, doubles := float64(e.groupThreads()), l.work.doubles*float64(len(e.places)*e.depth)*l.slowDoubles()
+	all := threads * float64(resident)
+	efficiency := 0.92 * all / (all + 128)
+	return threads * max(w.instructions/issueThreads, doubles/doubleThreads, w.words/sharedWords) / efficiency
+}
+
+// price chooses the variants of e and their unrolling, and works out its time. It reports whether the kernel is
+// small enough to compile quickly.
+func (l *blocked) price(e *estimate) bool {
+	works := [2]turnWork{anywhere: l.turnWork(e, anywhere), interior: l.turnWork(e, interior)}
+	// The share of a large grid's tiles that lie at its edge.
+	edge := [maxAxes]float64{0, 0.05, 0.3, 0.3}[len(e.axes)-1]
+	memory, best, small := e.memoryCycles(), *e.tiling, false
+	e.busy = math.Inf(1)
+	for _, form := range l.forms(e) {
+		size, cycles, w := 0.0, 0.0, works
+		for v, share := range map[bool][]float64{false: {1}, true: {edge, 1 - edge}}[form.peel] {
+			w[v].instructions += e.moves(form.unroll[v])
+			size, cycles = size+w[v].instructions*float64(form.unroll[v]), cycles+share*l.computeCycles(e, w[v], e.resident)
+		}
+		// Memory and arithmetic overlap, but not perfectly. Of two forms that are nearly as quick, the smaller wins.
+		busy, fits := math.Cbrt(memory*memory*memory+cycles*cycles*cycles)*(1+0.03*size/maxInstructions), size <= maxInstructions
+		if fits && !small || fits == small && busy < e.busy {
+			best.peel, best.unroll, e.busy, small = form.peel, form.unroll, busy, fits
+			e.latency = l.latency(e, w[anywhere])
 		}
 	}
-	e.registers = words*cells + 40
-	most := min(threadWords, cmp.Or(t.hardware.Registers, math.MaxInt)/threads)
-	if e.registers > most && t.choices.Depth == 0 {
-		return nil
-	}
-	shown := 0
-	for _, slots := range e.showings(anywhere) {
-		for _, s := range slots {
-			shown += e.slotLanes(s.value.elem) * s.value.elem.Size() * threads
+	*e.tiling = best
+	e.score = l.score(e)
+	return small
+}
+
+// forms lists the variants and unrollings for e that agree with the schedule.
+func (l *blocked) forms(e *estimate) []shape {
+	n := l.choices.Unroll
+	if !e.streams {
+		n = 1
+	} else if n == 0 {
+		if n = e.period(); n > 5 {
+			n = 3
 		}
 	}
-	if e.sharedBytes+shown*e.buffers() > t.hardware.SharedBytes && t.choices.Double == lower.Auto {
-		e.double = false
+	forms := []shape{{unroll: [2]int{n, n}}, {peel: true, unroll: [2]int{n, n}}, {peel: true, unroll: [2]int{1, n}}}
+	if l.choices.Unroll == 0 && n > 1 {
+		forms = append(forms, shape{unroll: [2]int{1, 1}}, shape{peel: true, unroll: [2]int{1, 1}})
 	}
-	if e.sharedBytes += shown * e.buffers(); e.sharedBytes > t.hardware.SharedBytes {
-		return nil
+	return slices.DeleteFunc(forms, func(s shape) bool {
+		if l.choices.Peel == lower.Auto {
+			return s.peel && !e.streams
+		}
+		return s.peel != (l.choices.Peel == lower.On)
+	})
+}
+
+// period is the number of turns after which every value in a register is back in the one where it started.
+func (t *tiling) period() int {
+	n := 1
+	for _, v := range t.values {
+		if v.waits(t.keep) == inRegisters {
+			n = max(n, v.kept()+1)
+		}
 	}
-	e.resident = cmp.Or(t.choices.Resident, max(1, min(t.hardware.Registers/threads/e.registers, t.hardware.SharedBytes/max(e.sharedBytes, 1))))
-	own := 1.0
-	for a := e.first(); a <= e.last(); a++ {
-		own *= float64(e.own[a])
+	return n
+}
+
+// moves is how many registers a turn copies, if so many turns are written out together.
+func (e *estimate) moves(unroll int) float64 {
+	if unroll%e.period() == 0 {
+		return 0
 	}
-	e.busy = float64(threads*cells) * max(w.plainBytes/memoryBytes, w.instructions*float64(p.depth)*2/issueThreads)
-	e.latency = 600
-	e.score = e.busy / own / float64(p.depth)
-	e.pays = e.score < w.plainBytes/memoryBytes
-	return e
+	return float64(e.state) / float64(unroll)
+}
+
+// latency returns the time of a turn of a work-group that has a compute unit to itself.
+func (l *blocked) latency(e *estimate, w turnWork) float64 {
+	const perTurn, perLaunch, perBarrier = 300, 1200, 80
+	cycles := l.computeCycles(e, w, 1) + perBarrier*w.barriers
+	if e.streams {
+		return cycles + perTurn
+	}
+	return cycles + perLaunch
+}
+
+// score returns the time of e over that of one step at a time: on a large grid if it streams, and else on
+// small ones. Launches come in pairs, so a deep kernel wastes more at the end of a short loop.
+func (l *blocked) score(e *estimate) float64 {
+	usual, waste := []int{16, 32, 64, 100, 1000, 1000}, 0.0
+	if !e.streams {
+		usual = []int{64, 100, 1000, 1000} // on a small grid, only a long loop takes any time
+	}
+	for _, steps := range usual {
+		waste += float64(roundUp(steps, 2*e.depth)) / float64(steps*len(usual)*e.depth)
+	}
+	if e.streams {
+		const large = 1 << 28
+		warmUp := 1 + float64(e.lead+e.trail)/256
+		return waste * warmUp * e.busy / e.ownCells() / (evaluate(l.stepCycles(number(large))) * float64(l.hardware.ComputeUnits) / large)
+	}
+	sizes, logs := []float64{1 << 14, 1 << 16, 1 << 18, 1 << 20}, 0.0
+	if len(e.axes) == 1 { // no kernel streams, so this one serves large grids too
+		sizes = append(sizes, 1<<24, 1<<27)
+	}
+	for _, cells := range sizes {
+		extent, groups := ir.Int(int(math.Pow(cells, 1/float64(len(e.axes))))), ir.Int(1)
+		for a := range e.axes {
+			groups = ir.Mul(groups, e.tilesAlong(a, extent))
+		}
+		logs += math.Log(waste * evaluate(l.passCycles(e, groups, nil)) / evaluate(l.stepCycles(number(cells))))
+	}
+	return math.Exp(logs / float64(len(sizes)))
+}
+
+// evaluate returns the value of a real expression of constants.
+func evaluate(e *ir.Expr) float64 {
+	v, _ := ir.Eval(e, nil)
+	return v.Re
 }
 
 func real64(e *ir.Expr) *ir.Expr { return ir.Convert(ir.F64, e) }
@@ -148,26 +313,32 @@ func (l *blocked) chunks(o *option, planes *ir.Expr) *ir.Expr {
 	return between(ir.Div(ir.Mul(waves, ir.Int(slots)), o.groups), ir.Int(1), planes)
 }
 
-// blockedCycles estimates the time of the loop with an option.
-func (l *blocked) blockedCycles(o *option, steps *ir.Expr) *ir.Expr {
-	turns := ir.Int(1)
-	if o.streams {
-		turns = ir.Plus(o.chunk, o.lead+o.trail)
+// passCycles estimates the time of a launch of so many work-groups, each through chunk planes.
+func (l *blocked) passCycles(e *estimate, groups, chunk *ir.Expr) *ir.Expr {
+	each := ir.CeilDiv(groups, ir.Int(l.hardware.ComputeUnits))
+	waves := ir.CeilDiv(each, ir.Int(e.resident))
+	cycles := ir.Max(ir.Mul(real64(waves), number(e.latency)), ir.Mul(real64(each), number(e.busy)))
+	if e.streams {
+		cycles = ir.Mul(real64(ir.Plus(chunk, e.lead+e.trail+e.round())), cycles)
 	}
-	each := real64(ir.CeilDiv(o.groups, ir.Int(l.hardware.ComputeUnits)))
-	launch := ir.Add(number(launchCycles), ir.Mul(real64(turns), ir.Max(number(o.latency), ir.Mul(each, number(o.busy)))))
-	return ir.Mul(number(2), real64(ir.CeilDiv(steps, ir.Int(2*o.depth))), launch)
+	return ir.Add(cycles, number(l.launchCycles()))
 }
 
-// plainCycles estimates the time of the loop with a launch for each sweep.
+// stepCycles estimates the time of one step on so many cells, with a launch for each sweep.
+func (l *blocked) stepCycles(cells *ir.Expr) *ir.Expr {
+	units, w := float64(l.hardware.ComputeUnits), l.work
+	arithmetic := max(w.instructions[interior]/issueThreads, w.doubles*l.slowDoubles()/doubleThreads)
+	cached := ir.New(ir.OpLt, ir.Bool, ir.Mul(cells, number(w.bytes)), number(float64(l.hardware.CacheBytes)/2))
+	each := ir.Select(cached, number(max(w.bytes/cacheBytes, arithmetic)/units), number(max(w.bytes/memoryBytes, arithmetic)/units))
+	return ir.Add(ir.Mul(cells, each), number(w.sweeps*l.launchCycles()))
+}
+
+// plainCycles estimates the time of the loop with a launch for each sweep. It errs low, so that the host
+// blocks only where that is sure to pay.
 func (l *blocked) plainCycles(steps *ir.Expr) *ir.Expr {
-	w := workOf(l.step)
-	bytes := number(w.plainBytes)
-	for _, a := range l.axes {
-		bytes = ir.Mul(bytes, real64(a.extent))
+	cells := real64(l.axes[0].extent)
+	for _, a := range l.axes[1:] {
+		cells = ir.Mul(cells, real64(a.extent))
 	}
-	units := float64(l.hardware.ComputeUnits)
-	cached := ir.New(ir.OpLt, ir.Bool, bytes, number(float64(l.hardware.CacheBytes)/2))
-	traffic := ir.Mul(bytes, ir.Select(cached, number(1/(cacheBytes*units)), number(1/(memoryBytes*units))))
-	return ir.Mul(real64(steps), ir.Add(number(w.sweeps*launchCycles), traffic))
+	return ir.Mul(number(worthwhile), real64(steps), l.stepCycles(cells))
 }

@@ -157,12 +157,16 @@ func (u *turn) remember(s source, cells []*ir.Expr) {
 func (u *turn) ownCell(s slot) *ir.Expr {
 	cell, v := u.tiling.number(s.cell), s.value
 	switch {
-	case s.age == 0 && !u.stages(v):
+	case s.age == 0 && !u.copied(v):
 		return u.fresh[v][cell]
-	case s.age > 0 && !u.stashed(v):
+	case s.age > 0 && v.waits(u.keep) == inRegisters:
 		return u.queues[v][s.age-1][cell].Ref()
-	}
-	if u.found[source{slot: s}] == nil {
+	case u.found[source{slot: s}] != nil:
+	case s.age > 0 && v.waits(u.keep) == inMemory:
+		for i, e := range u.loadNow(v.task, -s.age) {
+			u.found[source{slot: slot{v, s.age, u.places[i]}}] = e
+		}
+	default:
 		lanes, first := u.vector(v.elem), source{slot: s}
 		first.cell[u.last()] -= cell % lanes
 		u.remember(first, unpack(u.Block, v.name+"_cells", u.rings[v], u.ringOffset(v, s.age, cell-cell%lanes), lanes))

@@ -50,10 +50,9 @@ type Choices struct {
 	Unroll   int          `key:"unroll"`
 	Ahead    int          `key:"ahead"`
 	Staged   int          `key:"staged"`
-	Evict    lower.Switch `key:"evict"`
 	Row      int          `key:"row"`
 	Band     int          `key:"band"`
-	Stash    lower.Switch `key:"stash"`
+	Keep     int          `key:"keep"`
 	Double   lower.Switch `key:"double"`
 	Peel     lower.Switch `key:"peel"`
 	Resident int          `key:"resident"`
@@ -67,7 +66,7 @@ func Random(r *rand.Rand) Choices {
 		Group: among(0, 3, 8, 32), Points: []int{r.IntN(4), r.IntN(3)}, Team: r.IntN(6), Parts: r.IntN(4), Private: either(), Vector: either(),
 		Depth: among(1, 2, 2, 2, 3, 4), Stream: either(), Chunk: among(0, 1, 3, 7, 40),
 		Threads: []int{4, among(4, 5, 8), among(4, 7, 8)}, Cells: []int{2, among(1, 2, 3), among(1, 2, 2, 3, 4)},
-		Unroll: r.IntN(3), Ahead: r.IntN(4), Staged: r.IntN(4), Stash: either(), Double: either(), Peel: either(),
+		Unroll: r.IntN(3), Ahead: r.IntN(4), Staged: r.IntN(4), Keep: r.IntN(4), Double: either(), Peel: either(),
 	}
 }
 
@@ -84,6 +83,8 @@ func (c Choices) check(hardware loop.Hardware) error {
 		{"threads", c.Threads, hardware.GroupThreads},
 		{"cells", c.Cells, maxCells},
 		{"unroll", []int{c.Unroll}, 16},
+		{"staged", []int{c.Staged}, 16},
+		{"keep", []int{c.Keep}, int(inMemory)},
 		{"ahead", []int{c.Ahead}, 64},
 	} {
 		if slices.ContainsFunc(setting.values, func(n int) bool { return n > setting.most }) {
@@ -95,6 +96,7 @@ func (c Choices) check(hardware loop.Hardware) error {
 
 // Target is the [lower.Target] for GPUs.
 type Target struct {
+	kind     loop.Target
 	hardware loop.Hardware
 	choices  Choices
 	plain    bool
@@ -102,11 +104,11 @@ type Target struct {
 
 // New returns the target for a device. What hardware leaves unknown is taken to be as on any GPU.
 // If plain is set, a loop is blocked only if choices gives a depth.
-func New(hardware loop.Hardware, choices Choices, plain bool) (*Target, error) {
+func New(kind loop.Target, hardware loop.Hardware, choices Choices, plain bool) (*Target, error) {
 	hardware.ComputeUnits = cmp.Or(hardware.ComputeUnits, 64)
 	hardware.GroupThreads = min(cmp.Or(hardware.GroupThreads, 256), 1024)
 	hardware.SharedBytes = cmp.Or(hardware.SharedBytes, 32<<10)
-	return &Target{hardware, choices, plain}, choices.check(hardware)
+	return &Target{kind, hardware, choices, plain}, choices.check(hardware)
 }
 
 // Loop implements [lower.Target].

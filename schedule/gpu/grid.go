@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
@@ -111,6 +112,18 @@ func (g *grid) pointsEach() int {
 		n *= along
 	}
 	return n
+}
+
+// tile returns how many points a work-group covers along each of a sweep's ranges, which start with the box.
+func (g *grid) tile(ranges []ir.Range) []*ir.Expr {
+	tile := slices.Repeat([]*ir.Expr{ir.Int(1)}, len(ranges))
+	for i, n := range g.points {
+		tile[i] = ir.Int(n)
+		if d := len(g.box) - 1 - i; d < len(g.shape) {
+			tile[i] = ir.Mul(tile[i], g.shape[d])
+		}
+	}
+	return tile
 }
 
 // end is the value of an index just after a thread's last point.

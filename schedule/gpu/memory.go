@@ -15,7 +15,7 @@ func (p *pipeline) loads() []*task { return p.tasks[:len(p.channels)] }
 // prime starts the loads that turns before the first would have started.
 func (u *turn) prime() {
 	for _, t := range u.loads() {
-		if v := t.results[0]; !u.stages(v) {
+		if v := t.results[0]; !u.copied(v) {
 			u.load(t, 0, u.held[v])
 		}
 	}
@@ -27,7 +27,7 @@ func (u *turn) prime() {
 // fetch takes this turn's planes of the channels, and starts to load those of later turns.
 func (u *turn) fetch() {
 	for _, t := range u.loads() {
-		if v := t.results[0]; !u.stages(v) {
+		if v := t.results[0]; !u.copied(v) {
 			u.take(t)
 		}
 		if u.ahead > 0 {
@@ -42,20 +42,25 @@ func (u *turn) fetch() {
 // take gives a task that loads into registers its cells.
 func (u *turn) take(t *task) {
 	v := t.results[0]
-	cells := make([]*ir.Var, len(u.places))
-	for i := range cells {
-		start := filler(v.elem)
-		if u.streams {
-			start = u.held[v][i].Ref()
-		}
-		cells[i] = u.Variable(v.name, start)
-		u.fresh[v] = append(u.fresh[v], cells[i].Ref())
+	if !u.streams {
+		u.fresh[v] = u.loadNow(t, 0)
+		return
 	}
-	if u.streams {
-		u.load(t, 1, u.held[v])
-	} else {
-		u.load(t, 0, cells)
+	for _, cell := range u.held[v] {
+		u.fresh[v] = append(u.fresh[v], u.Variable(v.name, cell.Ref()).Ref())
 	}
+	u.load(t, 1, u.held[v])
+}
+
+// loadNow returns the cells that a task needs so many turns from now.
+func (u *turn) loadNow(t *task, early int) []*ir.Expr {
+	v, cells := t.results[0], make([]*ir.Expr, len(u.places))
+	vars := u.variables(u.Block, v, "")
+	u.load(t, early, vars)
+	for i, cell := range vars {
+		cells[i] = cell.Ref()
+	}
+	return cells
 }
 
 // load reads the cells that a task needs so many turns from now.
@@ -72,7 +77,7 @@ func (u *turn) load(t *task, early int, into []*ir.Var) {
 func (u *turn) copy(early int) {
 	for _, t := range u.loads() {
 		c, v := t.load, t.results[0]
-		if !u.stages(v) {
+		if !u.copied(v) {
 			continue
 		}
 		ring := u.ringOffset(v, -early, 0)

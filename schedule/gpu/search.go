@@ -1,85 +1,89 @@
 package gpu
 
 import (
-	"cmp"
 	"errors"
+	"iter"
 	"slices"
 
 	"github.com/stencilc/stencilc/schedule/lower"
 )
 
 // depths lists the steps in a launch that the model considers.
-var depths = []int{2, 3, 4, 6, 8, 12, 16}
+var depths = []int{2, 3, 4, 6, 8, 12, 16, 32}
 
 // space lists the numbers of threads and of cells that the model considers along one axis of a tile.
 type space struct{ threads, cells []int }
 
-// spaces holds those for the tile's last axes, by how many axes it has.
+// spaces holds those for the tile's axes, by how many it has.
 var spaces = [...][]space{
 	1: {{[]int{32, 128, 256}, []int{1, 2, 4, 8}}},
-	2: {{[]int{8, 12, 16, 24, 32}, []int{1, 2, 3, 4, 6, 8}}, {[]int{16, 32}, []int{1, 2, 4}}},
-	3: {{[]int{4, 8}, []int{2, 4}}, {[]int{4, 8}, []int{2, 4}}, {[]int{8, 16}, []int{1, 2}}},
+	2: {{[]int{8, 12, 16, 24}, []int{1, 2, 3, 4, 6, 8}}, {[]int{16, 32}, []int{1, 2, 4}}},
+	3: {{[]int{4, 8}, []int{1, 2, 4}}, {[]int{4, 8}, []int{1, 2, 4}}, {[]int{8, 16}, []int{1, 2}}},
 }
 
 // search returns the best kernel that streams, for large grids, and the best that does not, for small
-// ones. It leaves out one that does not pay, unless the schedule asks for it.
-func (t *Target) search(s *step) ([]*estimate, error) {
+// ones. It leaves out one that does not pay. If the schedule gives a depth it returns just one.
+func (l *blocked) search() ([]*estimate, error) {
 	var found []*estimate
-	work := workOf(s)
 	for _, streams := range []bool{true, false} {
 		switch {
-		case streams && len(s.axes) == 1, !streams && len(s.axes) >= len(spaces):
-		case len(s.axes) > 1 && t.choices.Stream != lower.Auto && streams != (t.choices.Stream == lower.On):
-		case t.choices.Depth > 0 && len(found) > 0:
+		case streams && len(l.axes) == 1, !streams && len(l.axes) >= len(spaces):
+		case len(l.axes) > 1 && l.choices.Stream != lower.Auto && streams != (l.choices.Stream == lower.On):
+		case l.choices.Depth > 0 && len(found) > 0:
 		default:
-			if best := t.best(s, work, streams); best != nil {
+			if best := l.best(streams); best != nil {
 				found = append(found, best)
 			}
 		}
 	}
-	if len(found) == 0 && t.choices.Depth > 0 {
+	switch {
+	case len(found) > 0:
+		return found, nil
+	case l.choices.Depth > 0:
 		return nil, errors.New("the schedule's tile is too small for its halo, or too large for the device")
 	}
-	if len(found) == 0 {
-		return nil, errors.New("no tile that fits in the registers would be quicker than one step at a time")
-	}
-	return found, nil
+	return nil, errors.New("no tile that fits in a compute unit would be quicker than one step at a time")
 }
 
 // best returns the cheapest kernel of one kind, or nil. A depth that the schedule gives is lowered until
 // some tile can have it.
-func (t *Target) best(s *step, work *work, streams bool) *estimate {
+func (l *blocked) best(streams bool) *estimate {
 	var best *estimate
-	consider := func(depth int) {
-		p := newPipeline(s, depth, streams)
-		for _, shape := range t.shapes(p) {
-			if e := t.estimate(p, shape, work); e != nil && (best == nil || e.score < best.score) {
+	// improves considers a depth, and reports whether it is among the better so far.
+	improves := func(depth int) bool {
+		const near = 1.15
+		p, close := newPipeline(l.step, depth, streams), false
+		for s := range l.shapes(p) {
+			e := l.estimate(p, s)
+			if close = close || e != nil && (best == nil || e.score < near*best.score); e != nil && (best == nil || e.score < best.score) {
 				best = e
 			}
 		}
+		return close
 	}
-	for depth := t.choices.Depth; depth > 0 && best == nil; depth-- {
-		consider(depth)
+	for depth := l.choices.Depth; depth > 0 && best == nil; depth-- {
+		improves(depth)
 	}
-	if t.choices.Depth > 0 {
+	if l.choices.Depth > 0 {
 		return best
 	}
 	for _, depth := range depths {
-		consider(depth)
+		if !improves(depth) {
+			break
+		}
 	}
-	if best == nil || !best.pays {
+	if best == nil || best.score > worthwhile {
 		return nil
 	}
 	return best
 }
 
-// shapes lists the shapes for p that agree with the schedule.
-func (t *Target) shapes(p *pipeline) []shape {
-	c := t.choices
+// shapes yields the threads, cells and places to wait for p that agree with the schedule.
+func (l *blocked) shapes(p *pipeline) iter.Seq[shape] {
 	ones := offset{1, 1, 1, 1}
-	shapes := []shape{{threads: ones, cells: ones, unroll: 1, peel: c.Peel == lower.On}}
-	vary := func(set func(*shape, int), options ...int) {
-		var varied []shape
+	shapes := []shape{{threads: ones, cells: ones, keep: inRegisters}}
+	vary := func(set func(*shape, int), options []int) {
+		varied := make([]shape, 0, len(shapes)*len(options))
 		for _, s := range shapes {
 			for _, option := range options {
 				set(&s, option)
@@ -91,25 +95,23 @@ func (t *Target) shapes(p *pipeline) []shape {
 	rank := len(p.axes) - p.first()
 	for i, space := range spaces[rank] {
 		a, fromEnd := p.first()+i, rank-i
-		vary(func(s *shape, n int) { s.threads[a] = n }, given(c.Threads, fromEnd, space.threads)...)
-		vary(func(s *shape, n int) { s.cells[a] = n }, given(c.Cells, fromEnd, space.cells)...)
+		vary(func(s *shape, n int) { s.threads[a] = n }, given(l.choices.Threads, fromEnd, space.threads))
+		vary(func(s *shape, n int) { s.cells[a] = n }, given(l.choices.Cells, fromEnd, space.cells))
 	}
-	if p.streams {
-		vary(func(s *shape, stash int) {
-			s.evict = c.Evict == lower.On
-			s.stash, s.staged, s.peel, s.unroll = stash == 1, c.Staged, c.Peel != lower.Off, cmp.Or(c.Unroll, 2)
-			if s.double = c.Double != lower.Off; t.hardware.Warp > 0 && c.Ahead > 1 {
-				s.ahead = c.Ahead
-			}
-		}, [...][]int{lower.Auto: {0, 1}, lower.On: {1}, lower.Off: {0}}[c.Stash]...)
+	places := []int{int(inRegisters)}
+	for _, keep := range []keeping{inShared, inMemory} {
+		if slices.ContainsFunc(p.values, func(v *value) bool { return v.waits(keep) == keep }) {
+			places = append(places, int(keep))
+		}
 	}
-	return shapes
+	vary(func(s *shape, n int) { s.keep = keeping(n) }, given([]int{l.choices.Keep}, 1, places))
+	return slices.Values(shapes)
 }
 
 // given returns the number so far from the end of a schedule's list, or options if there is none.
 func given(list []int, fromEnd int, options []int) []int {
 	if i := len(list) - fromEnd; i >= 0 && list[i] > 0 {
-		return slices.Clip(list[i : i+1])
+		return list[i : i+1]
 	}
 	return options
 }

@@ -77,6 +77,14 @@ type tap struct {
 	at    offset
 }
 
+// test is a condition on the cell's coordinate along one axis, the same in every step. Var stands for it
+// in the expressions that are right anywhere.
+type test struct {
+	*ir.Var
+	axis int
+	cond *ir.Expr
+}
+
 // variant selects one of the two forms of a stage.
 type variant int
 
@@ -100,6 +108,7 @@ type stage struct {
 	pinned [maxAxes]*ir.Expr
 
 	taps    []tap
+	tests   []test
 	results []*layer
 	values  [2][]*ir.Expr // for each variant, one for each result
 	outlets [2][]ir.Store
@@ -157,7 +166,44 @@ func (s *step) finish() {
 		if !st.local {
 			st.outlets[interior] = simplify.Sweep(&ir.Sweep{Stores: st.outlets[anywhere]}).Stores
 		}
+		st.values[anywhere] = ir.Rewrite(func(e *ir.Expr) *ir.Expr { return s.nameTest(st, e) }).List(st.values[anywhere])
 	}
+}
+
+// nameTest returns the variable of one of st's tests if e is the condition of a boundary rule, and else e.
+func (s *step) nameTest(st *stage, e *ir.Expr) *ir.Expr {
+	guard := e
+	if e.Op == ir.OpEq && e.Args[0].Op.IsRule() {
+		guard = e.Args[0]
+	}
+	a, _, ok := s.guarded(guard)
+	if e.Type != ir.Bool || !ok {
+		return e
+	}
+	if guard != e {
+		_, beside := ir.Distance(e.Args[1], s.axes[a].coord.Ref())
+		if !beside || !slices.ContainsFunc(s.channels, func(c *channel) bool { return ir.Equal(c.extents.spans[a].hi, guard.Args[1]) }) {
+			return e
+		}
+	}
+	i := slices.IndexFunc(st.tests, func(t test) bool { return ir.Equal(t.cond, e) })
+	if i < 0 {
+		i, st.tests = len(st.tests), append(st.tests, test{&ir.Var{Name: "holds", Type: ir.Bool}, a, e})
+	}
+	return st.tests[i].Ref()
+}
+
+// guarded returns the axis and the distance of the neighbour whose coordinate e guards, if it does.
+func (s *step) guarded(e *ir.Expr) (a int, d int64, ok bool) {
+	if e.Op != ir.OpInside && !e.Op.IsRule() || !s.invariant(e.Args[1]) {
+		return 0, 0, false
+	}
+	for a, axis := range s.axes {
+		if d, ok := ir.Distance(e.Args[0], axis.coord.Ref()); ok {
+			return a, d, true
+		}
+	}
+	return 0, 0, false
 }
 
 // exclude takes r out of the clear part of an axis if it lies at one of its ends, and reports whether it does.
@@ -179,20 +225,15 @@ func (s *step) exclude(r region) bool {
 
 // assumeClear drops a guard on a neighbour's coordinate, and narrows the clear part of its axis to match.
 func (s *step) assumeClear(e *ir.Expr) *ir.Expr {
-	if e.Op != ir.OpInside && !e.Op.IsRule() || !s.invariant(e.Args[1]) {
+	a, d, ok := s.guarded(e)
+	if !ok {
 		return e
 	}
-	for i := range s.axes {
-		a := &s.axes[i]
-		if d, ok := ir.Distance(e.Args[0], a.coord.Ref()); ok {
-			a.clear = a.clear.meet(span{ir.Int(-d), ir.Plus(e.Args[1], -d)})
-			if e.Op == ir.OpInside {
-				return ir.Truth(true)
-			}
-			return e.Args[0]
-		}
+	s.axes[a].clear = s.axes[a].clear.meet(span{ir.Int(-d), ir.Plus(e.Args[1], -d)})
+	if e.Op == ir.OpInside {
+		return ir.Truth(true)
 	}
-	return e
+	return e.Args[0]
 }
 
 // invariant reports whether e is the same for every cell and step, and may be evaluated anywhere.

@@ -121,7 +121,7 @@ func (k *tile) in(r region, level int) region {
 // window is the coordinates that the work-group touches along an axis.
 func (k *tile) window(a int) span {
 	if a < k.first() {
-		return span{ir.Plus(k.mine.spans[a].lo, -k.lead-k.trail), ir.Plus(k.mine.spans[a].hi, k.trail+k.unroll)}
+		return span{ir.Plus(k.mine.spans[a].lo, -k.lead-k.trail), ir.Plus(k.mine.spans[a].hi, k.trail+k.round())}
 	}
 	return span{k.corner[a], ir.Plus(k.corner[a], k.extent(a))}
 }
@@ -160,41 +160,39 @@ func (k *tile) choose(block *lower.Block, clear region, body func(*lower.Block, 
 	block.IfElse(clear.when, func(block *lower.Block) { body(block, interior) }, func(block *lower.Block) { body(block, anywhere) })
 }
 
+// variables returns a new variable for each of the thread's cells of v.
+func (k *tile) variables(block *lower.Block, v *value, suffix string) []*ir.Var {
+	vars := make([]*ir.Var, len(k.places))
+	for i := range vars {
+		vars[i] = block.Variable(v.name+suffix, filler(v.elem))
+	}
+	return vars
+}
+
 // stream emits the loop over the turns.
 func (k *tile) stream() {
-	cells := func(v *value, suffix string) []*ir.Var {
-		vars := make([]*ir.Var, len(k.places))
-		for i := range vars {
-			vars[i] = k.top.Variable(v.name+suffix, filler(v.elem))
-		}
-		return vars
-	}
 	name := k.axes[0].coord.Name
 	first := k.top.Let(name+"_first", ir.Convert(ir.I32, ir.Plus(k.mine.spans[0].lo, -k.lead)))
 	end := k.top.Let(name+"_end", ir.Convert(ir.I32, ir.Plus(k.mine.spans[0].hi, k.trail)))
 	for _, v := range k.values {
-		for age := 0; age < v.kept() && !k.stashed(v); age++ {
-			k.queues[v] = append(k.queues[v], cells(v, "_past"))
+		for age := 0; age < v.kept() && v.waits(k.keep) == inRegisters; age++ {
+			k.queues[v] = append(k.queues[v], k.variables(k.top, v, "_past"))
 		}
-		if v.task.load != nil && !k.stages(v) {
-			k.held[v] = cells(v, "_next")
+		if v.task.load != nil && !k.copied(v) {
+			k.held[v] = k.variables(k.top, v, "_next")
 		}
 	}
 	k.newTurn(k.top, anywhere, first, i32(0)).prime()
 	clear := k.clear()
-	planes := k.narrow(span{ir.Plus(clear.spans[0].lo, k.trail), ir.Plus(clear.spans[0].hi, 1-k.unroll-max(k.ahead, k.staged, 1))})
+	planes := k.narrow(span{ir.Plus(clear.spans[0].lo, k.trail), ir.Plus(clear.spans[0].hi, 1-k.round()-max(k.ahead, k.staged, 1))})
 	count := k.top.Variable("turn", i32(0))
-	k.top.For(name, first, end, i32(k.unroll), func(block *lower.Block, plane *ir.Expr) {
+	k.top.For(name, first, end, i32(k.round()), func(block *lower.Block, plane *ir.Expr) {
 		k.choose(block, region{when: ir.All(clear.when, planes.holds(plane))}, func(block *lower.Block, v variant) {
-			unroll := k.unroll
-			if v == anywhere && k.peel && !k.evict {
-				unroll = 1
-			}
-			block.For("ahead", i32(0), i32(k.unroll), nil, func(block *lower.Block, i *ir.Expr) {
+			block.For("ahead", i32(0), i32(k.round()), nil, func(block *lower.Block, i *ir.Expr) {
 				k.turn(block, v, block.Let("newest", ir.Add(plane, i)), block.Let("this_turn", ir.Add(count.Ref(), i)))
-			}).Unroll = unroll
+			}).Unroll = k.unroll[v]
 		})
-		block.Assign(count, ir.Plus(count.Ref(), k.unroll))
+		block.Assign(count, ir.Plus(count.Ref(), k.round()))
 	}).Unroll = 1
 }
 
@@ -238,29 +236,33 @@ func (k *tile) wrapped(a int, at *ir.Expr) *ir.Expr {
 func (k *tile) mask(spans []span, wraps bool) *ir.Expr {
 	var mask *ir.Expr
 	for a := k.first(); a <= k.last(); a++ {
-		if wraps && k.axes[a].circles(spans[a]) {
-			continue
+		if !wraps || !k.axes[a].circles(spans[a]) {
+			mask = bitwise(ir.OpAnd, mask, k.cellsWhere(a, wraps, spans[a].holds))
 		}
-		var along *ir.Expr
-		for i := range k.cells[a] {
-			bits := int64(0)
-			for n, cell := range k.places {
-				if cell[a] == i {
-					bits |= 1 << n
-				}
-			}
-			at := ir.Plus(k.origin[a], i)
-			if wraps {
-				at = k.wrapped(a, at)
-			}
-			along = bitwise(ir.OpOr, along, ir.Select(spans[a].holds(at), ir.Number(ir.U32, bits), ir.Number(ir.U32, 0)))
-		}
-		mask = bitwise(ir.OpAnd, mask, along)
 	}
 	if mask == nil {
 		return ir.Number(ir.U32, -1)
 	}
 	return k.once("cells", mask)
+}
+
+// cellsWhere returns a word with the bit of each of the thread's cells whose coordinate along an axis passes a test.
+func (k *tile) cellsWhere(a int, wraps bool, passes func(*ir.Expr) *ir.Expr) *ir.Expr {
+	var mask *ir.Expr
+	for i := range k.cells[a] {
+		bits := int64(0)
+		for n, cell := range k.places {
+			if cell[a] == i {
+				bits |= 1 << n
+			}
+		}
+		at := ir.Plus(k.origin[a], i)
+		if wraps {
+			at = k.wrapped(a, at)
+		}
+		mask = bitwise(ir.OpOr, mask, ir.Select(passes(at), ir.Number(ir.U32, bits), ir.Number(ir.U32, 0)))
+	}
+	return mask
 }
 
 // once returns a 32-bit value that is the same in every turn, and that stays in a register.

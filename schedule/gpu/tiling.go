@@ -17,19 +17,28 @@ const maxCells = 32
 type shape struct {
 	// A work-group has threads along each axis, and each of them holds cells. Both are 1 along a streamed axis.
 	threads, cells offset
-	// unroll is how many turns are written out together, which saves moving values between registers.
-	unroll int
+	// peel gives the kernel an interior variant.
+	peel bool
+	// unroll is how many turns are written out together in each variant, which saves moving values between registers.
+	unroll [2]int
 	// A plane is loaded into registers one turn early, or if staged is not zero copied into shared memory so many
 	// turns early. If ahead is not zero, it is called into the cache so many turns early.
 	staged, ahead int
-	evict         bool
-	// stash keeps the values that are seldom read in shared memory rather than in registers.
-	stash bool
+	// keep says where the values that are seldom read wait between turns.
+	keep keeping
 	// double gives the exchange between threads two buffers in turn, which saves a barrier.
 	double bool
-	// peel gives the kernel an interior variant.
-	peel bool
 }
+
+// keeping is a place for values to wait.
+type keeping int
+
+const (
+	inRegisters keeping = iota + 1
+	inShared
+	// inMemory loads a field that the loop only reads anew for each step, and counts on the cache.
+	inMemory
+)
 
 // tiling is a pipeline laid out on the threads of a work-group. Tiles overlap by their halos, whose
 // cells each of them computes for itself.
@@ -91,6 +100,9 @@ func (t *tiling) pitch(axis int) int {
 	return n
 }
 
+// round is how many turns in a row take the same variant.
+func (t *tiling) round() int { return max(t.unroll[anywhere], t.unroll[interior]) }
+
 // possible reports whether a tile has cells of its own.
 func (t *tiling) possible() bool {
 	for a := t.first(); a <= t.last(); a++ {
@@ -99,6 +111,14 @@ func (t *tiling) possible() bool {
 		}
 	}
 	return true
+}
+
+// tilesAlong returns how many tiles cover an extent along an axis.
+func (t *tiling) tilesAlong(a int, extent *ir.Expr) *ir.Expr {
+	if t.axes[a].period == nil {
+		extent = ir.Plus(extent, -t.above[a])
+	}
+	return ir.Max(ir.CeilDiv(extent, ir.Int(t.own[a])), ir.Int(1))
 }
 
 // number returns a cell's place among places.
@@ -135,24 +155,27 @@ func (t *tiling) slotLanes(elem ir.Type) int {
 	return t.vector(elem)
 }
 
-// stashed reports whether v waits in shared memory between turns.
-func (t *tiling) stashed(v *value) bool {
+// waits returns where v waits between turns, if keep is the place for those that are seldom read.
+func (v *value) waits(keep keeping) keeping {
 	readOnly := v.task.load != nil && !v.task.load.written
-	return t.stash && v.kept() > 1 && (readOnly || v.kept() >= 2*len(v.ages))
+	if v.kept() > 1 && (readOnly || keep == inShared && v.kept() >= 2*len(v.ages)) {
+		return keep
+	}
+	return inRegisters
 }
 
-// stages reports whether v is loaded by way of shared memory.
-func (t *tiling) stages(v *value) bool {
+// copied reports whether v is loaded by way of shared memory.
+func (t *tiling) copied(v *value) bool {
 	return t.staged > 0 && v.task.load != nil && v.elem.Size() >= 4
 }
 
 // ring is how many planes of v lie in shared memory: those on their way, the newest, and those that are stashed.
 func (t *tiling) ring(v *value) int {
 	n := 0
-	if t.stages(v) {
+	if t.copied(v) {
 		n = t.staged + 1
 	}
-	if t.stashed(v) {
+	if v.waits(t.keep) == inShared {
 		n = max(n, 1) + v.kept()
 	}
 	return n

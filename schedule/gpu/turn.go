@@ -28,7 +28,7 @@ func (u *turn) run() {
 			u.compute(t)
 		}
 		for _, v := range t.results {
-			if u.stashed(v) && !u.stages(v) {
+			if v.waits(u.keep) == inShared && !u.copied(v) {
 				u.putAway(v)
 			}
 			if v.store != nil {
@@ -91,6 +91,24 @@ func bit(mask *ir.Expr, cell int) *ir.Expr {
 	return ir.New(ir.OpNe, ir.Bool, ir.New(ir.OpAnd, ir.U32, mask, ir.Number(ir.U32, 1<<cell)), ir.Number(ir.U32, 0))
 }
 
+// outcomes returns those of a task's tests: a Bool for one along a streamed axis, and else a mask.
+func (u *turn) outcomes(t *task) []*ir.Expr {
+	if u.variant == interior {
+		return nil
+	}
+	var outcomes []*ir.Expr
+	for _, test := range t.stage.tests {
+		coord := u.axes[test.axis].coord
+		at := func(value *ir.Expr) *ir.Expr { return ir.Substitute(map[*ir.Var]*ir.Expr{coord: value})(test.cond) }
+		if test.axis < u.first() {
+			outcomes = append(outcomes, u.Let(test.Name, at(u.coordinates(t.lag, offset{})[coord])))
+		} else {
+			outcomes = append(outcomes, u.once(test.Name, u.cellsWhere(test.axis, true, at)))
+		}
+	}
+	return outcomes
+}
+
 // settle computes the results of a task, which are given cell by cell.
 func (u *turn) settle(t *task, results []*ir.Expr, within *ir.Expr) {
 	name := func(i int, e *ir.Expr) *ir.Var {
@@ -129,6 +147,7 @@ func (u *turn) compute(t *task) {
 	if slices.ContainsFunc(s.exprs(u.variant), func(e *ir.Expr) bool { return ir.Uses(e, u.owned) }) {
 		owned = u.Let("owned", u.inside(u.mine, t.lag, false))
 	}
+	outcomes := u.outcomes(t)
 	var results []*ir.Expr
 	outlets := &ir.Sweep{}
 	for i, cell := range u.places {
@@ -136,6 +155,11 @@ func (u *turn) compute(t *task) {
 		values[s.within], values[u.owned], values[u.step.number] = bit(within, i), bit(owned, i), ir.Plus(u.start.Ref(), t.level)
 		for _, r := range t.reads[u.variant] {
 			values[r.Var] = u.find(u.locate(r, cell))
+		}
+		for j, outcome := range outcomes {
+			if values[s.tests[j].Var] = outcome; outcome.Type != ir.Bool {
+				values[s.tests[j].Var] = bit(outcome, i)
+			}
 		}
 		put := ir.Substitute(values)
 		results = append(results, put.List(s.values[u.variant])...)
