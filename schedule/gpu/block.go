@@ -20,6 +20,7 @@ type blocked struct {
 	loop *lower.TimeLoop
 	*step
 	work    *work
+	traffic map[trafficKey]*traffic
 	options []*option
 }
 
@@ -69,7 +70,7 @@ func (t *Target) analyse(b *lower.Builder, r *ir.Repeat) (*blocked, error) {
 	case len(grid.Stages) > maxStages:
 		return nil, fmt.Errorf("it has more than %d sweeps", maxStages)
 	}
-	l := &blocked{Target: t, loop: grid}
+	l := &blocked{Target: t, loop: grid, traffic: map[trafficKey]*traffic{}}
 	if l.step, err = restate(grid); err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"errors"
 	"math"
 	"slices"
 
@@ -64,14 +65,14 @@ func workOf(grid *lower.TimeLoop, s *step) *work {
 	}
 	for _, st := range grid.Stages {
 		if len(st.Sweep.Ranges) == len(s.axes) {
-			w.bytes += trafficOf(st.Sweep, len(s.axes))
+			w.bytes += bytesOf(st.Sweep, len(s.axes))
 		}
 	}
 	return w
 }
 
-// trafficOf returns the bytes that a point of s moves, if each row of a field that spans so many axes moves once.
-func trafficOf(s *ir.Sweep, axes int) float64 {
+// bytesOf returns the bytes that a point of s moves, if each row of a field that spans so many axes moves once.
+func bytesOf(s *ir.Sweep, axes int) float64 {
 	bytes := 0
 	var seen []analysis.Access
 	for _, a := range analysis.Reads(s) {
@@ -113,41 +114,75 @@ func instructions(e *ir.Expr) float64 {
 // turnWork is what a thread does in one variant of a turn.
 type turnWork struct{ instructions, words, barriers float64 }
 
+// move adds the instructions that move a thread's cells, lanes at a time.
+func (w *turnWork) move(elem ir.Type, cells, lanes int) {
+	w.instructions += float64(cells) / float64(lanes)
+	w.words += float64(cells * wordsOf(elem))
+}
+
+// traffic is what each thread exchanges with the others in a turn.
+type traffic struct {
+	work [2]turnWork // for each variant
+	// shownBytes is the size of its slots.
+	shownBytes int
+}
+
+// trafficKey is all that the traffic of a pipeline's tiling depends on.
+type trafficKey struct {
+	*pipeline
+	cells    offset
+	shuffles bool
+}
+
+// trafficOf returns the traffic of t, which many shapes share.
+func (l *blocked) trafficOf(t *tiling) *traffic {
+	const perBarrier = 12
+	key := trafficKey{t.pipeline, t.cells, t.shuffles}
+	if known := l.traffic[key]; known != nil {
+		return known
+	}
+	all := &traffic{}
+	for _, v := range []variant{anywhere, interior} {
+		w := &all.work[v]
+		for _, slots := range t.showings(v) {
+			for _, s := range slots {
+				lanes := t.slotLanes(s.value.elem)
+				if w.move(s.value.elem, 2*lanes, lanes); v == anywhere {
+					all.shownBytes += lanes * s.value.elem.Size()
+				}
+			}
+			w.barriers += float64(min(len(slots), 1))
+		}
+		w.instructions += perBarrier * w.barriers
+		shuffled := map[source]bool{}
+		for _, task := range t.tasks {
+			for s := range t.sources(task, v) {
+				if _, along := t.route(s); along != 0 && !shuffled[s] {
+					shuffled[s] = true
+					w.move(ir.F32, wordsOf(s.value.elem), 1)
+				}
+			}
+		}
+	}
+	l.traffic[key] = all
+	return all
+}
+
 // turnWork counts the work of a variant, but for moving its state between registers.
 func (l *blocked) turnWork(e *estimate, v variant) turnWork {
 	const perTurn, perRow, perTask = 20, 5, 6
-	cells := float64(len(e.places))
-	w := turnWork{instructions: perTurn + l.work.instructions[v]*cells*float64(e.depth)}
-	move := func(elem ir.Type, cells float64, lanes int) {
-		w.instructions += cells / float64(lanes)
-		w.words += cells * float64(wordsOf(elem))
-	}
-	for _, slots := range e.showings(v) {
-		for _, s := range slots {
-			lanes := e.slotLanes(s.value.elem)
-			move(s.value.elem, 2*float64(lanes), lanes)
-		}
-		w.barriers += float64(min(len(slots), 1))
-	}
-	shuffled := map[source]bool{}
-	for _, t := range e.tasks {
-		for s := range e.sources(t, v) {
-			if _, along := e.route(s); along != 0 && !shuffled[s] {
-				shuffled[s] = true
-				move(ir.F32, float64(wordsOf(s.value.elem)), 1)
-			}
-		}
-		if v == anywhere {
-			w.instructions += perTask
-		}
+	cells, w := len(e.places), l.trafficOf(e.tiling).work[v]
+	w.instructions += perTurn + l.work.instructions[v]*float64(cells*e.depth)
+	if v == anywhere {
+		w.instructions += float64(perTask * len(e.tasks))
 	}
 	for _, value := range e.values {
 		if value.task.load != nil || value.store != nil {
-			move(value.elem, cells, 1)
-			w.instructions += perRow * cells / float64(e.cells[e.last()])
+			w.move(value.elem, cells, 1)
+			w.instructions += float64(perRow * cells / e.cells[e.last()])
 		}
 		if e.ring(value) > 0 || value.waits(e.keep) == inMemory {
-			move(value.elem, cells*float64(max(len(value.ages), 1)), e.vector(value.elem))
+			w.move(value.elem, cells*max(len(value.ages), 1), e.vector(value.elem))
 		}
 	}
 	return w
@@ -185,8 +220,12 @@ func (l *blocked) computeCycles(e *estimate, w turnWork, resident int) float64 {
 	threads, doubles := float64(e.groupThreads()), l.work.doubles*float64(len(e.places)*e.depth)*l.slowDoubles()
 	all := threads * float64(resident)
 	efficiency := 0.92 * all / (all + 128)
-	return threads * max(w.instructions/issueThreads, doubles/doubleThreads, w.words/sharedWords) / efficiency
+	const pipeEfficiency = 0.95
+	return threads * overlap(w.instructions/issueThreads/efficiency, max(doubles/doubleThreads, w.words/sharedWords)/pipeEfficiency)
 }
+
+// overlap returns the time of two things that go on at once, but not perfectly.
+func overlap(a, b float64) float64 { return math.Cbrt(a*a*a + b*b*b) }
 
 // price chooses the variants of e and their unrolling, and works out its time. It reports whether the kernel is
 // small enough to compile quickly.
@@ -202,8 +241,8 @@ func (l *blocked) price(e *estimate) bool {
 			w[v].instructions += e.moves(form.unroll[v])
 			size, cycles = size+w[v].instructions*float64(form.unroll[v]), cycles+share*l.computeCycles(e, w[v], e.resident)
 		}
-		// Memory and arithmetic overlap, but not perfectly. Of two forms that are nearly as quick, the smaller wins.
-		busy, fits := math.Cbrt(memory*memory*memory+cycles*cycles*cycles)*(1+0.03*size/maxInstructions), size <= maxInstructions
+		// Of two forms that are nearly as quick, the smaller wins.
+		busy, fits := overlap(memory, cycles)*(1+0.01*size/maxInstructions), size <= maxInstructions
 		if fits && !small || fits == small && busy < e.busy {
 			best.peel, best.unroll, e.busy, small = form.peel, form.unroll, busy, fits
 			e.latency = l.latency(e, w[anywhere])
@@ -257,7 +296,7 @@ func (e *estimate) moves(unroll int) float64 {
 
 // latency returns the time of a turn of a work-group that has a compute unit to itself.
 func (l *blocked) latency(e *estimate, w turnWork) float64 {
-	const perTurn, perLaunch, perBarrier = 300, 1200, 80
+	const perTurn, perLaunch, perBarrier = 300, 700, 60
 	cycles := l.computeCycles(e, w, 1) + perBarrier*w.barriers
 	if e.streams {
 		return cycles + perTurn
@@ -268,10 +307,7 @@ func (l *blocked) latency(e *estimate, w turnWork) float64 {
 // score returns the time of e over that of one step at a time: on a large grid if it streams, and else on
 // small ones. Launches come in pairs, so a deep kernel wastes more at the end of a short loop.
 func (l *blocked) score(e *estimate) float64 {
-	usual, waste := []int{16, 32, 64, 100, 1000, 1000}, 0.0
-	if !e.streams {
-		usual = []int{64, 100, 1000, 1000} // on a small grid, only a long loop takes any time
-	}
+	usual, waste := l.usualSteps(e.streams), 0.0
 	for _, steps := range usual {
 		waste += float64(roundUp(steps, 2*e.depth)) / float64(steps*len(usual)*e.depth)
 	}
@@ -280,7 +316,7 @@ func (l *blocked) score(e *estimate) float64 {
 		warmUp := 1 + float64(e.lead+e.trail)/256
 		return waste * warmUp * e.busy / e.ownCells() / (evaluate(l.stepCycles(number(large))) * float64(l.hardware.ComputeUnits) / large)
 	}
-	sizes, logs := []float64{1 << 14, 1 << 16, 1 << 18, 1 << 20}, 0.0
+	sizes, logs := []float64{1 << 14, 1 << 16, 1 << 18, 1 << 19}, 0.0
 	if len(e.axes) == 1 { // no kernel streams, so this one serves large grids too
 		sizes = append(sizes, 1<<24, 1<<27)
 	}
@@ -292,6 +328,25 @@ func (l *blocked) score(e *estimate) float64 {
 		logs += math.Log(waste * evaluate(l.passCycles(e, groups, nil)) / evaluate(l.stepCycles(number(cells))))
 	}
 	return math.Exp(logs / float64(len(sizes)))
+}
+
+// usualSteps lists lengths that the loop is likely to have. On a small grid only a long one takes any time.
+// On a large grid, what the parameters' defaults give counts for half.
+func (l *blocked) usualSteps(large bool) []int {
+	if !large {
+		return []int{64, 100, 1000, 1000}
+	}
+	usual := []int{20, 50, 100, 1000}
+	given, err := ir.Eval(l.loop.Repeat.Count(), func(e *ir.Expr) (ir.Value, error) {
+		if e.Op != ir.OpVar || e.Var.Default == nil {
+			return ir.Value{}, errors.ErrUnsupported
+		}
+		return *e.Var.Default, nil
+	})
+	if err == nil && 8 <= given.Int && given.Int < narrowLimit {
+		usual = append(usual, slices.Repeat([]int{int(given.Int)}, len(usual))...)
+	}
+	return usual
 }
 
 // evaluate returns the value of a real expression of constants.

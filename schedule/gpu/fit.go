@@ -128,10 +128,7 @@ func (l *blocked) unitShared() int {
 
 // fitShared chooses how e loads and exchanges, as generously as shared memory allows, and reports whether any way fits.
 func (l *blocked) fitShared(e *estimate) bool {
-	shown, plane := 0, 0
-	for _, s := range slices.Concat(e.showings(anywhere)...) {
-		shown += e.slotLanes(s.value.elem) * s.value.elem.Size() * e.groupThreads()
-	}
+	shown, plane := l.trafficOf(e.tiling).shownBytes*e.groupThreads(), 0
 	for _, c := range e.channels {
 		plane += c.field.Elem.Size() * len(e.places) * e.groupThreads()
 	}
