@@ -24,7 +24,7 @@ type Harness struct {
 
 func (p *publisher) harness(params []api.Param, check *printer, call string) {
 	kernel := check.plan.Kernel.Name
-	name, end := p.names.Global("time_"+kernel), p.names.Open()
+	name, end := p.names.Global("bench_"+kernel), p.names.Open()
 	p.open("static int %s(sc_context *ctx, char **sc_words)", name)
 	args, settings, fields := []string{"ctx"}, []string{}, []string{}
 	for _, param := range params {

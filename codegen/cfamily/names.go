@@ -28,7 +28,7 @@ const reservedWords = `
 
 	EIO EOF I NAN errno i386 linux math_errhandling mips sched_priority stderr stdin stdout sun unix
 
-	ctx team`
+	abort ctx team`
 
 var (
 	// reservedPattern matches the families of reserved names: vector and other types, and macros of the
@@ -71,7 +71,7 @@ const cudaFunctions = `all any ballot cospi cyl_bessel_i0 cyl_bessel_i1 erfcinv 
 // library has that. support/libraries.txt lists the functions of C and POSIX, leaving out the endings below.
 func publicName(name string, target loop.Target) string {
 	listed, _ := supportFiles.ReadFile("support/libraries.txt") // embedded, so reading cannot fail
-	taken := strings.Fields(string(listed) + " NULL INFINITY size_t")
+	taken := strings.Fields(string(listed) + " FILE INFINITY NULL clock_t div_t off_t pid_t size_t time_t")
 	if target == loop.CUDA {
 		taken = append(taken, strings.Fields(cudaFunctions)...)
 	}

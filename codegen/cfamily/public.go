@@ -91,7 +91,7 @@ func (p *publisher) checkSizes(check *printer) {
 
 // dispatcher prints the function that checks the arguments and calls the plan for this processor.
 func (p *publisher) dispatcher(i int, params []api.Param, check *printer) string {
-	name := p.names.Global("call_" + check.plan.Kernel.Name)
+	name := p.names.Global("start_" + check.plan.Kernel.Name)
 	defer p.names.Open()()
 	defer p.closeFunction()
 	p.openInternal(name, params, true, check)
