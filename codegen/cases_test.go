@@ -80,7 +80,11 @@ func largestCase(k *ir.Kernel) progen.Case {
 	}
 	var drawn []progen.Case
 	for seed := range uint64(4) {
-		drawn = append(drawn, progen.NewCase(k, rand.New(rand.NewPCG(seed, 0)), 100_000))
+		c := progen.NewCase(k, rand.New(rand.NewPCG(seed, 0)), 100_000)
+		if c.Fault != nil { // the interpreter has stopped early, so nothing bounds the work of the whole sweep
+			c = progen.NewCase(k, rand.New(rand.NewPCG(seed, 0)), 300)
+		}
+		drawn = append(drawn, c)
 	}
 	return slices.MaxFunc(drawn, func(a, b progen.Case) int { return bytes(a) - bytes(b) })
 }

@@ -36,7 +36,7 @@ type genCmd struct {
 	Device *uint16 `placeholder:"N" help:"Tune CUDA or OpenCL for this device here (default: code that runs on any)."`
 	jsonFlag
 
-	Package   string `group:"Go" env:"GOPACKAGE" placeholder:"NAME" help:"The package (default: $$GOPACKAGE, else the folder's, else the file's name)."`
+	Package   string `group:"Go" env:"GOPACKAGE" placeholder:"NAME" help:"The package (default: the variable's, else the folder's, else the file's name)."`
 	WithTests bool   `group:"Go" help:"Add a test and a benchmark for each kernel."`
 
 	valueFlags `group:"Harness (--target bench)"`
@@ -88,8 +88,8 @@ func (c *genCmd) unit() (codegen.Unit, error) {
 	if err != nil {
 		return unit, err
 	}
-	if unit.Kernels = program.Kernels; c.Kernel != "" || c.Target == "bench" {
-		k, err := program.Kernel(c.Kernel)
+	if unit.Kernels = program.Kernels; c.Kernel != "" || len(c.Wrt) > 0 || c.Target == "bench" {
+		k, err := c.choose(program)
 		unit.Kernels = []*ir.Kernel{k}
 		return unit, err
 	}

@@ -58,14 +58,20 @@ func (f *sourceFlags) load(path string) (*ir.Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	k, err := program.Kernel(f.Kernel)
-	if err == nil && len(f.Wrt) > 0 {
-		k, err = derive.Forward(k, f.Wrt...)
-	}
+	k, err := f.choose(program)
 	if err == nil && f.Dump {
 		f.dumper()("source", k.String())
 	}
 	return k, err
+}
+
+// choose returns the kernel that --kernel names, with the derivatives that --wrt asks for.
+func (f *sourceFlags) choose(program *dsl.Program) (*ir.Kernel, error) {
+	k, err := program.Kernel(f.Kernel)
+	if err != nil || len(f.Wrt) == 0 {
+		return k, err
+	}
+	return derive.Forward(k, f.Wrt...)
 }
 
 func (f *sourceFlags) compileOptions() runtime.CompileOptions {

@@ -112,7 +112,7 @@ func (p *printer) loop(s *loop.For) {
 	p.signs.Learn(s.Var, s.Lo)
 	head := fmt.Sprintf("%s = %s", p.declare(s.Var), start)
 	index := p.expr(s.Var.Ref())
-	if !isArithmetic(limit) {
+	if !flow.IsArithmetic(limit) { // which a compiler may not move out of the loop
 		v := &ir.Var{Name: index.text + "_end", Type: s.Var.Type}
 		head += fmt.Sprintf(", %s = %s", p.names.Declare(v), end)
 		end = p.expr(v.Ref())
@@ -127,11 +127,6 @@ func (p *printer) loop(s *loop.For) {
 	p.open("for (%s; %s; %s)", head, infix(test, index, end), advance)
 	p.block(s.Body)
 	p.close()
-}
-
-// isArithmetic reports whether e is so plain that a compiler will surely move it out of a loop.
-func isArithmetic(e *ir.Expr) bool {
-	return !ir.Contains(e, func(n *ir.Expr) bool { return n.Op > ir.OpMul || n.Op == ir.OpLookup })
 }
 
 // branches prints what follows the condition of s.

@@ -208,10 +208,11 @@ func (p *printer) fault(report code, f *ir.Fault, value ...*ir.Expr) jen.Code {
 	return call(report, code{Code: jen.Lit(f.Error())}, p.expr(append(slices.Clip(value), ir.Int(0))[0])).Code
 }
 
-// realFunctions names the functions on float64 whose names in package math are not those of the language.
+// realFunctions names the functions on float64 that package math has under another name, or not exactly enough.
 var realFunctions = map[ir.Op]code{
-	ir.OpPow: {Code: jen.Qual("math", "Pow")}, ir.OpRound: {Code: jen.Qual("math", "RoundToEven")},
+	ir.OpRound: {Code: jen.Qual("math", "RoundToEven")}, ir.OpPow: word("stencilRealPow"), ir.OpLog: word("stencilLog"),
 	ir.OpSinc: word("stencilSinc"), ir.OpAsin: word("stencilAsin"), ir.OpAcos: word("stencilAcos"),
+	ir.OpSinh: word("stencilSinh"), ir.OpCosh: word("stencilCosh"), ir.OpJ1: word("stencilJ1"),
 }
 
 // operation prints e, whose first and last arguments are a and b.

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/stencilc/stencilc/codegen/internal/scope"
 )
 
 // ownNames are the packages that generated functions use, and their fixed variables.
@@ -14,12 +16,7 @@ var ownNames = []string{"atomic", "errors", "math", "unsafe", "ctx", "team", "er
 
 // safeName returns name, or one like it that is free in generated Go.
 func safeName(name string) string {
-	name = strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return r
-		}
-		return '_'
-	}, name)
+	name = scope.Word(name)
 	switch {
 	case token.IsKeyword(name) || types.Universe.Lookup(name) != nil || slices.Contains(ownNames, name):
 		return name + "_"

@@ -49,7 +49,7 @@ func overRows(s *loop.For) loop.Stmt {
 	r := &rows{x: s.Var, first: number("first"), n: number("n"), i: number("i"), varying: flow.Assigned(s.Body), values: map[*ir.Var]*ir.Expr{}}
 	for inner := range loop.Statements(s.Body) {
 		if d, ok := inner.(*loop.Define); ok {
-			if d.Var.Type == ir.I64 && d.Var.Role != ir.Pointer && !r.varying[d.Var] && isArithmetic(d.Value) {
+			if d.Var.Type == ir.I64 && d.Var.Role != ir.Pointer && !r.varying[d.Var] && flow.IsArithmetic(d.Value) {
 				r.values[d.Var] = ir.Substitute(r.values)(d.Value)
 			}
 			r.varying[d.Var] = true
@@ -74,10 +74,6 @@ func overRows(s *loop.For) loop.Stmt {
 	then = append(then, &loop.For{Var: r.i, Lo: ir.Int(0), Hi: r.n.Ref(), Body: slices.Insert(r.rewrite(s.Body), 0, loop.Stmt(x))})
 	return &loop.If{Cond: ir.New(ir.OpLt, ir.Bool, s.Lo, s.Hi), Then: slices.Insert[[]loop.Stmt, loop.Stmt](then, 0,
 		&loop.Define{Var: r.first, Value: s.Lo}, &loop.Define{Var: r.n, Value: ir.Sub(s.Hi, s.Lo)})}
-}
-
-func isArithmetic(e *ir.Expr) bool {
-	return !ir.Contains(e, func(n *ir.Expr) bool { return n.Op > ir.OpMul || n.Op == ir.OpLookup })
 }
 
 func (r *rows) collect(e *ir.Expr) {

@@ -30,12 +30,12 @@ type printer struct {
 
 func (p *printer) emit(s ...jen.Code) { p.out = append(p.out, s...) }
 
-// capture returns the statements that print emits, as a block of their own.
-func (p *printer) capture(print func()) []jen.Code {
+// capture returns the statements that fill emits, as a block of their own.
+func (p *printer) capture(fill func()) []jen.Code {
 	defer p.names.Open()()
 	outer := p.out
 	p.out = nil
-	print()
+	fill()
 	inner := p.out
 	p.out = outer
 	return inner

@@ -30,12 +30,7 @@ var reserved = strings.Fields(`False None True and as assert async await break c
 
 // ModuleName returns name, or one like it that Python can import and that is free within a module.
 func ModuleName(name string) string {
-	name = strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return r
-		}
-		return '_'
-	}, name)
+	name = scope.Word(name)
 	switch {
 	case strings.IndexFunc(name, unicode.IsLetter) != 0:
 		return "v" + name

@@ -64,3 +64,8 @@ func Log2(e *ir.Expr) (k int, ok bool) {
 	n, ok := Uniform(e).Int()
 	return bits.TrailingZeros64(uint64(n)), ok && n > 0 && n&(n-1) == 0
 }
+
+// IsArithmetic reports whether e only adds, subtracts and multiplies variables and constants.
+func IsArithmetic(e *ir.Expr) bool {
+	return !ir.Contains(e, func(n *ir.Expr) bool { return n.Op > ir.OpMul || n.Op == ir.OpLookup })
+}

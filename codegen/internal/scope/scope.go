@@ -3,6 +3,8 @@ package scope
 
 import (
 	"strconv"
+	"strings"
+	"unicode"
 
 	"github.com/stencilc/stencilc/ir"
 )
@@ -72,4 +74,14 @@ func (s *Scope) Open() (end func()) {
 		}
 		s.locals = s.locals[:outer]
 	}
+}
+
+// Word returns name with an underscore for each character that is no letter or digit.
+func Word(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return r
+		}
+		return '_'
+	}, name)
 }
