@@ -40,10 +40,15 @@ func (r *rows) cycles(blk *block) float64 {
 		}
 	}
 	var loads []*ir.Expr
+	reused := map[*ir.Expr]bool{}
 	seen, moving := map[*ir.Expr]bool{}, blk.survey.including(blk.windows).varying
 	var visit func(e *ir.Expr, inWindow bool)
 	visit = func(e *ir.Expr, inWindow bool) {
-		if seen[e] || member[e] && !inWindow || !moving[e] && !blk.survey.varying[e] {
+		if member[e] && !inWindow || !moving[e] && !blk.survey.varying[e] {
+			return
+		}
+		if seen[e] {
+			reused[e] = true
 			return
 		}
 		if seen[e] = true; e.Op == ir.OpLoad {
@@ -69,8 +74,9 @@ func (r *rows) cycles(blk *block) float64 {
 		visit(e, false)
 	}
 	slots, planes := r.traffic(loads)
-	spills := max(0, carried+len(blk.stores)+4-r.registers)
-	inCore := max(float64(slots+2*spills)/loadsPerCycle, float64(operations)/operationsPerCycle)
+	// About half of the values that are used again wait in registers at any time.
+	spills := max(0, carried+len(reused)/2+len(blk.stores)+2-r.registers)
+	inCore := max(float64(slots)/loadsPerCycle, float64(operations)/operationsPerCycle) + float64(spills)
 	return (startCycles + inCore + float64(planes+2*len(blk.stores))/rowsPerCycle) / float64(volume(blk.shape))
 }
 

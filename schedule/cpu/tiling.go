@@ -175,12 +175,15 @@ func (t *tiler) farBytes() *ir.Expr { return ir.Add(percent(cache(3), 33), perce
 func (t *tiler) bands() {
 	t.across = t.cut[1]
 	a, c, last := t.along, t.across, len(t.Axes)-1
-	for _, g := range t.cut[2:] {
-		size := ir.Int(max(4*t.slope(g), t.unit(g)))
+	// The further axes stay whole while some dozens of such sections fit the second cache.
+	inner := t.cell
+	for _, g := range slices.Backward(t.cut[2:]) {
+		least := max(4*t.slope(g), t.unit(g))
 		if g == last {
-			size = evenly(t.extent(g), ir.Max(ir.Div(cache(2), ir.Mul(ir.Int(48), t.cell)), ir.Int(longRow*t.lineCells())))
+			least = longRow * t.lineCells()
 		}
-		t.set(g, size)
+		t.set(g, evenly(t.extent(g), ir.Max(ir.Div(cache(2), ir.Mul(ir.Int(32), inner)), ir.Int(least))))
+		inner = ir.Mul(inner, t.size[g])
 	}
 	section := t.section(a, c)
 	var length, width *ir.Expr
