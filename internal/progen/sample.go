@@ -96,7 +96,6 @@ func sampleSteps(rng *rand.Rand) int64 { return rng.Int64N([]int64{4, 10, 10, 24
 // sampleValue draws a cell or a scalar. Wide integers take any value, and often one at the end of a type.
 func (in Inputs) sampleValue(rng *rand.Rand, name string, t ir.Type, wide bool) ir.Value {
 	fraction := func() float64 { return float64(rng.IntN(129)-64) / 64 }
-	along := slices.IndexFunc(in.Kernel.Sizes, func(size *ir.Var) bool { return strings.HasPrefix(name, positionPrefix+size.Name) })
 	switch {
 	case t.IsComplex():
 		return ir.Value{Re: fraction(), Im: fraction()}
@@ -104,6 +103,9 @@ func (in Inputs) sampleValue(rng *rand.Rand, name string, t ir.Type, wide bool) 
 		return ir.Value{Re: fraction()}
 	case t == ir.Bool:
 		return ir.Value{Int: rng.Int64N(2)}
+	}
+	along := slices.IndexFunc(in.Kernel.Sizes, func(size *ir.Var) bool { return strings.HasPrefix(name, positionPrefix+size.Name) })
+	switch {
 	case name == "steps":
 		return ir.Value{Int: sampleSteps(rng)}
 	case along >= 0:
