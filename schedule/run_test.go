@@ -99,7 +99,7 @@ func TestSubnormalsAreFlushedOnlyBesideLargeValues(t *testing.T) {
 		"one large, plain":  {"plain", 1, tiny},
 		"all small, forced": {"flush=on", tiny, 0},
 	} {
-		u := make([]float32, 100)
+		u := make([]float32, 100000)
 		for i := range u {
 			u[i] = tiny
 		}

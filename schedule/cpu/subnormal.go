@@ -19,6 +19,9 @@ var margins = map[ir.Type]struct {
 	steps int
 }{ir.F32: {0x1p-30, 256}, ir.F64: {0x1p-300, 2048}}
 
+// lookWork is the least work in a round that is worth a look.
+const lookWork = 20000
+
 // What a look at some cells finds. The greatest over a field's slices is the field's.
 const (
 	allZero = iota
@@ -43,13 +46,22 @@ func (l *timeLoop) watched() []*ir.Field {
 	return fields
 }
 
-// flushing emits the look that precedes a round, and returns the condition under which the round flushes.
-func (l *timeLoop) flushing(b *lower.Builder, work *ir.Expr) *ir.Expr {
+// flushing emits the look that precedes a round of count steps, and returns the condition under which it flushes.
+func (l *timeLoop) flushing(b *lower.Builder, work, count *ir.Expr) *ir.Expr {
 	fields := l.watched()
 	if len(fields) == 0 {
 		return ir.Truth(l.Flush == lower.On)
 	}
 	b.Comment("Subnormal results become zero only while every field is far larger, or still all zero.")
+	flush := b.Variable("flush", ir.Truth(false))
+	b.If(ir.Less(ir.Int(lookWork), ir.Mul(ir.Min(work, ir.Int(lookWork)), count)), func(block *lower.Block) {
+		block.Assign(flush, l.dwarfed(b.In(block), fields, work))
+	})
+	return flush.Ref()
+}
+
+// dwarfed looks at fields, and returns the condition that some hold a large cell and the rest only zeros.
+func (l *timeLoop) dwarfed(b *lower.Builder, fields []*ir.Field, work *ir.Expr) *ir.Expr {
 	threads, found := b.Let("lookers", l.threadsFor(work)), &ir.Var{Name: "found", Type: ir.I64, Role: ir.Pointer}
 	slot := func(field int, thread *ir.Expr) *ir.Expr { return ir.Add(ir.Mul(ir.Int(field), threads), thread) }
 	b.Emit(&loop.Alloc{Var: found, Extents: []*ir.Expr{ir.Int(len(fields)), threads}, Zero: true})
@@ -69,7 +81,7 @@ func (l *timeLoop) flushing(b *lower.Builder, work *ir.Expr) *ir.Expr {
 		none = ir.All(none, ir.Compare(ir.OpNe, most.Ref(), ir.Int(allSmall)))
 	}
 	b.Emit(&loop.Release{})
-	return b.Let("flush", ir.All(some, none))
+	return ir.All(some, none)
 }
 
 // look returns what the cells in r are like. It stops at the first large one.

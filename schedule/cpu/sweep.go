@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// defaultGrain is the work, for each thread, that takes about as long as waking the threads.
-	defaultGrain = 6000
+	// defaultGrain is the work that takes about as long as waking a few threads.
+	defaultGrain = 14000
 	// evenSlices is how many rows for each thread make slices even enough.
 	evenSlices = 8
 	// sharedCells is how many cells of a row count as one row.
@@ -51,7 +51,7 @@ func (t *target) Sweep(b *lower.Builder, s *ir.Sweep) {
 // threadsFor is how many threads share some work: one or all, since OpenMP is slow to change their number.
 func (t *target) threadsFor(work *ir.Expr) *ir.Expr {
 	limit := intrinsic(loop.ThreadLimit)
-	least := given(t.Grain, ir.Mul(ir.Int(defaultGrain), ir.Plus(ir.Div(limit, ir.Int(2)), 1)))
+	least := given(t.Grain, ir.Mul(ir.Int(defaultGrain), ir.Plus(ir.Div(limit, ir.Int(4)), 2)))
 	return ir.Select(ir.Less(work, least), ir.Int(1), limit)
 }
 

@@ -159,7 +159,7 @@ func (l *timeLoop) emit(b *lower.Builder, written *lower.TimeLoop) {
 		}
 		block.Emit(poll)
 		count := block.Let("count", ir.Min(round, ir.Sub(l.steps, done)))
-		l.flush = l.flushing(b.In(block), work)
+		l.flush = l.flushing(b.In(block), work, count)
 		block.IfElse(tiles.blocked,
 			func(block *lower.Block) { l.inWavefronts(b.In(block), tiles, done, count) },
 			func(block *lower.Block) { l.inSlabs(b.In(block), work, done, count) })
