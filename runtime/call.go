@@ -57,6 +57,7 @@ func (k *Kernel) Bind(fields map[string]Field, values Values) (*Call, error) {
 	if err != nil {
 		return nil, err
 	}
+	k = k.forShape(layout)
 	c := &Call{Kernel: k, Layout: layout, buffers: map[string]*Buffer{}, fixed: map[*ir.Var]bool{}}
 	if err = c.gather(fields); err == nil {
 		c.call, err = k.program.Bind(c.args)
@@ -139,6 +140,9 @@ func (c *Call) gather(fields map[string]Field) error {
 	}
 	for _, size := range source.Sizes {
 		c.args = append(c.args, driver.Arg{Value: c.Layout.Values[size]})
+	}
+	for _, n := range c.Kernel.Plan.Dials {
+		c.args = append(c.args, driver.Arg{Value: ir.Value{Int: n}})
 	}
 	return nil
 }

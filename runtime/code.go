@@ -6,11 +6,11 @@ import (
 	"runtime/debug"
 	"sync"
 
+	"github.com/stencilc/stencilc/internal/snapshot"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/runtime/driver"
 	"github.com/stencilc/stencilc/runtime/internal/cache"
-	"github.com/stencilc/stencilc/runtime/internal/snapshot"
 	"github.com/stencilc/stencilc/schedule"
 )
 
@@ -18,11 +18,11 @@ var planTargets = map[driver.Target]loop.Target{driver.C: loop.C, driver.CUDA: l
 
 // code schedules and prints k for the device.
 func (d *Device) code(k *ir.Kernel, o CompileOptions) (*driver.Code, error) {
-	target, ok := planTargets[d.Info().Target]
-	if !ok {
+	if d.Info().Target == driver.Interp {
 		return &driver.Code{Plan: &loop.Plan{Kernel: k}}, nil
 	}
-	options := schedule.Options{Target: target, Hardware: d.Info().Hardware, Spec: o.Schedule, Dump: o.Dump}
+	options := d.ScheduleOptions(o.Schedule)
+	options.Dials, options.Dump = o.Dials, o.Dump
 	if o.Brief {
 		return briefCode(k, options)
 	}

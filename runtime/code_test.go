@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/stencilc/stencilc/dsl"
+	"github.com/stencilc/stencilc/internal/snapshot"
 	"github.com/stencilc/stencilc/ir/loop"
-	"github.com/stencilc/stencilc/runtime/internal/snapshot"
 	"github.com/stencilc/stencilc/schedule"
 )
 

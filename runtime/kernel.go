@@ -8,17 +8,22 @@ import (
 	"github.com/stencilc/stencilc/ir/analysis"
 	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/runtime/driver"
+	"github.com/stencilc/stencilc/schedule/store"
 )
 
 // CompileOptions say how a kernel is compiled.
 type CompileOptions struct {
-	// Schedule is as for [schedule.Options]. The interpreter has none, and ignores it.
+	// Schedule and Dials are as for [schedule.Options]. The interpreter has no schedule, and ignores them.
 	Schedule string
+	Dials    bool
 	// Dump, if set, is given the program after each stage.
 	Dump func(stage, text string)
 	// Brief says that the caller will only run the kernel, so that its plan may come from the cache. Such
-	// a plan lacks its Nests and the bodies of all but its Host functions.
+	// a plan lacks its Nests and the bodies of all but its Host functions. Unless Schedule is set, each call
+	// of such a kernel takes the schedule that has been tuned for its shape, if there is one.
 	Brief bool
+	// Profiles, if set, stands in where the tuning store has nothing for a call.
+	Profiles *store.Record
 }
 
 // Kernel is a kernel that is ready to run on a device.
@@ -33,6 +38,8 @@ type Kernel struct {
 	CompileTime time.Duration
 
 	program driver.Program
+	// tuned is nil unless some calls may take another schedule.
+	tuned *variants
 }
 
 // Compile schedules k for the device, and builds and loads it.
@@ -50,6 +57,7 @@ func (d *Device) Compile(k *ir.Kernel, o CompileOptions) (*Kernel, error) {
 		return nil, err
 	}
 	compiled := &Kernel{Device: d, Plan: code.Plan, Effects: analysis.EffectsOf(k.Body...), CompileTime: time.Since(start), program: program}
+	compiled.tuned = d.variants(k, o)
 	d.own(&compiled.resource, program.Close)
 	return compiled, nil
 }

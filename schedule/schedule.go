@@ -19,6 +19,9 @@ type Options struct {
 	// Spec is a schedule as a user writes it: key=value settings joined by commas, and perhaps the word
 	// plain. The model makes every choice that it leaves open.
 	Spec string
+	// Dials makes arguments of the numbers that only host code reads, so that trials of them share one
+	// compilation. Such a plan can be run, but it does not report those choices, and the model cannot price it.
+	Dials bool
 	// Dump, if set, is given the kernel after each pass.
 	Dump func(stage, text string)
 }
@@ -53,9 +56,9 @@ func Lower(k *ir.Kernel, o Options) (*loop.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	lower.Plan(plan, normal, target)
+	lower.Plan(plan, normal, target, o.Dials)
 	if len(plan.Choices) == 0 {
-		plan.Choices = []loop.Choice{{Key: defaultWord}}
+		plan.Choices = []loop.Choice{{Key: Default}}
 	}
 	return plan, nil
 }

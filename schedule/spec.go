@@ -13,8 +13,8 @@ import (
 	"github.com/stencilc/stencilc/schedule/lower"
 )
 
-// defaultWord is the schedule that leaves every choice to the model.
-const defaultWord = "default"
+// Default is the schedule that leaves every choice to the model.
+const Default = "default"
 
 // maxSetting bounds the numbers in a schedule, so that products of two of them cannot overflow.
 const maxSetting = 1 << 30
@@ -30,7 +30,7 @@ func parse(spec string, choices ...any) error {
 	for setting := range strings.SplitSeq(strings.ToLower(spec), ",") {
 		key, text, _ := strings.Cut(setting, "=")
 		key, text = strings.TrimSpace(key), strings.TrimSpace(text)
-		if text == "" && (key == "" || key == defaultWord) {
+		if text == "" && (key == "" || key == Default) {
 			continue
 		}
 		field, ok := fields[key]
@@ -102,7 +102,7 @@ func format(choices ...any) string {
 		}
 	}
 	if len(settings) == 0 {
-		return defaultWord
+		return Default
 	}
 	return strings.Join(settings, ",")
 }

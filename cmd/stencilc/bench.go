@@ -57,7 +57,7 @@ func (c *benchCmd) Run(ctx context.Context) error {
 		Updates: int64(math.Round(result.Updates)), MLUPS: result.MLUPS(),
 		GBS: result.Bytes / result.Seconds / giga, GFLOPS: result.Flops / result.Seconds / giga,
 	}
-	for _, note := range kernel.Plan.Notes {
+	for _, note := range result.Kernel.Plan.Notes {
 		if c.Explain {
 			report.Notes = append(report.Notes, (&ir.Fault{Pos: note.Pos, Message: note.Text}).Error())
 		}

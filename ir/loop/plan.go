@@ -41,6 +41,8 @@ type Plan struct {
 	Faults []*ir.Fault
 	// Nests describes the loop nests for the performance model.
 	Nests []*Nest
+	// Dials holds the arguments for any parameters that Entry has after the sizes: numbers of the schedule.
+	Dials []int64
 	// Choices is the schedule that the plan follows.
 	Choices []Choice
 	// Notes explains the schedule: what was done to each loop, or why it could not be.

@@ -33,7 +33,7 @@ func Open(threads int) (driver.Device, error) {
 		return nil, err
 	}
 	info := Describe()
-	info.Compiler = strings.Join(compiler.command, " ")
+	info.Compiler, info.Revision = strings.Join(compiler.command, " "), compiler.identity
 	if threads > 0 {
 		info.Threads = threads
 	}

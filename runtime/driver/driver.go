@@ -31,6 +31,8 @@ type Info struct {
 	Name  string `json:"name"`
 	// Compiler names what turns source into code for the device.
 	Compiler string `json:"compiler,omitempty"`
+	// Revision tells apart the compilers that have had one name, if that leaves out the version.
+	Revision string `json:"-"`
 	// Threads is the most CPU threads that a call uses. It is 0 on a GPU.
 	Threads int `json:"threads,omitempty"`
 	// MemoryBytes is the size of the device's memory, or 0 if that is unknown.

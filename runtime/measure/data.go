@@ -37,15 +37,21 @@ type tiling struct {
 	seeded          bool
 }
 
-func newData(k *runtime.Kernel, o Options) (*data, error) {
-	source := k.Plan.Kernel
-	d := &data{kernel: k, fields: map[string]runtime.Field{}, values: runtime.Values{Scalars: map[string]ir.Value{}, Sizes: o.Sizes}}
-	for _, p := range source.Params {
+// Complete adds to given a value like seeded data for each real or complex scalar of k that has none.
+func Complete(k *ir.Kernel, given runtime.Values) runtime.Values {
+	values := runtime.Values{Scalars: map[string]ir.Value{}, Sizes: given.Sizes}
+	for _, p := range k.Params {
 		if p.Scalar != nil && p.Scalar.Default == nil && p.Scalar.Type.Part().IsReal() {
-			d.values.Scalars[p.Name()] = ir.Value{Re: 1.5 * lowest}.Fit(p.Scalar.Type)
+			values.Scalars[p.Name()] = ir.Value{Re: 1.5 * lowest}.Fit(p.Scalar.Type)
 		}
 	}
-	maps.Copy(d.values.Scalars, o.Scalars)
+	maps.Copy(values.Scalars, given.Scalars)
+	return values
+}
+
+func newData(k *runtime.Kernel, o Options) (*data, error) {
+	source := k.Plan.Kernel
+	d := &data{kernel: k, fields: map[string]runtime.Field{}, values: Complete(source, o.Values)}
 	shapes := map[string]runtime.Shape{}
 	for name, input := range o.Inputs {
 		shapes[name] = runtime.Shape{Extents: input.Extents()}

@@ -34,6 +34,8 @@ type Result struct {
 	// Schedule is the schedule that ran, and Layout the arguments that it ran with.
 	Schedule string
 	Layout   *runtime.Layout
+	// Kernel is the code that ran, which for a tuned shape is not the code that was given.
+	Kernel *runtime.Kernel
 }
 
 // MLUPS is the millions of updates in a second.
@@ -74,7 +76,7 @@ func Run(ctx context.Context, k *runtime.Kernel, o Options) (*Result, error) {
 	slices.Sort(times)
 	result := &Result{
 		Seconds: (times[len(times)/2] + times[(len(times)-1)/2]).Seconds() / 2, Fastest: times[0].Seconds(), Runs: len(times),
-		Schedule: call.Schedule(), Layout: call.Layout,
+		Schedule: call.Schedule(), Layout: call.Layout, Kernel: call.Kernel,
 	}
 	call.Close() // before counting, which may need a workspace of its own
 	result.Work, err = count(ctx, k, d)

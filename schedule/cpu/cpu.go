@@ -7,6 +7,7 @@ package cpu
 
 import (
 	"errors"
+	"fmt"
 	"math/bits"
 	"math/rand/v2"
 	"slices"
@@ -94,11 +95,13 @@ func along(list []int, axis, n int) int {
 }
 
 // given returns a choice as an expression, or the model's value if it is open.
-func given(choice int, model *ir.Expr) *ir.Expr {
-	if choice > 0 {
-		return ir.Int(choice)
-	}
-	return model
+func given(choice, model *ir.Expr) *ir.Expr { return ir.Select(isGiven(choice), choice, model) }
+
+func isGiven(choice *ir.Expr) *ir.Expr { return ir.Less(ir.Int(0), choice) }
+
+// tileAlong returns the schedule's tile along one of n axes, which is zero if it is open.
+func (t *target) tileAlong(b *lower.Builder, axis, n int) *ir.Expr {
+	return b.Dial(fmt.Sprint("given_tile", n-axis), along(t.Tile, axis, n))
 }
 
 // record adds the choices that were given and that no nest reports to the plan's schedule.

@@ -51,7 +51,7 @@ func (t *target) Sweep(b *lower.Builder, s *ir.Sweep) {
 // threadsFor is how many threads share some work: one or all, since OpenMP is slow to change their number.
 func (t *target) threadsFor(work *ir.Expr) *ir.Expr {
 	limit := intrinsic(loop.ThreadLimit)
-	least := given(t.Grain, ir.Mul(ir.Int(defaultGrain), ir.Plus(ir.Div(limit, ir.Int(4)), 2)))
+	least := given(ir.Int(t.Grain), ir.Mul(ir.Int(defaultGrain), ir.Plus(ir.Div(limit, ir.Int(4)), 2)))
 	return ir.Select(ir.Less(work, least), ir.Int(1), limit)
 }
 

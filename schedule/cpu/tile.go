@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
@@ -81,7 +82,8 @@ func (n *nest) cacheTile(b *lower.Builder) []*ir.Expr {
 		}
 	}
 	for axis := range tile {
-		if size := given(along(n.Tile, axis, len(tile)), tile[axis]); size != nil {
+		if choice := n.tileAlong(b, axis, len(tile)); tile[axis] != nil || !choice.Is(0) {
+			size := given(choice, cmp.Or(tile[axis], ir.Max(n.box[axis].Count(), ir.Int(1))))
 			tile[axis] = b.Setting("tile_"+n.box[axis].Index.Name, size)
 		}
 	}

@@ -85,14 +85,14 @@ func (l *timeLoop) planTiles(b *lower.Builder, work *ir.Expr) *tiling {
 	} else {
 		t.bands()
 	}
-	t.blocked = b.Setting("blocked", t.worthwhile(bytes))
+	t.blocked = b.Setting("blocked", t.asked(bytes))
 	t.report()
 	return t.tiling
 }
 
 // set defines the tile's length along g, unless the schedule gives it.
 func (t *tiler) set(g int, size *ir.Expr) {
-	t.size[g] = t.b.Setting("tile_"+t.axisName(g), given(along(t.Tile, g, len(t.Axes)), size))
+	t.size[g] = t.b.Setting("tile_"+t.axisName(g), given(t.tileAlong(t.b, g, len(t.Axes)), size))
 }
 
 // slope is how far a tile moves along g with each step.
@@ -140,11 +140,11 @@ func (t *tiler) section(except ...int) *ir.Expr {
 // setDepth defines passes of equal depth, at most most, whose number is a multiple of groups.
 func (t *tiler) setDepth(most, groups *ir.Expr) {
 	depth := evenly(ir.CeilDiv(t.steps, groups), ir.Max(most, ir.Int(1)))
-	if t.Depth > 0 {
-		depth = clamp(t.steps, ir.Int(1), ir.Int(t.Depth))
-	}
-	t.depth = t.b.Setting("depth", depth)
+	t.depth = t.b.Setting("depth", ir.Select(isGiven(t.givenDepth()), clamp(t.steps, ir.Int(1), t.givenDepth()), depth))
 }
+
+func (t *tiler) givenDepth() *ir.Expr { return t.b.Dial("given_depth", t.Depth) }
+func (t *tiler) givenBand() *ir.Expr  { return t.b.Dial("given_band", t.Band) }
 
 // line tiles a grid that can be cut along one axis only.
 func (t *tiler) line() {
@@ -165,7 +165,7 @@ func (t *tiler) line() {
 	length := ir.Max(t.extent(g), ir.Int(1))
 	t.set(g, multipleOf(ir.Min(size, ir.Plus(ir.CeilDiv(length, t.threads), t.unit(g)-1)), t.unit(g)))
 	t.setDepth(ir.Int(maxFreeDepth), ir.Int(1))
-	t.band = t.b.Setting("band", given(t.Band, ir.CeilDiv(length, ir.Mul(t.size[g], ir.Int(evenSlices), t.threads))))
+	t.band = t.b.Setting("band", given(t.givenBand(), ir.CeilDiv(length, ir.Mul(t.size[g], ir.Int(evenSlices), t.threads))))
 }
 
 // farBytes is what one thread can count on keeping in the last cache, which others use too.
@@ -198,7 +198,7 @@ func (t *tiler) bands() {
 		length = ir.Int(t.unit(a))
 	}
 	t.set(a, multipleOf(length, t.unit(a)))
-	width = t.b.Setting("width", given(along(t.Tile, c, len(t.Axes)), width))
+	width = t.b.Setting("width", given(t.tileAlong(t.b, c, len(t.Axes)), width))
 	extent := ir.Max(t.extent(c), ir.Int(1))
 	cells := t.b.Setting("far_cells", ir.Div(t.farBytes(), section))
 	abreast := t.abreast()
@@ -212,17 +212,12 @@ func (t *tiler) bands() {
 		held := ir.Min(ir.Div(percent(cache(2), 60), ir.Mul(section, extent)), ir.Div(ir.Mul(ir.Int(2), t.extent(a)), ir.Plus(ranks, 1)))
 		t.setDepth(ir.Min(ir.Div(ir.Select(t.cached, held, lean), ir.Int(slope)), ir.Int(maxDepth)), ranks)
 	}
-	if t.Band > 0 {
-		t.set(c, width)
-		t.band = ir.Int(t.Band)
-		return
-	}
 	span := t.b.Setting("span", ir.Add(extent, t.lean(c, t.depth)))
 	fit := ir.Max(ir.Div(cells, ir.Add(t.size[a], t.skews[a].total(t.depth))), ir.Int(max(4*t.slope(c), t.unit(c))))
 	wide := t.b.Setting("band_width", ir.CeilDiv(span, ir.Mul(ir.CeilDiv(span, ir.Mul(fit, abreast)), abreast)))
-	t.band = t.b.Setting("band", ir.Max(ir.Div(ir.Add(wide, ir.Div(width, ir.Int(2))), width), ir.Int(1)))
+	t.band = t.b.Setting("band", given(t.givenBand(), ir.Max(ir.Div(ir.Add(wide, ir.Div(width, ir.Int(2))), width), ir.Int(1))))
 	even := multipleOf(ir.Plus(ir.CeilDiv(wide, t.band), t.unit(c)-1), t.unit(c))
-	t.set(c, ir.Select(ir.All(atLeast(width, extent), atLeast(wide, extent)), extent, even))
+	t.set(c, ir.Select(isGiven(t.givenBand()), width, ir.Select(ir.All(atLeast(width, extent), atLeast(wide, extent)), extent, even)))
 }
 
 // abreast is how many threads work side by side in one pass. They share the cache lines at the edges of
@@ -281,11 +276,18 @@ func (t *tiler) following() *ir.Expr {
 	return atLeast(ir.Min(inFlight, ir.CeilDiv(t.steps, t.depth)), t.threads)
 }
 
+// asked is the condition under which the schedule wants tiles or, if it gives no depth, the model does.
+func (t *tiler) asked(bytes *ir.Expr) *ir.Expr {
+	decides := isGiven(t.givenDepth())
+	wanted := ir.Any(ir.Less(ir.Int(1), t.givenDepth()), isGiven(t.b.Dial("given_tiles", len(t.Tile))))
+	if decides.Is(1) {
+		return wanted
+	}
+	return ir.Select(decides, wanted, t.worthwhile(bytes))
+}
+
 // worthwhile is the condition under which tiles beat slabs.
 func (t *tiler) worthwhile(bytes *ir.Expr) *ir.Expr {
-	if t.Depth > 0 {
-		return ir.Truth(t.Depth > 1 || len(t.Tile) > 0)
-	}
 	pays := ir.Less(ir.Mul(t.threads, cache(1)), bytes)
 	if g := t.along; g >= 0 && !t.skews[g].none() {
 		// Slabs that the caches hold stay with their cores, while tiles move from one to the next with each

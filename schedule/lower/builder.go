@@ -45,6 +45,7 @@ type Builder struct {
 
 	loops  int        // around this place
 	params []ir.Param // of the kernel that this place is in
+	dials  *dials     // nil unless the plan is to have them
 	*program
 }
 
@@ -61,14 +62,19 @@ type program struct {
 	chosenIn map[string]int
 }
 
-// Plan fills in plan, whose Target and Kernel are set, from the kernel's normal form k.
-func Plan(plan *loop.Plan, k *ir.Kernel, target Target) {
+// Plan fills in plan, whose Target and Kernel are set, from the kernel's normal form k. For withDials, see [Builder.Dial].
+func Plan(plan *loop.Plan, k *ir.Kernel, target Target, withDials bool) {
 	p := &program{
 		plan: plan, target: target,
 		pointers: map[*ir.Field]*ir.Var{}, kernels: map[*ir.Kernel]*loop.Func{},
 		lets: map[*ir.Var]*ir.Expr{}, hazardFree: map[*ir.Sweep]bool{}, chosenIn: map[string]int{},
 	}
-	plan.Entry = (&Builder{program: p, Runs: ir.Int(1), Outermost: true}).kernel(k)
+	b, used := &Builder{program: p, Runs: ir.Int(1), Outermost: true}, &dials{}
+	if withDials && !hasCalls(k) {
+		b.dials = used
+	}
+	plan.Entry = b.kernel(k)
+	plan.Entry.Params, plan.Dials = append(plan.Entry.Params, used.params...), used.values
 	plan.Funcs = reachable(plan.Entry)
 	plan.Faults = faults(plan.Funcs)
 }
