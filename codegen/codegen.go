@@ -32,6 +32,8 @@ type Unit struct {
 	// Schedule and Dump are passed on to [schedule.Lower].
 	Schedule string
 	Dump     func(stage, text string)
+	// Tuned, if set, gives a kernel's schedule where Schedule is empty. One that does not suit the code is ignored.
+	Tuned func(*ir.Kernel, loop.Target) string
 	// GPU is the device to tune CUDA or OpenCL for. If it is nil, the code runs on any.
 	GPU *loop.Hardware
 }
@@ -106,7 +108,14 @@ func (u Unit) lower(k *ir.Kernel, target loop.Target, hardware loop.Hardware) (*
 	if err := api.Supported(k); err != nil {
 		return nil, err
 	}
-	return schedule.Lower(k, schedule.Options{Target: target, Hardware: hardware, Spec: u.Schedule, Dump: u.Dump})
+	o := schedule.Options{Target: target, Hardware: hardware, Spec: u.Schedule, Dump: u.Dump}
+	if tuned := o; o.Spec == "" && u.Tuned != nil {
+		tuned.Spec = u.Tuned(k, target)
+		if plan, err := schedule.Lower(k, tuned); err == nil || tuned.Spec == "" {
+			return plan, err
+		}
+	}
+	return schedule.Lower(k, o)
 }
 
 func (u Unit) program(target loop.Target) (cfamily.Program, error) {

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -280,17 +281,14 @@ func Split(spec string) (settings []Setting) {
 	return settings
 }
 
-// Join is the reverse of [Split]. It leaves out each key whose values are all empty or zero.
+// Join is the reverse of [Split]. It sorts the keys, and leaves out each whose values are all empty or zero.
 func Join(settings []Setting) string {
-	var keys, written []string
+	var written []string
 	values := map[string][]string{}
 	for _, s := range settings {
-		if values[s.Key] == nil {
-			keys = append(keys, s.Key)
-		}
 		values[s.Key] = append(values[s.Key], cmp.Or(s.Value, "0"))
 	}
-	for _, key := range keys {
+	for _, key := range slices.Sorted(maps.Keys(values)) {
 		if slices.ContainsFunc(values[key], func(value string) bool { return value != "0" }) {
 			written = append(written, key+"="+strings.Join(values[key], "x"))
 		}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"regexp"
-	"slices"
 	"strconv"
 	"time"
 
@@ -115,13 +114,7 @@ func (c *compareCmd) rows(k *ir.Kernel) ([]runtime.Values, error) {
 				return strconv.FormatInt(n, 10)
 			})
 		}
-		flags := valueFlags{Set: c.Set, Size: slices.Clone(c.Size), Define: slices.Clone(c.Define)}
-		for i := range flags.Size {
-			flags.Size[i] = pick(flags.Size[i])
-		}
-		for i := range flags.Define {
-			flags.Define[i].value = pick(flags.Define[i].value)
-		}
+		flags := c.mapped(pick)
 		if wrong != nil {
 			return nil, wrong
 		}

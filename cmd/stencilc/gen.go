@@ -75,7 +75,7 @@ func (c *genCmd) Run(context.Context) error {
 // wherever it is.
 func (c *genCmd) unit() (codegen.Unit, error) {
 	folder, name := filepath.Split(c.File)
-	unit := codegen.Unit{Name: strings.TrimSuffix(name, filepath.Ext(name)), Schedule: c.Schedule, Dump: c.dumper()}
+	unit := codegen.Unit{Name: strings.TrimSuffix(name, filepath.Ext(name)), Schedule: c.Schedule, Tuned: c.tunedOnce(), Dump: c.dumper()}
 	if _, err := c.load(c.File); err != nil { // which reports mistakes under the path as it was given
 		return unit, err
 	}

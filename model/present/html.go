@@ -18,9 +18,11 @@ var pageTemplate string
 // page is what the template shows. It needs no script and no other file.
 type page struct {
 	Heading, Title string
-	Summary        [][]string
-	Charts         []*chart
-	Sections       []section
+	// Kind says what the page is, if it is not a performance model.
+	Kind     string
+	Summary  [][]string
+	Charts   []*chart
+	Sections []section
 }
 
 type section struct {

@@ -84,7 +84,7 @@ func (r *Record) Choose(shape Shape) string {
 		if slices.Equal(e.Shape, shape) {
 			return e.Schedule
 		}
-		if d := distance(r.Axes, e.Shape, shape); d <= least {
+		if d := Distance(r.Axes, e.Shape, shape); d <= least {
 			schedule, least = e.Schedule, d
 		}
 	}

@@ -84,8 +84,8 @@ func (a Axis) doublings(x, y int64) float64 {
 	return math.Abs(math.Log2(float64(max(x, 1)) / float64(max(y, 1))))
 }
 
-// distance is the doublings along all axes together.
-func distance(axes []Axis, a, b Shape) (sum float64) {
+// Distance is the doublings from one shape to another, along all axes together.
+func Distance(axes []Axis, a, b Shape) (sum float64) {
 	for i, axis := range axes {
 		sum += axis.doublings(a[i], b[i])
 	}

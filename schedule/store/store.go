@@ -29,6 +29,13 @@ type Site struct {
 	Revision string `json:"compiler_revision,omitempty"`
 }
 
+func (s Site) String() string {
+	if s.Threads > 1 {
+		return fmt.Sprintf("%s (%s, %d threads, %s)", s.Target, s.Device, s.Threads, s.Compiler)
+	}
+	return fmt.Sprintf("%s (%s, %s)", s.Target, s.Device, s.Compiler)
+}
+
 // Key says what a record is about.
 type Key struct {
 	Kernel string `json:"kernel"`
@@ -63,6 +70,18 @@ func folder(names ...string) (string, error) {
 // Path returns the name of a file that belongs to the key.
 func (k Key) Path(suffix string) (string, error) {
 	return folder(folderOf(k.Kernel), Digest(k)+suffix)
+}
+
+// Forget removes every file that belongs to the key.
+func (k Key) Forget() error {
+	prefix, err := k.Path("")
+	files, _ := os.ReadDir(filepath.Dir(prefix))
+	for _, file := range files {
+		if strings.HasPrefix(file.Name(), filepath.Base(prefix)) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(filepath.Dir(prefix), file.Name())))
+		}
+	}
+	return err
 }
 
 func folderOf(kernel string) string { return fmt.Sprintf("kernel-%.50s", kernel) }

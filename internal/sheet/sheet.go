@@ -1,0 +1,92 @@
+// Package sheet reads tables of numbers from CSV files, as programs and spreadsheets save them.
+package sheet
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Row is a line that is not blank. Its cells have no space around them, and the last is not empty.
+type Row struct {
+	Cells []string
+	// Place is the file and the line, as an error starts with them.
+	Place string
+	// decimalComma says that commas do not separate the cells.
+	decimalComma bool
+}
+
+// Read returns the rows of a file whose cells are separated by commas, semicolons, tabs or bars.
+// Lines that start with # are left out.
+func Read(path string) ([]Row, error) {
+	const limit = 256 << 20
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), limit))
+	if err != nil {
+		return nil, err
+	}
+	if len(text) == limit {
+		return nil, fmt.Errorf("%s is larger than %d MB", path, limit>>20)
+	}
+	reader := csv.NewReader(bytes.NewReader(bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))))
+	reader.Comma = slices.MaxFunc([]rune(",;\t|"), func(a, b rune) int { return bytes.Count(text, []byte{byte(a)}) - bytes.Count(text, []byte{byte(b)}) })
+	reader.Comment, reader.FieldsPerRecord, reader.LazyQuotes = '#', -1, true
+	var rows []Row
+	for {
+		cells, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return rows, nil
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		if cells = trim(cells); len(cells) > 0 {
+			line, _ := reader.FieldPos(0)
+			rows = append(rows, Row{cells, fmt.Sprintf("%s:%d", path, line), reader.Comma != ','})
+		}
+	}
+}
+
+func trim(cells []string) []string {
+	used := 0
+	for i := range cells {
+		if cells[i] = strings.TrimSpace(cells[i]); cells[i] != "" {
+			used = i + 1
+		}
+	}
+	return cells[:used]
+}
+
+// Cell returns the text in a column, which is empty past the row's end.
+func (r Row) Cell(column int) string {
+	if column < 0 || column >= len(r.Cells) {
+		return ""
+	}
+	return r.Cells[column]
+}
+
+// Number returns the finite number in a column.
+func (r Row) Number(column int) (float64, error) {
+	text := r.Cell(column)
+	if r.decimalComma {
+		text = strings.Replace(text, ",", ".", 1)
+	}
+	x, err := strconv.ParseFloat(text, 64)
+	if err != nil || x-x != 0 {
+		return 0, fmt.Errorf("%s: column %d holds %.40q, which is not a number", r.Place, column+1, r.Cell(column))
+	}
+	return x, nil
+}

@@ -1,0 +1,148 @@
+package tune
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/model/workload"
+	"github.com/stencilc/stencilc/runtime"
+	"github.com/stencilc/stencilc/runtime/measure"
+	"github.com/stencilc/stencilc/schedule/store"
+)
+
+// Family is the calls of a kernel that differ only in their shapes.
+type Family struct {
+	Kernel *ir.Kernel
+	// Scalars gives those that are no part of a shape.
+	Scalars map[string]ir.Value
+}
+
+// Case returns the arguments for a shape.
+func (f Family) Case(shape store.Shape) Case {
+	values := runtime.Values{Scalars: map[string]ir.Value{}, Sizes: map[string]int64{}}
+	maps.Copy(values.Scalars, f.Scalars)
+	for i, axis := range store.Axes(f.Kernel) {
+		if runtime.KindOf(f.Kernel, axis.Name) == runtime.SizeKind {
+			values.Sizes[axis.Name] = shape[i]
+		} else {
+			values.Scalars[axis.Name] = ir.Value{Int: shape[i]}
+		}
+	}
+	return Case{Values: values}
+}
+
+// Flops counts the operations of a call as the source has them, and at least one for each point that it visits.
+func (f Family) Flops(shape store.Shape) (flops float64) {
+	layout, err := runtime.Resolve(f.Kernel, nil, measure.Complete(f.Kernel, f.Case(shape).Values))
+	if err != nil {
+		return 0
+	}
+	for _, s := range workload.Written(f.Kernel, workload.Env{Values: layout.Values}) {
+		flops += s.Runs * s.Nest.Iterations() * max(s.Flops().Total(), 1)
+	}
+	return flops
+}
+
+// Collector adds timings to a dataset. A shape that cannot be timed is reported and passed over.
+type Collector struct {
+	*Tuner
+	Family  Family
+	Dataset *Dataset
+	// Done is told of each shape that has been timed, and Failed of each that could not be.
+	Done   func(*Sample)
+	Failed func(error)
+}
+
+// Sample tunes shapes from a sampler until the dataset has so many, or there are no more.
+func (c *Collector) Sample(ctx context.Context, sampler *Sampler, count int) error {
+	const patience = 3 // the shapes in a row that may fail
+	var failed []store.Shape
+	known := func(shape store.Shape) bool {
+		return c.Dataset.Find(shape) != nil || slices.ContainsFunc(failed, func(s store.Shape) bool { return slices.Equal(s, shape) })
+	}
+	for failures := 0; len(c.Dataset.Samples) < count; {
+		var won [][]store.Shape
+		for _, p := range c.Dataset.Profiles() {
+			won = append(won, p.Won)
+		}
+		// The same files give the same shape, so a search that was stopped finds its journal again.
+		shape := sampler.Next(won, known, rand.New(rand.NewPCG(c.Seed, uint64(len(c.Dataset.Samples)))))
+		if shape == nil {
+			break
+		}
+		switch err := c.Search(ctx, shape); {
+		case err == nil:
+			failures = 0
+		case ctx.Err() != nil || failures+1 == patience:
+			return err
+		default:
+			failures, failed = failures+1, append(failed, shape)
+			c.Failed(err)
+		}
+	}
+	return nil
+}
+
+// Search tunes one shape, beginning with the winners of those nearest to it.
+func (c *Collector) Search(ctx context.Context, shape store.Shape) error {
+	profiles, axes := c.Dataset.Profiles(), c.Dataset.Axes
+	distance := func(p Profile) float64 {
+		least := math.Inf(1)
+		for _, won := range p.Won {
+			least = min(least, store.Distance(axes, won, shape))
+		}
+		return least
+	}
+	slices.SortStableFunc(profiles, func(a, b Profile) int { return cmp.Compare(distance(a), distance(b)) })
+	var hints []string
+	for _, p := range profiles {
+		hints = append(hints, p.Schedule)
+	}
+	return c.visit(shape, func(s *session) error { return s.search(ctx, hints) })
+}
+
+// Fill times each of some schedules on each shape where it has not been.
+func (c *Collector) Fill(ctx context.Context, specs []string) error {
+	for _, sample := range c.Dataset.Samples {
+		missing := slices.DeleteFunc(slices.Clone(specs), func(spec string) bool { return !math.IsInf(sample.Seconds(spec), 1) })
+		if len(missing) == 0 {
+			continue
+		}
+		err := c.visit(sample.Shape, func(s *session) error {
+			if err := s.tryDefault(ctx); err != nil {
+				return err
+			}
+			return s.try(ctx, missing, nil)
+		})
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err != nil {
+			c.Failed(err)
+		}
+	}
+	return nil
+}
+
+// visit has work make trials of a shape, and saves them.
+func (c *Collector) visit(shape store.Shape, work func(*session) error) error {
+	s, err := c.open(c.Family.Case(shape))
+	if err == nil {
+		defer s.close()
+		err = work(s)
+	}
+	if err == nil {
+		err = c.Dataset.Add(shape, s.trials)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", shape.Spell(c.Dataset.Axes), err)
+	}
+	c.Done(c.Dataset.Find(shape))
+	return nil
+}

@@ -1,0 +1,154 @@
+package tune
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/stencilc/stencilc/internal/snapshot"
+	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/model"
+	"github.com/stencilc/stencilc/schedule"
+	"github.com/stencilc/stencilc/schedule/store"
+	"github.com/stencilc/stencilc/tune/search"
+)
+
+// insight is what lowering a schedule tells, at a small part of the cost of a trial.
+type insight struct {
+	// code is the same for schedules whose plans are, and empty for one that the compiler refuses.
+	code string
+	// seconds is the model's, or zero if it has none.
+	seconds float64
+}
+
+// survey is the space of a session, and what is known of its points before any timing.
+type survey struct {
+	*session
+	dimensions schedule.Space
+	space      *search.Space
+
+	lock     sync.Mutex
+	insights map[search.Point]insight
+}
+
+func (t *Tuner) lower(spec string) (plan *loop.Plan, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
+	o := t.lowering
+	o.Spec = spec
+	return schedule.Lower(t.Kernel, o)
+}
+
+func codeOf(plan *loop.Plan) string {
+	encoded, _ := snapshot.Encode(plan.Funcs)
+	return store.Digest(string(encoded))
+}
+
+// newSurvey lays out the space, without the keys that are fixed or make no difference.
+func (s *session) newSurvey() (*survey, error) {
+	plan, err := s.lower(s.Fixed)
+	if err != nil {
+		return nil, err
+	}
+	v, fixed := &survey{session: s}, schedule.Split(s.Fixed)
+	v.lay(slices.DeleteFunc(schedule.NewSpace(plan, s.leaf), func(d schedule.Dimension) bool {
+		return slices.ContainsFunc(fixed, func(f schedule.Setting) bool { return f.Key == d.Key })
+	}))
+	for i, idle := range v.idle() {
+		v.space.Params[i].Pinned = idle
+	}
+	return v, nil
+}
+
+func (v *survey) lay(dimensions schedule.Space) {
+	v.dimensions, v.space, v.insights = dimensions, &search.Space{}, map[search.Point]insight{}
+	var start []byte
+	for _, d := range dimensions {
+		param := search.Param{Values: d.Numbers}
+		if d.Numbers == nil {
+			param = search.Param{Values: make([]float64, len(d.Options)), Unordered: true}
+		}
+		v.space.Params, start = append(v.space.Params, param), append(start, byte(d.Open))
+	}
+	v.space.Start = search.Point(start)
+}
+
+// idle reports for each dimension whether it changes nothing, neither at the start nor with time blocking.
+func (v *survey) idle() []bool {
+	idle := slices.Repeat([]bool{true}, len(v.dimensions))
+	for _, base := range []search.Point{v.space.Start, v.blocked()} {
+		own := v.inspect(base).code
+		inParallel(len(idle), v.Jobs, func(i, _ int) {
+			options := len(v.dimensions[i].Options)
+			for _, option := range []int{0, min(1, options-1), options / 2, options - 1} {
+				if idle[i] {
+					code := v.inspect(base.With(i, option)).code
+					idle[i] = code == "" || code == own
+				}
+			}
+		})
+	}
+	return idle
+}
+
+// blocked is the start with time blocking turned on, which brings many keys to life.
+func (v *survey) blocked() search.Point { return search.Point(v.dimensions.Nearest("depth=2")) }
+
+func (v *survey) spec(p search.Point) string {
+	spec := v.dimensions.Spec([]byte(p))
+	if fixed := strings.ToLower(strings.ReplaceAll(v.Fixed, " ", "")); len(schedule.Split(fixed)) > 0 {
+		return strings.TrimSuffix(fixed+","+spec, ","+schedule.Default)
+	}
+	return spec
+}
+
+func (v *survey) inspect(p search.Point) insight {
+	v.lock.Lock()
+	known, ok := v.insights[p]
+	v.lock.Unlock()
+	if ok {
+		return known
+	}
+	if plan, err := v.lower(v.spec(p)); err == nil {
+		known.code = codeOf(plan)
+		if prediction, err := model.Predict(plan, model.Options{Machine: v.machine, Values: v.layout.Values, Cores: v.info.Threads}); err == nil {
+			known.seconds = prediction.Seconds
+		}
+	}
+	v.lock.Lock()
+	defer v.lock.Unlock()
+	v.insights[p] = known
+	return known
+}
+
+// predictions has the model price points around the start until it has enough or the time is up. It
+// returns nil if the model cannot price the start.
+func (v *survey) predictions(ctx context.Context, limit time.Duration) map[search.Point]float64 {
+	const enough = 64
+	random, points, start := rand.New(rand.NewPCG(v.Seed, 1)), make([]search.Point, enough), time.Now()
+	for i := range points {
+		points[i] = v.space.Draw(random)
+	}
+	inParallel(len(points), v.Jobs, func(i, _ int) {
+		if ctx.Err() == nil && time.Since(start) < limit {
+			v.inspect(points[i])
+		}
+	})
+	if v.insights[v.space.Start].seconds <= 0 {
+		return nil
+	}
+	seconds := map[search.Point]float64{}
+	for p, known := range v.insights {
+		if known.seconds > 0 && v.space.Holds(p) {
+			seconds[p] = known.seconds
+		}
+	}
+	return seconds
+}

@@ -1,0 +1,159 @@
+package tune
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/stencilc/stencilc/internal/npy"
+	"github.com/stencilc/stencilc/internal/snapshot"
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/runtime"
+	"github.com/stencilc/stencilc/runtime/measure"
+	"github.com/stencilc/stencilc/schedule"
+)
+
+// briefing is the first message to a worker.
+type briefing struct {
+	Kernel []byte
+	Device runtime.Options
+}
+
+// request asks a worker to prepare the data of a case, or else to compile a schedule and perhaps to time it.
+type request struct {
+	Case     *Case
+	Schedule string
+	Dials    bool
+	// Time is how long to measure, and zero to only compile. A run that takes more than Hopeless seconds ends that early.
+	Time     time.Duration
+	Hopeless float64
+}
+
+type reply struct {
+	Trial
+	Printed string
+}
+
+type worker struct {
+	kernel *ir.Kernel
+	device *runtime.Device
+	rig    *measure.Rig
+	inputs map[string]*runtime.Buffer
+}
+
+// Serve answers a [Tuner]'s requests. When in ends, which it does however the tuner dies, Serve ends the process.
+func Serve(in io.Reader, out io.Writer) error {
+	decoder, encoder := gob.NewDecoder(in), gob.NewEncoder(out)
+	var b briefing
+	if err := decoder.Decode(&b); err != nil {
+		return fmt.Errorf("reading the tuner's request: %w", err)
+	}
+	device, err := runtime.Open(b.Device)
+	if err != nil {
+		return err
+	}
+	w, requests := &worker{kernel: snapshot.Decode[*ir.Kernel](b.Kernel), device: device}, make(chan request)
+	go func() {
+		for {
+			var r request
+			if decoder.Decode(&r) != nil {
+				killOwnGroup()
+			}
+			requests <- r
+		}
+	}()
+	for err == nil {
+		err = encoder.Encode(w.answer(context.Background(), <-requests))
+	}
+	return err
+}
+
+func (w *worker) answer(ctx context.Context, r request) (a reply) {
+	fail := func(status Status, err error) reply {
+		a.Status, a.Message, a.Runs = status, err.Error(), nil
+		return a
+	}
+	a.Schedule, a.Status = r.Schedule, OK
+	if r.Case != nil {
+		if err := w.prepare(ctx, r.Case); err != nil {
+			return fail(Crashed, err)
+		}
+		return a
+	}
+	k, err := w.device.Compile(w.kernel, runtime.CompileOptions{Schedule: r.Schedule, Dials: r.Dials, Brief: true})
+	if err != nil {
+		return fail(NoCompile, err)
+	}
+	defer k.Close()
+	if a.CompileSeconds = k.CompileTime.Seconds(); r.Time == 0 {
+		return a
+	}
+	a.Runs, a.Printed, err = w.rig.Time(ctx, k, r.enough())
+	switch {
+	case errors.Is(err, measure.ErrDiffers):
+		return fail(WrongCells, err)
+	case err != nil:
+		return fail(Crashed, err)
+	}
+	return a
+}
+
+// enough returns the test of when a measurement may end.
+func (r request) enough() func(seconds []float64) bool {
+	const fewest, longRun = 3, 0.5 // the runs that it takes, unless each lasts so many seconds
+	var start time.Time
+	return func(seconds []float64) bool {
+		switch n := len(seconds); {
+		case n == 0:
+			start = time.Now()
+			return false
+		case n <= fewest && r.Hopeless > 0 && slices.Min(seconds) > r.Hopeless*float64(fewest+1-n):
+			return true
+		default:
+			return time.Since(start) >= r.Time && (n >= fewest || seconds[0] > longRun)
+		}
+	}
+}
+
+// prepare makes the data of a case, and the results that the default schedule gives for it.
+func (w *worker) prepare(ctx context.Context, c *Case) error {
+	if w.rig != nil {
+		w.rig.Close()
+	}
+	for _, buffer := range w.inputs {
+		buffer.Close()
+	}
+	w.inputs = map[string]*runtime.Buffer{}
+	for _, p := range w.kernel.Params {
+		if input, ok := c.Inputs[p.Name()]; ok {
+			if err := w.read(p.Field, input.Path); err != nil {
+				return fmt.Errorf("field %s: %w", p.Name(), err)
+			}
+		}
+	}
+	reference, err := w.device.Compile(w.kernel, runtime.CompileOptions{Schedule: schedule.Default, Dials: true, Brief: true})
+	if err != nil {
+		return err
+	}
+	defer reference.Close()
+	w.rig, err = measure.NewRig(ctx, reference, measure.Options{Values: c.Values, Inputs: w.inputs})
+	return err
+}
+
+func (w *worker) read(f *ir.Field, path string) error {
+	file, err := npy.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	buffer, err := w.device.NewBuffer(f.Elem, file.Shape)
+	if err != nil {
+		return err
+	}
+	w.inputs[f.Name] = buffer
+	return buffer.Fill(func(cells []byte) error { return file.Read(f.Elem, cells) })
+}
