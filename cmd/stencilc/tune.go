@@ -151,15 +151,14 @@ func (c *tuneCmd) Run(ctx context.Context) error {
 
 // canWrite finds out before a long search whether its results can be written.
 func canWrite(paths ...string) error {
+	taken := map[string]bool{}
 	for _, path := range paths {
 		if path == "" {
 			continue
 		}
-		file, err := atomicfile.Create(path)
-		if err != nil {
+		if err := checkWritable(path, taken); err != nil {
 			return err
 		}
-		file.Discard()
 	}
 	return nil
 }
