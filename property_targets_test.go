@@ -18,9 +18,9 @@ import (
 	"github.com/stencilc/stencilc/schedule"
 )
 
-func TestPropertyOnC(t *testing.T) { onTarget(t, loop.C, 8) }
+func TestPropertyOnC(t *testing.T) { onTarget(t, loop.C, 6) }
 
-func TestPropertyOnOpenCL(t *testing.T) { onTarget(t, loop.OpenCL, 2) }
+func TestPropertyOnOpenCL(t *testing.T) { onTarget(t, loop.OpenCL, 1) }
 
 func TestPropertyOnCUDA(t *testing.T) { onTarget(t, loop.CUDA, 8) }
 

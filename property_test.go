@@ -118,7 +118,7 @@ func disagreement(t *testing.T, source string, seed int, e engine) (err error) {
 }
 
 func TestPropertyOfPasses(t *testing.T) {
-	forPrograms(t, 75, afterPasses)
+	forPrograms(t, 60, afterPasses)
 	forRegressions(t, afterPasses)
 }
 

@@ -24,8 +24,11 @@ func NewCase(k *ir.Kernel, rng *rand.Rand, cells int64) Case {
 	for grid := cells; ; grid = max(1, grid/4) {
 		c := Case{Inputs: Sample(k, rng, grid)}
 		c.Want = c.Inputs.Clone()
-		c.Fault = interp.Run(&rationed{context.Background(), 10 + cells/cellsPerPoll}, k, c.Want.Args, c.Want.Sizes)
-		if !errors.Is(c.Fault, context.DeadlineExceeded) || grid == 1 {
+		ctx := context.Background()
+		if grid > 1 {
+			ctx = &rationed{ctx, 10 + cells/cellsPerPoll}
+		}
+		if c.Fault = interp.Run(ctx, k, c.Want.Args, c.Want.Sizes); !errors.Is(c.Fault, context.DeadlineExceeded) {
 			return c
 		}
 	}

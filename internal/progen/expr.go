@@ -212,6 +212,9 @@ func (g *general) inferredSum() (text string) {
 				anchor = f.at(subs)
 			}
 		}
+		for i, x := range g.indices { // so that k is never offset by the index of a let table, which would wait for it
+			g.indices[i].inferred = x.inferred || x.size == three
+		}
 		g.indices, g.reductions = append(g.indices, k), maxReductions
 		text = fmt.Sprintf("(sum(%s * %s for %s) / (1 + %s))", anchor, g.real(g.below(2)), k.name, k.size)
 	})

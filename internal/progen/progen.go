@@ -8,6 +8,7 @@ package progen
 import (
 	"fmt"
 	"math/bits"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -19,7 +20,33 @@ import (
 
 // Families lists the generators by name.
 func Families() map[string]*rapid.Generator[string] {
-	return map[string]*rapid.Generator[string]{"general": General(), "solver": Solvers(), "product": Products(), "flow": Flows()}
+	return map[string]*rapid.Generator[string]{
+		"general": General(), "solver": Solvers(), "product": Products(), "flow": Flows(), "fixed": Fixed(),
+	}
+}
+
+var sizeName = regexp.MustCompile(`\b[A-Z]\b`)
+
+// Fixed makes programs of the other families with numbers for some of their sizes, which a compiler can
+// unroll and fold.
+func Fixed() *rapid.Generator[string] {
+	return rapid.Custom(func(t *rapid.T) string {
+		w := &writer{t: t}
+		source := pick(w, General, General, Solvers, Products, Flows)().Draw(t, "program")
+		numbers, room := map[string]string{}, 600
+		return sizeName.ReplaceAllStringFunc(source, func(size string) string {
+			if numbers[size] == "" {
+				numbers[size] = size
+				if n := pick(w, 1, 2, 3, 4, 5, 6, 8, 9, 16, 17, 33); n <= room && !w.oneIn(4) {
+					numbers[size], room = strconv.Itoa(n), room/n
+				}
+			}
+			return numbers[size]
+		})
+	}).Filter(func(source string) bool {
+		_, err := Compile(source) // refuses a constant subscript that is outside a constant extent
+		return err == nil
+	})
 }
 
 // writer makes choices and collects source text, one statement to a line.

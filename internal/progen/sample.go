@@ -67,9 +67,7 @@ func sampleSizes(k *ir.Kernel, rng *rand.Rand, cells int64) []int64 {
 			grid = append(grid, &sizes[i])
 		}
 	}
-	if !slices.ContainsFunc(k.Params, func(p ir.Param) bool { return p.Field != nil && len(p.Field.Axes) >= len(grid) }) {
-		cells *= 32 // no field spans all the sizes, as in a product of matrices
-	}
+	cells = gridCells(k, len(grid), cells)
 	if rng.IntN(6) == 0 { // a thin grid, whose long axis is not the last
 		slices.Reverse(grid)
 	}
@@ -89,6 +87,27 @@ func sampleSizes(k *ir.Kernel, rng *rand.Rand, cells int64) []int64 {
 		cells = max(1, cells/max(*n, 1))
 	}
 	return sizes
+}
+
+// gridCells is the product of so many sizes for which the fields of k have about the given number of cells.
+func gridCells(k *ir.Kernel, sizes int, cells int64) int64 {
+	rank, fixed := 0, int64(1)
+	for _, p := range k.Params {
+		if p.Field == nil {
+			continue
+		}
+		product := int64(1)
+		for _, extent := range p.Field.Extents() {
+			if n, ok := extent.Int(); ok {
+				product *= n
+			}
+		}
+		rank, fixed = max(rank, len(p.Field.Axes)), max(fixed, product)
+	}
+	if rank < sizes { // no field spans them all, as in a product of matrices
+		cells *= 32
+	}
+	return max(1, cells/fixed)
 }
 
 func sampleSteps(rng *rand.Rand) int64 { return rng.Int64N([]int64{4, 10, 10, 24}[rng.IntN(4)]) }
