@@ -273,7 +273,7 @@ func TestGo(t *testing.T) {
 	for _, cgo := range []string{"CGO_ENABLED=0", "CGO_ENABLED=1"} {
 		t.Run(cgo, func(t *testing.T) {
 			t.Parallel()
-			env, program := []string{cgo, "GOFLAGS=-buildvcs=false", "CGO_CFLAGS=-Wall -Wextra -Wno-unused-parameter -DSTENCILC_VECTOR_BYTES=16"}, filepath.Join(t.TempDir(), "driver")
+			env, program := []string{cgo, "GOFLAGS=-buildvcs=false", "CGO_CFLAGS=-Wall -Wextra -Wno-unused-parameter -march=native"}, filepath.Join(t.TempDir(), "driver")
 			run(t, folder, env, "go", "build", "-o", program)
 			run(t, folder, env, "go", "vet")
 			for i, c := range all {
