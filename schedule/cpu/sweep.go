@@ -27,6 +27,10 @@ func (t *target) Sweep(b *lower.Builder, s *ir.Sweep) {
 	if len(s.Stores) > 0 && s.Stores[0].Accumulate && t.accumulate(b, s) {
 		return
 	}
+	t.fewPoints(b, s, func(b *lower.Builder) { t.inSlices(b, s) })
+}
+
+func (t *target) inSlices(b *lower.Builder, s *ir.Sweep) {
 	n := t.newNest(b, s, b.Facts, true)
 	if len(n.box) == 0 {
 		n.call(b.Block, n.best, nil, nil)
