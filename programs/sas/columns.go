@@ -63,7 +63,8 @@ func headingsOf(r row) []string {
 }
 
 // layoutOf returns the name and the unit of each column of a table.
-func layoutOf(header []row, width int) (layout, units []string) {
+func layoutOf(header []row, first row) (layout, units []string) {
+	width := len(first.numbers)
 	var text string
 	for _, r := range header {
 		text += strings.ToLower(r.text) + "\n"
@@ -76,10 +77,10 @@ func layoutOf(header []row, width int) (layout, units []string) {
 	}
 	for _, r := range header[max(len(header)-2, 0):] { // names, units, or both
 		cells, named := headingsOf(r), make([]string, width)
-		if len(cells) != width {
+		if len(cells) != len(first.cells) {
 			cells = r.cells
 		}
-		for i := 0; i < width && len(cells) == width; i++ {
+		for i := 0; i < width && len(cells) == len(first.cells); i++ {
 			var unit string
 			if named[i], unit = parseHeading(cells[i]); unit != "" {
 				units[i] = unit
@@ -115,7 +116,7 @@ func readColumns(name, text string) ([]*Data, error) {
 		return nil, err
 	}
 	width := len(table[0].numbers)
-	layout, units := layoutOf(header, width)
+	layout, units := layoutOf(header, table[0])
 	d := &Data{}
 	for i, column := range layout[:min(len(layout), width)] {
 		if column == "" {

@@ -16,13 +16,14 @@ type row struct {
 	line  int
 	text  string
 	cells []string
-	// numbers is nil unless the line holds two or more numbers and nothing else.
+	// numbers is nil unless the line holds two or more numbers, and after them at most remarks.
 	numbers []float64
-	comment bool
+	// indented marks a line whose first cell is empty, and is not among cells.
+	comment, indented bool
 }
 
 var (
-	notFinite     = regexp.MustCompile(`(?i)^([-+]?(1\.#(ind|inf|qnan|snan)\d*|nan(\(ind\))?)|#?n/?a|null|none|-+|)$`)
+	notFinite     = regexp.MustCompile(`(?i)^([-+]?(1\.#(ind|inf|qnan|snan)\d*|nan(\(ind\))?)|n/?a|#(n/a|div/0!|value!|num!|ref!|name\?)|null|none|-+|)$`)
 	decimalCommas = regexp.MustCompile(`^[-+]?\d+(,\d+([eE][-+]?\d+)?)?(\s+[-+]?\d+(,\d+)?([eE][-+]?\d+)?)+$`)
 	respell       = strings.NewReplacer(",", ".", "−", "-", "D", "e", "d", "e")
 	thousands     = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$`)
@@ -67,32 +68,51 @@ func splitRows(text string) []row {
 	var rows []row
 	blank := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;|\x1a", r) }
 	for n, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
-		line = strings.TrimFunc(line, blank)
-		r := row{line: n + 1, text: strings.TrimLeft(line, "#%! \t")}
-		if r.comment = r.text != line; !r.comment {
-			r.text, _, _ = strings.Cut(r.text, " # ")
+		r := row{line: n + 1, text: strings.TrimFunc(line, blank), indented: strings.IndexAny(line, ",;|\t") == 0}
+		r.text, _, _ = strings.Cut(r.text, " # ")
+		if r.cells = splitCells(r.text); strings.IndexAny(r.text, "#%!") == 0 && !notFinite.MatchString(r.cells[0]) {
+			r.comment, r.cells = true, splitCells(strings.TrimLeft(r.text, "#%! \t"))
+		} else {
+			r.numbers = leadingNumbers(r.cells)
 		}
-		r.cells = splitCells(r.text)
-		if !slices.ContainsFunc(r.cells, func(cell string) bool { return strings.Trim(cell, "-=:") != "" }) {
-			continue
+		if slices.ContainsFunc(r.cells, func(cell string) bool { return strings.Trim(cell, "-=:") != "" }) {
+			rows = append(rows, r)
 		}
-		for _, cell := range r.cells {
-			if x, ok := parseNumber(cell); ok {
-				r.numbers = append(r.numbers, x)
-			}
-		}
-		if r.comment || len(r.cells) < 2 || len(r.numbers) < len(r.cells) {
-			r.numbers = nil
-		}
-		rows = append(rows, r)
 	}
 	return rows
+}
+
+// leadingNumbers returns the numbers that cells start with, if there are several and the other cells are remarks.
+func leadingNumbers(cells []string) []float64 {
+	var numbers []float64
+	for i, cell := range cells {
+		x, ok := parseNumber(cell)
+		switch {
+		case ok && len(numbers) == i:
+			numbers = append(numbers, x)
+		case ok || unicode.IsDigit([]rune(cell)[0]):
+			return nil
+		}
+	}
+	if len(numbers) < 2 {
+		return nil
+	}
+	return numbers
 }
 
 // resemblesData reports whether r starts with a fraction, as a row of data does and most headers do not.
 func (r row) resemblesData() bool {
 	x, _ := parseNumber(r.cells[0])
 	return !r.comment && isFinite(x) && x != math.Trunc(x)
+}
+
+// spoilsFirstCell reports whether r would be a row of the given width but for its first cell.
+func (r row) spoilsFirstCell(width int) bool {
+	if r.indented && len(r.cells) == width-1 {
+		return startsWithNumber(r.cells)
+	}
+	rest := leadingNumbers(append([]string{"0"}, r.cells[1:]...))
+	return !r.comment && r.numbers == nil && len(rest) == width && (width > 2 || strings.ContainsFunc(r.cells[0], unicode.IsDigit))
 }
 
 // findTable returns the longest run of numeric rows of one width, and the lines of text above it. It fails
@@ -121,7 +141,10 @@ func findTable(name string, rows []row) (header, table []row, err error) {
 			return nil, nil, breakAt(name, rows[i+slices.IndexFunc(rows[i:], func(r row) bool { return len(r.numbers) != width && !r.comment })], width)
 		}
 	}
-	if slices.ContainsFunc(rows[to:], row.resemblesData) {
+	if from > 0 && rows[from-1].spoilsFirstCell(width) {
+		return nil, nil, breakAt(name, rows[from-1], width)
+	}
+	if slices.ContainsFunc(rows[to:], row.resemblesData) || to < len(rows) && rows[to].spoilsFirstCell(width) {
 		return nil, nil, breakAt(name, rows[to], width)
 	}
 	return slices.DeleteFunc(rows[:from], func(r row) bool { return r.numbers != nil }), table, checkCommas(name, table)
@@ -132,7 +155,7 @@ func breakAt(name string, r row, width int) error {
 		return fmt.Errorf("%s:%d:1: this row has %d columns, but the others have %d", name, r.line, len(r.numbers), width)
 	}
 	for _, cell := range r.cells {
-		if _, ok := parseNumber(cell); !ok && startsWithNumber(r.cells) {
+		if _, ok := parseNumber(cell); !ok && len(r.cells) == width {
 			return fmt.Errorf("%s:%d:1: %q is not a number; write plain numbers, with no units or thousands separators", name, r.line, cell)
 		}
 	}
@@ -144,7 +167,7 @@ func checkCommas(name string, table []row) error {
 	var doubtful error
 	var points, commas bool
 	for _, r := range table {
-		for _, cell := range r.cells {
+		for _, cell := range r.cells[:len(r.numbers)] {
 			hasComma := strings.Contains(cell, ",")
 			points, commas = points || strings.Contains(cell, "."), commas || hasComma && !thousands.MatchString(cell)
 			if hasComma && doubtful == nil {

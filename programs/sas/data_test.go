@@ -1,0 +1,109 @@
+package sas_test
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/stencilc/stencilc/programs/sas"
+)
+
+func TestReferenceFiles(t *testing.T) {
+	type summary struct {
+		Rows              int
+		Columns           []string
+		First, Last, Sums []float64
+	}
+	var reference struct {
+		Files []struct {
+			File     string
+			Datasets []summary
+		}
+	}
+	readJSON(t, shared(t, "data/reference.json"), &reference)
+	for _, file := range reference.Files {
+		sets, err := sas.Read(shared(t, "data/"+file.File))
+		check(t, err)
+		var got []summary
+		for _, d := range sets {
+			s := summary{Rows: d.Len()}
+			for _, c := range d.Columns() {
+				values := *c.Values
+				s.Columns, s.Sums = append(s.Columns, c.Name), append(s.Sums, floats.Sum(values))
+				s.First, s.Last = append(s.First, values[0]), append(s.Last, values[len(values)-1])
+			}
+			got = append(got, s)
+		}
+		if diff := cmp.Diff(file.Datasets, got, cmpopts.EquateApprox(1e-9, 1e-12)); diff != "" {
+			t.Errorf("%s:\n%s", file.File, diff)
+		}
+	}
+}
+
+func TestSpellingsOfOneCurve(t *testing.T) {
+	point := func(q, i, di string) string {
+		return `<Idata><Q unit="1/nm">` + q + `</Q><I unit="1/m">` + i + `</I><Idev unit="m^-1">` + di + `</Idev><Qdev/></Idata>`
+	}
+	for name, text := range map[string]string{
+		"spaces":         "0.01 20.5 1\n0.02 10 0.5\n",
+		"csv":            "\ufeffMy sample, 25.5 C\r\n\r\n\"q\",\"I\",\"dI\",\r\n0.01, 20.5, 1,\r\n,,,\r\n\"0.02\",10,0.5,\r\n",
+		"decimal commas": "q;I;dI\r0,01;20,5;1\r0,02;10;0,5\r",
+		"commas, spaces": "0,01 20,5 1\n0,02 10 0,5\n",
+		"unsorted":       "0.02\t10\t0.5\n# a remark\n0\t-1.#IND\t0\n1.0D-2\t20.5\t1\n0.03\t#DIV/0!\t1\nEND\n",
+		"numeric header": "  2 0 0 0 1 2 0\n 0 0 0\n 3 (F12.5,2E16.6)\n0.01 20.5 1\n0.02 10 0.5\n",
+		"nanometres":     "# q (1/nm)  I(q) (1/cm)  error\n0.1 20.5 1\n0.2 10 0.5\n",
+		"row of units":   "Q,Intensity,Sigma\nnm^-1,cm^-1,cm^-1\n0.1,20.5,1\n0.2,10,0.5\n",
+		"other order":    "index,I,dI,q,note\n1,20.5,1,0.01,fine\n2,10,0.5,0.02,also fine\n",
+		"zero dq":        "0.01 20.5 1 0\n0.02 10 0.5 0\n",
+		"canSAS": `<?xml version="1.0" encoding="ISO-8859-1"?><SASroot><SASentry><SASdata>` +
+			point("0.1", "2050", "100") + point("0.2", "1000", "50") + `</SASdata></SASentry></SASroot>`,
+	} {
+		sets, err := sas.Parse(name, []byte(text))
+		if err != nil {
+			t.Error(err)
+			continue
+		}
+		want := &sas.Data{Name: name, Points: sas.Points{Q: []float64{0.01, 0.02}}, I: []float64{20.5, 10}, DI: []float64{1, 0.5}}
+		if name == "unsorted" {
+			want.Dropped = 2
+		}
+		if diff := cmp.Diff(want, sets[0], cmpopts.EquateApprox(1e-12, 0)); diff != "" {
+			t.Errorf("%s:\n%s", name, diff)
+		}
+	}
+}
+
+func TestDetectorWithResolution(t *testing.T) {
+	sets, err := sas.Parse("d.dat", []byte("Data columns are Qx - Qy - I(Qx,Qy) - err(I) - Qz - SigmaQ_parall - SigmaQ_perp - fSubS\nASCII data\n"+
+		"-0.03 0.04 7 0.5 1e-4 0.002 0.001 1\n"))
+	check(t, err)
+	if d := sets[0]; d.DQParallel[0] != 0.002 || d.DQPerpendicular[0] != 0.001 || math.Abs(d.Magnitude(0)-0.05) > 1e-15 {
+		t.Errorf("read %+v", d)
+	}
+}
+
+func TestDoubtfulFilesAreRefused(t *testing.T) {
+	const rows = "0.03 5 1\n0.04 4 1\n0.05 3 1\n"
+	for text, want := range map[string]string{
+		"":                             "no rows of two or more numbers",
+		"0.01 9 1\n0.02 8x 1\n" + rows: `f:2:1: "8x" is not a number`,
+		"ca.0.02 8 1\n" + rows:         `f:1:1: "ca.0.02" is not a number`,
+		",8,1\n0.03,5,1\n0.04,4,1\n":   "f:1:1: this row has 2 columns, but the others have 3",
+		rows + "0.06 2\n":              "f:4:1: this row has 2 columns",
+		rows + "second run\n" + rows:   `f:4:1: "second run" interrupts`,
+		"0.01;1,234\n0.02;987\n":       `the comma in "1,234" may be decimal or may separate thousands`,
+		"-0.01 0.02 5 1\n":             "needs a header that names Qx and Qy",
+		"0.01 5 1 -0.1\n":              "dq[0] is -0.1, but cannot be negative",
+		"q (1/inch),I\n0.01,5\n":       `q is in "1/inch"`,
+		"\x89HDF\r\n":                  "HDF5",
+		"<SASroot><SASentry>":          "not canSAS XML",
+	} {
+		if _, err := sas.Parse("f", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gives %v, want %q", text, err, want)
+		}
+	}
+}
