@@ -220,7 +220,7 @@ func (t *tiler) bands() {
 	t.set(c, ir.Select(isGiven(t.givenBand()), width, ir.Select(ir.All(atLeast(width, extent), atLeast(wide, extent)), extent, even)))
 }
 
-// abreast is how many threads work side by side in one pass. They share the cache lines at the edges of
+// abreast is the fewest bands in one pass. Threads share the cache lines at the edges of
 // their bands, so no band is thin, and a cached grid has only one.
 func (t *tiler) abreast() *ir.Expr {
 	c := t.across
@@ -230,7 +230,9 @@ func (t *tiler) abreast() *ir.Expr {
 	}
 	// Thinner bands are still better than shallow passes, where there are too few steps for all to follow.
 	wanted := ir.Min(ir.Div(ir.Mul(t.threads, ir.Int(deepPass*2/3)), ir.Max(t.steps, ir.Int(1))), ir.Div(t.extent(c), ir.Int(max(thinnest/4, t.unit(c)))))
-	bands := clamp(ir.Max(ir.Div(t.extent(c), ir.Int(thinnest)), wanted), ir.Int(1), t.threads)
+	// Among many threads some are always slow, and the others make up for them if there are bands to spare.
+	most := ir.Select(atLeast(t.threads, ir.Int(busThreads)), ir.Mul(ir.Int(2), t.threads), t.threads)
+	bands := clamp(ir.Max(ir.Div(t.extent(c), ir.Int(thinnest)), ir.Min(wanted, t.threads)), ir.Int(1), most)
 	if !t.skews[t.along].none() {
 		bands = ir.Select(t.cached, ir.Int(1), bands)
 	}
