@@ -88,6 +88,11 @@ func describe(l location, index int) *device {
 		d.info.Hardware.Registers = int(d.integer(deviceRegistersPerBlockNV))
 		major, minor := d.integer(deviceCapabilityMajorNV), d.integer(deviceCapabilityMinorNV)
 		d.info.Hardware.Capability, capability = int(10*major+minor), fmt.Sprintf("%d.%d", major, minor)
+		// This driver reports 48 KB of local memory, but gives a Hopper work-group as much as CUDA does.
+		var release int
+		if _, _ = fmt.Sscanf(d.text(driverVersion), "%d", &release); capability == "9.0" && release >= 580 {
+			d.info.Hardware.SharedBytes = 220 << 10
+		}
 	}
 	const mega = 1e6
 	d.info.Report = d.info.Summary()

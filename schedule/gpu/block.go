@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -29,8 +30,8 @@ type option struct {
 	*estimate
 	launchPlan
 	groups *ir.Expr
-	// chosen holds if the host takes it.
-	chosen *ir.Expr
+	// chosen holds if the host prefers it to the later options and to one step at a time. It then takes so many steps.
+	chosen, takes *ir.Expr
 }
 
 // block lowers r with several steps in each launch, and reports whether it can.
@@ -49,16 +50,38 @@ func (t *Target) block(b *lower.Builder, r *ir.Repeat) bool {
 	steps := b.Setting("step_count", r.Count())
 	l.plan(b, steps)
 	l.report(b)
-	var emit func(block *lower.Block, options []*option)
-	emit = func(block *lower.Block, options []*option) {
-		if len(options) == 0 {
-			b.In(block).Rotated(r, (*lower.Builder).Repeat)
-			return
-		}
-		block.IfElse(options[0].chosen, func(block *lower.Block) { l.run(b.In(block), options[0], steps) }, func(block *lower.Block) { emit(block, options[1:]) })
+	left := ir.Truth(true) // whether no earlier option is chosen
+	for _, o := range l.options {
+		b.If(ir.All(left, o.chosen), func(block *lower.Block) { l.run(b.In(block), o) })
+		left = ir.All(left, ir.Not(o.chosen))
 	}
-	emit(b.Block, l.options)
+	l.finishPlainly(b, r, steps)
 	return true
+}
+
+// finishPlainly emits the loop over the steps that the chosen option leaves, which are all if there is none.
+func (l *blocked) finishPlainly(b *lower.Builder, r *ir.Repeat, steps *ir.Expr) {
+	done := b.Setting("blocked_steps", l.pick(0, func(o *option) *ir.Expr { return o.takes }))
+	rest, skipped := *r, ir.Sub(nth(r.Range, done), r.Lo)
+	if r.Down {
+		rest.Hi = ir.Sub(r.Hi, skipped)
+	} else {
+		rest.Lo = ir.Add(r.Lo, skipped)
+	}
+	b.If(ir.Less(done, steps), func(block *lower.Block) {
+		b := b.In(block)
+		b.Facts = b.Facts.Assume(atMost(ir.Int(0), skipped))
+		b.Rotated(&rest, (*lower.Builder).Repeat)
+	})
+}
+
+// pick returns a value of the option that the host chooses, or otherwise.
+func (l *blocked) pick(otherwise int, value func(*option) *ir.Expr) *ir.Expr {
+	e := ir.Int(otherwise)
+	for _, o := range slices.Backward(l.options) {
+		e = ir.Select(o.chosen, value(o), e)
+	}
+	return e
 }
 
 // analyse finds the kernels for r. The error says, for a user, why there are none.
@@ -94,22 +117,34 @@ func (l *blocked) plan(b *lower.Builder, steps *ir.Expr) {
 			possible = ir.All(possible, ir.Less(ir.Int(1), s.hi))
 		}
 	}
+	each := b.Setting("step_cycles", l.plainCycles())
 	var times []*ir.Expr
 	for _, o := range l.options {
 		l.cut(b, o)
-		o.chosen = ir.All(possible, l.numberable(o))
-		times = append(times, b.Setting("blocked_cycles", ir.Mul(number(2), real64(ir.CeilDiv(steps, ir.Int(2*o.depth))), l.passCycles(o.estimate, o.groups, o.chunk))))
-	}
-	if l.choices.Depth == 0 {
-		times = append(times, b.Setting("plain_cycles", l.plainCycles(steps)))
+		o.chosen, o.takes = ir.All(possible, l.numberable(o)), steps
+		if l.choices.Depth == 0 {
+			times = append(times, l.divide(b, o, steps, each))
+		}
 	}
 	for i, o := range l.options {
-		chosen := o.chosen
-		for _, other := range times[i+1:] {
-			chosen = ir.All(chosen, ir.New(ir.OpLt, ir.Bool, times[i], other))
+		if l.choices.Depth == 0 {
+			for _, other := range append(times[i+1:len(times):len(times)], ir.Mul(real64(steps), each)) {
+				o.chosen = ir.All(o.chosen, ir.New(ir.OpLt, ir.Bool, times[i], other))
+			}
 		}
-		o.chosen = b.Setting("blocks", chosen)
+		o.chosen = b.Setting("blocks", o.chosen)
 	}
+}
+
+// divide decides how many of the steps an option takes, and returns the time of them all. Where the last
+// pair of launches would have little to do, it leaves those steps to sweeps, which take each cycles.
+func (l *blocked) divide(b *lower.Builder, o *option, steps, each *ir.Expr) *ir.Expr {
+	pair := b.Setting("pair_cycles", ir.Mul(number(2), l.passCycles(o.estimate, o.groups, o.chunk)))
+	rest := ir.Mod(steps, ir.Int(2*o.depth))
+	// An odd number of sweeps ends with a copy, and any number starts with one of the borders.
+	swept := ir.Add(ir.Mul(real64(ir.Add(rest, ir.Mod(rest, ir.Int(2)))), each), ir.Mul(real64(ir.Min(rest, ir.Int(1))), number(l.launchCycles()*float64(len(l.axes)))))
+	o.takes = b.Setting("option_steps", ir.Select(ir.New(ir.OpLt, ir.Bool, swept, pair), ir.Sub(steps, rest), steps))
+	return b.Setting("option_cycles", ir.Add(ir.Mul(real64(ir.Div(steps, ir.Int(2*o.depth))), pair), ir.Min(swept, pair)))
 }
 
 // numberable is the condition that a launch can number an option's work-groups, and that 32 bits can
@@ -147,7 +182,8 @@ func (l *blocked) cut(b *lower.Builder, o *option) {
 
 // run emits the launches of an option. They come in pairs, to the second buffers and back, and one
 // with fewer steps left than its depth passes the cells through the rest unchanged.
-func (l *blocked) run(b *lower.Builder, o *option, steps *ir.Expr) {
+func (l *blocked) run(b *lower.Builder, o *option) {
+	steps := o.takes
 	o.start, o.from, o.to = &ir.Var{Name: "first_step", Type: ir.I64}, map[*ir.Field]*ir.Field{}, map[*ir.Field]*ir.Field{}
 	o.steps = &ir.Var{Name: "steps", Type: ir.I32}
 	there, back := map[*ir.Var]*ir.Expr{}, map[*ir.Var]*ir.Expr{}
@@ -182,11 +218,11 @@ func (l *blocked) run(b *lower.Builder, o *option, steps *ir.Expr) {
 		b.Emit(&loop.Poll{})
 	}
 	for _, s := range l.loop.Stages {
-		nest := loop.Nest{Sweep: s.Sweep, Func: f, Depth: ir.Int(o.depth), Tile: o.tileOf(s)}
+		nest := loop.Nest{Sweep: s.Sweep, Func: f, Runs: ir.Mul(b.Runs, steps), Depth: ir.Int(o.depth), Tile: o.tileOf(s)}
 		if s == l.loop.Main {
 			nest.Hot, nest.Points = hot, len(o.places)*o.depth
 		}
-		b.Inside(l.loop.Repeat, b.Block).Describe(nest)
+		b.Describe(nest)
 	}
 }
 
@@ -226,34 +262,18 @@ func (t *tiling) describe() string {
 
 // report records the schedule that the host chooses, and explains it.
 func (l *blocked) report(b *lower.Builder) {
-	choose := func(key string, otherwise int, values func(*option) []*ir.Expr) {
-		var chosen []*ir.Expr
-		for _, o := range slices.Backward(l.options) {
-			for i, value := range values(o) {
-				if i == len(chosen) {
-					chosen = append(chosen, ir.Int(otherwise))
-				}
-				chosen[i] = ir.Select(o.chosen, value, chosen[i])
-			}
+	choose := func(key string, otherwise, count int, value func(o *option, i int) *ir.Expr) {
+		values := make([]*ir.Expr, count)
+		for i := range values {
+			values[i] = l.pick(otherwise, func(o *option) *ir.Expr { return value(o, i) })
 		}
-		b.Choose(loop.Choice{Key: key, Values: chosen})
+		b.Choose(loop.Choice{Key: key, Values: values})
 	}
-	list := func(numbers offset) (values []*ir.Expr) {
-		for a := range l.axes {
-			values = append(values, ir.Int(numbers[a]))
-		}
-		return values
-	}
-	choose("depth", 1, func(o *option) []*ir.Expr { return []*ir.Expr{ir.Int(o.depth)} })
-	choose("stream", 0, func(o *option) []*ir.Expr { return []*ir.Expr{ir.Int(o.first())} })
-	choose("chunk", 0, func(o *option) []*ir.Expr {
-		if !o.streams {
-			return []*ir.Expr{ir.Int(0)}
-		}
-		return []*ir.Expr{o.chunk}
-	})
-	choose("threads", 0, func(o *option) []*ir.Expr { return list(o.threads) })
-	choose("cells", 0, func(o *option) []*ir.Expr { return list(o.cells) })
+	choose("depth", 1, 1, func(o *option, _ int) *ir.Expr { return ir.Int(o.depth) })
+	choose("stream", 0, 1, func(o *option, _ int) *ir.Expr { return ir.Int(o.first()) })
+	choose("chunk", 0, 1, func(o *option, _ int) *ir.Expr { return cmp.Or(o.chunk, ir.Int(0)) })
+	choose("threads", 0, len(l.axes), func(o *option, a int) *ir.Expr { return ir.Int(o.threads[a]) })
+	choose("cells", 0, len(l.axes), func(o *option, a int) *ir.Expr { return ir.Int(o.cells[a]) })
 	for _, o := range l.options {
 		b.Note(l.loop.Repeat.Pos, "where the sizes make it pay, a launch takes %d steps on %s, with about %d registers for each of %d threads and %d bytes of shared memory %+v r%d %.2f",
 			o.depth, o.describe(), o.registers, o.groupThreads(), o.sharedBytes, o.shape, o.resident, 1/o.score)

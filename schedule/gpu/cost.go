@@ -14,7 +14,7 @@ import (
 // The model counts the clock cycles of one compute unit. Its rates are for one unit and cycle on an H100,
 // and only their ratios matter.
 const (
-	memoryBytes   = 11.0 // to or from the device's memory
+	memoryBytes   = 11.5 // to or from the device's memory
 	cacheBytes    = 20.0 // to or from the last cache
 	issueThreads  = 128.0
 	doubleThreads = 64.0
@@ -25,6 +25,8 @@ const (
 	// rowBytes is what the ends of a tile's row waste of memory's bursts.
 	rowBytes = 24.0
 
+	// loadInstructions is what a load takes, with its address.
+	loadInstructions = 4
 	// maxInstructions bounds a kernel's size, and with that the time to compile it.
 	maxInstructions = 3200
 	// worthwhile is the highest score for which a kernel is compiled at all.
@@ -44,8 +46,8 @@ type work struct {
 	// instructions counts the arithmetic of each variant, and doubles that on 64-bit reals.
 	instructions [2]float64
 	doubles      float64
-	// bytes is the traffic of the step as separate sweeps, and sweeps is their number.
-	bytes, sweeps float64
+	// As separate sweeps, of which it has so many, it moves bytes of memory and loads words from any cache.
+	sweeps, bytes, words float64
 }
 
 func workOf(grid *lower.TimeLoop, s *step) *work {
@@ -66,6 +68,9 @@ func workOf(grid *lower.TimeLoop, s *step) *work {
 	for _, st := range grid.Stages {
 		if len(st.Sweep.Ranges) == len(s.axes) {
 			w.bytes += bytesOf(st.Sweep, len(s.axes))
+			for _, read := range analysis.Reads(st.Sweep) {
+				w.words += float64(wordsOf(read.Field.Elem))
+			}
 		}
 	}
 	return w
@@ -102,7 +107,7 @@ func instructions(e *ir.Expr) float64 {
 	case e.Op == ir.OpPow || ir.OpExp <= e.Op && e.Op <= ir.OpHypot:
 		return 40
 	case e.Op == ir.OpLoad:
-		return 4
+		return loadInstructions
 	case e.Op == ir.OpSelect:
 		return float64(wordsOf(e.Type)) + 0.25
 	case (e.Op == ir.OpAdd || e.Op == ir.OpSub) && (e.Args[0].Op == ir.OpMul || e.Args[1].Op == ir.OpMul):
@@ -181,7 +186,7 @@ func (l *blocked) turnWork(e *estimate, v variant) turnWork {
 			w.move(value.elem, cells, 1)
 			w.instructions += float64(perRow * cells / e.cells[e.last()])
 		}
-		if e.ring(value) > 0 || value.waits(e.keep) == inMemory {
+		if e.ring(value) > 0 {
 			w.move(value.elem, cells*max(len(value.ages), 1), e.vector(value.elem))
 		}
 	}
@@ -199,9 +204,9 @@ func (e *estimate) memoryCycles() float64 {
 			moved += own * size
 		}
 		// Half of all grids have rows that are not aligned for vectors.
-		bytes += moved * (1 + 0.06*float64(e.lanes(c)-1))
+		bytes += moved * (1 + 0.08*float64(e.lanes(c)-1))
 	}
-	if e.streams && e.staged == 0 {
+	if e.staged == 0 {
 		bytes *= 1.12 // one plane in flight does not hide all the latency
 	}
 	return bytes / memoryBytes
@@ -220,7 +225,7 @@ func (l *blocked) computeCycles(e *estimate, w turnWork, resident int) float64 {
 	threads, doubles := float64(e.groupThreads()), l.work.doubles*float64(len(e.places)*e.depth)*l.slowDoubles()
 	all := threads * float64(resident)
 	efficiency := 0.92 * all / (all + 128)
-	const pipeEfficiency = 0.95
+	pipeEfficiency := min(1.25*efficiency, 0.95)
 	return threads * overlap(w.instructions/issueThreads/efficiency, max(doubles/doubleThreads, w.words/sharedWords)/pipeEfficiency)
 }
 
@@ -243,6 +248,9 @@ func (l *blocked) price(e *estimate) bool {
 		}
 		// Of two forms that are nearly as quick, the smaller wins.
 		busy, fits := overlap(memory, cycles)*(1+0.01*size/maxInstructions), size <= maxInstructions
+		if !e.streams {
+			busy *= 1.2 // its loads, arithmetic and stores overlap only with those of other work-groups
+		}
 		if fits && !small || fits == small && busy < e.busy {
 			best.peel, best.unroll, e.busy, small = form.peel, form.unroll, busy, fits
 			e.latency = l.latency(e, w[anywhere])
@@ -279,7 +287,7 @@ func (l *blocked) forms(e *estimate) []shape {
 func (t *tiling) period() int {
 	n := 1
 	for _, v := range t.values {
-		if v.waits(t.keep) == inRegisters {
+		if !t.stashed(v) {
 			n = max(n, v.kept()+1)
 		}
 	}
@@ -382,18 +390,19 @@ func (l *blocked) passCycles(e *estimate, groups, chunk *ir.Expr) *ir.Expr {
 // stepCycles estimates the time of one step on so many cells, with a launch for each sweep.
 func (l *blocked) stepCycles(cells *ir.Expr) *ir.Expr {
 	units, w := float64(l.hardware.ComputeUnits), l.work
-	arithmetic := max(w.instructions[interior]/issueThreads, w.doubles*l.slowDoubles()/doubleThreads)
+	const loadEfficiency = 0.65
+	arithmetic := max(w.instructions[interior]/issueThreads, w.doubles*l.slowDoubles()/doubleThreads, w.words/sharedWords/loadEfficiency)
 	cached := ir.New(ir.OpLt, ir.Bool, ir.Mul(cells, number(w.bytes)), number(float64(l.hardware.CacheBytes)/2))
-	each := ir.Select(cached, number(max(w.bytes/cacheBytes, arithmetic)/units), number(max(w.bytes/memoryBytes, arithmetic)/units))
+	each := ir.Select(cached, number(overlap(w.bytes/cacheBytes, arithmetic)/units), number(overlap(w.bytes/memoryBytes, arithmetic)/units))
 	return ir.Add(ir.Mul(cells, each), number(w.sweeps*l.launchCycles()))
 }
 
-// plainCycles estimates the time of the loop with a launch for each sweep. It errs low, so that the host
-// blocks only where that is sure to pay.
-func (l *blocked) plainCycles(steps *ir.Expr) *ir.Expr {
+// plainCycles estimates the time of one step of the grid, with a launch for each sweep. It errs low, so
+// that the host blocks only where that is sure to pay.
+func (l *blocked) plainCycles() *ir.Expr {
 	cells := real64(l.axes[0].extent)
 	for _, a := range l.axes[1:] {
 		cells = ir.Mul(cells, real64(a.extent))
 	}
-	return ir.Mul(number(worthwhile), real64(steps), l.stepCycles(cells))
+	return ir.Mul(number(worthwhile), l.stepCycles(cells))
 }

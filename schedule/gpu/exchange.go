@@ -159,14 +159,9 @@ func (u *turn) ownCell(s slot) *ir.Expr {
 	switch {
 	case s.age == 0 && !u.copied(v):
 		return u.fresh[v][cell]
-	case s.age > 0 && v.waits(u.keep) == inRegisters:
+	case s.age > 0 && !u.stashed(v):
 		return u.queues[v][s.age-1][cell].Ref()
-	case u.found[source{slot: s}] != nil:
-	case s.age > 0 && v.waits(u.keep) == inMemory:
-		for i, e := range u.loadNow(v.task, -s.age) {
-			u.found[source{slot: slot{v, s.age, u.places[i]}}] = e
-		}
-	default:
+	case u.found[source{slot: s}] == nil:
 		lanes, first := u.vector(v.elem), source{slot: s}
 		first.cell[u.last()] -= cell % lanes
 		u.remember(first, unpack(u.Block, v.name+"_cells", u.rings[v], u.ringOffset(v, s.age, cell-cell%lanes), lanes))

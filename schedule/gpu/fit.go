@@ -1,7 +1,6 @@
 package gpu
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/stencilc/stencilc/schedule/lower"
@@ -45,7 +44,7 @@ func (l *blocked) estimate(p *pipeline, s shape) *estimate {
 	}
 	e := &estimate{}
 	for _, v := range p.values {
-		if v.waits(s.keep) == inRegisters {
+		if !s.stashed(v) {
 			e.state += v.kept() * wordsOf(v.elem) * cells
 		}
 	}
@@ -61,7 +60,7 @@ func (l *blocked) estimate(p *pipeline, s shape) *estimate {
 	if e.registers = l.registers(e); e.registers > limit && !forced {
 		return nil
 	}
-	e.resident = cmp.Or(l.choices.Resident, l.resident(e))
+	e.resident = l.resident(e)
 	if !l.price(e) && !forced {
 		return nil
 	}
@@ -94,9 +93,11 @@ func (l *blocked) registers(e *estimate) int {
 		for _, result := range st.results {
 			words += wordsOf(result.elem)
 		}
-		widest, masks = max(widest, words), masks+2+len(st.tests)
+		widest, masks = max(widest, words), masks+2+3*len(st.tests)
 	}
+	loaded := 0
 	for _, t := range e.loads() {
+		loaded += wordsOf(t.results[0].elem)
 		if v := t.results[0]; !e.copied(v) {
 			loading += wordsOf(v.elem)
 		}
@@ -104,7 +105,7 @@ func (l *blocked) registers(e *estimate) int {
 	if !e.streams {
 		loading *= 2
 	}
-	return e.state*5/4 + (3*widest/2+loading)*len(e.places) + masks + fixed + 2*(len(e.channels)-1)
+	return e.state*5/4 + (3*max(widest, loaded)+2*loading)*len(e.places)/2 + masks + fixed + 2*(len(e.channels)-1)
 }
 
 // resident returns how many work-groups fit in a compute unit.

@@ -26,9 +26,11 @@ import (
 
 // Choices is a GPU's part of a schedule. A zero leaves the choice to the model.
 type Choices struct {
-	// Group is the number of threads in a work-group of a sweep, and Points how many points each takes.
+	// Group is the number of threads in a work-group of a sweep, and Points how many points each takes
+	// along the sweep's first ranges. Band is how many points of its first planes a launch passes before the next.
 	Group  int   `key:"group"`
 	Points []int `key:"points"`
+	Band   int   `key:"band"`
 	// Vector gives each thread a run of points along the contiguous axis, where the rows allow it.
 	Vector lower.Switch `key:"vector"`
 	// Team is how many threads of a work-group share a reduction, and Parts how many work-groups do.
@@ -46,16 +48,13 @@ type Choices struct {
 	// are for the grid's last axes.
 	Threads []int `key:"threads"`
 	Cells   []int `key:"cells"`
-	// The others are as in [shape]. Ahead is 1 for no prefetching.
-	Unroll   int          `key:"unroll"`
-	Ahead    int          `key:"ahead"`
-	Staged   int          `key:"staged"`
-	Row      int          `key:"row"`
-	Band     int          `key:"band"`
-	Keep     int          `key:"keep"`
-	Double   lower.Switch `key:"double"`
-	Peel     lower.Switch `key:"peel"`
-	Resident int          `key:"resident"`
+	// The others are as in [shape]. Ahead rules out Staged.
+	Peel   lower.Switch `key:"peel"`
+	Unroll int          `key:"unroll"`
+	Staged int          `key:"staged"`
+	Ahead  int          `key:"ahead"`
+	Stash  lower.Switch `key:"stash"`
+	Double lower.Switch `key:"double"`
 }
 
 // Random returns choices for tests, with tiles small enough for tiny grids to cross them.
@@ -63,10 +62,11 @@ func Random(r *rand.Rand) Choices {
 	either := func() lower.Switch { return lower.Switch(r.IntN(3)) }
 	among := func(options ...int) int { return options[r.IntN(len(options))] }
 	return Choices{
-		Group: among(0, 3, 8, 32), Points: []int{r.IntN(4), r.IntN(3)}, Team: r.IntN(6), Parts: r.IntN(4), Private: either(), Vector: either(),
+		Group: among(0, 3, 8, 32), Points: []int{r.IntN(4), r.IntN(3)}, Band: among(0, 50, 400), Vector: either(),
+		Team: r.IntN(6), Parts: r.IntN(4), Private: either(),
 		Depth: among(1, 2, 2, 2, 3, 4), Stream: either(), Chunk: among(0, 1, 3, 7, 40),
-		Threads: []int{4, among(4, 5, 8), among(4, 7, 8)}, Cells: []int{2, among(1, 2, 3), among(1, 2, 2, 3, 4)},
-		Unroll: r.IntN(3), Ahead: r.IntN(4), Staged: r.IntN(4), Keep: r.IntN(4), Double: either(), Peel: either(),
+		Threads: []int{4, among(4, 5, 8), among(4, 7, 8, 8, 32)}, Cells: []int{2, among(1, 2, 3), among(1, 2, 2, 3, 4)},
+		Peel: either(), Unroll: 1 + r.IntN(2), Staged: r.IntN(4), Ahead: among(0, 0, 3), Stash: either(), Double: either(),
 	}
 }
 
@@ -79,12 +79,12 @@ func (c Choices) check(hardware loop.Hardware) error {
 	}{
 		{"group", []int{c.Group}, hardware.GroupThreads},
 		{"points", c.Points, 16},
+		{"chunk", []int{c.Chunk}, narrowLimit},
 		{"depth", []int{c.Depth}, 64},
 		{"threads", c.Threads, hardware.GroupThreads},
 		{"cells", c.Cells, maxCells},
 		{"unroll", []int{c.Unroll}, 16},
 		{"staged", []int{c.Staged}, 16},
-		{"keep", []int{c.Keep}, int(inMemory)},
 		{"ahead", []int{c.Ahead}, 64},
 	} {
 		if slices.ContainsFunc(setting.values, func(n int) bool { return n > setting.most }) {

@@ -10,8 +10,6 @@ import (
 )
 
 const (
-	// rowThreads is how many threads of a work-group lie along the contiguous axis of a wide box.
-	rowThreads = 128
 	// alignment is the number of cells to which the rows of a launch are aligned.
 	alignment = 32
 	// bandPoints is how many points of a box are passed before a launch moves on to the next planes.
@@ -25,9 +23,7 @@ const (
 // that neighbours share are still in the cache.
 type grid struct {
 	box []ir.Range
-	// points holds how many a thread takes along each range.
-	points  []int
-	threads int
+	layout
 
 	// Along each direction: the threads in a work-group, and the work-groups.
 	shape, groups []*ir.Expr
@@ -42,8 +38,8 @@ type grid struct {
 const reciprocalBits = 20
 
 // newGrid lays out a box that is not empty, and emits the host's part of that.
-func (t *Target) newGrid(b *lower.Builder, box []ir.Range, points []int, threads int) *grid {
-	g := &grid{box: box, points: points, threads: threads}
+func (t *Target) newGrid(b *lower.Builder, box []ir.Range, l layout) *grid {
+	g := &grid{box: box, layout: l}
 	if len(box) == 0 {
 		g.threads = 1
 		return g
@@ -52,11 +48,11 @@ func (t *Target) newGrid(b *lower.Builder, box []ir.Range, points []int, threads
 	for d := range min(len(box), 3) {
 		needed = append(needed, b.Setting("threads_"+direction(d), ir.Mul(ir.Int(1), g.spans(d)...)))
 	}
-	left := ir.Int(threads)
+	left := ir.Int(g.threads)
 	for d, n := range needed {
 		share := left
 		if d == 0 && len(box) > 1 {
-			share = ir.Max(ir.Int(min(cmp.Or(t.choices.Row, rowThreads)/points[len(box)-1], threads)), ir.Div(left, ir.Mul(ir.Int(1), needed[1:]...)))
+			share = ir.Max(ir.Int(min(g.row, g.threads)), ir.Div(left, ir.Mul(ir.Int(1), needed[1:]...)))
 		}
 		if d < len(needed)-1 {
 			share = b.Setting("shape_"+direction(d), ir.Min(share, n))
@@ -68,7 +64,7 @@ func (t *Target) newGrid(b *lower.Builder, box []ir.Range, points []int, threads
 		g.groups = append(g.groups, b.Setting("groups_"+direction(d), ir.CeilDiv(n, share)))
 	}
 	if g.launched = g.groups; len(needed) == 3 {
-		bands := ir.Min(ir.CeilDiv(ir.Mul(needed[0], needed[1], ir.Int(g.pointsEach())), ir.Int(cmp.Or(t.choices.Band<<10, bandPoints))), g.groups[1])
+		bands := ir.Min(ir.CeilDiv(ir.Mul(needed[0], needed[1], ir.Int(g.pointsEach())), ir.Int(cmp.Or(t.choices.Band, bandPoints))), g.groups[1])
 		g.band = b.Setting("band", ir.CeilDiv(g.groups[1], bands))
 		g.launched = []*ir.Expr{g.groups[0], b.Let("band_groups", ir.Mul(g.band, g.groups[2])), b.Let("bands", ir.CeilDiv(g.groups[1], g.band))}
 	}
@@ -157,7 +153,11 @@ func (g *grid) each(k *lower.Block, boundless bool, body func(*lower.Block)) {
 			return
 		}
 		if g.band != nil {
-			z, y := divide(map[bool]ir.Type{false: ir.U32, true: ir.U64}[boundless], groups[1], g.band)
+			width := ir.U32
+			if boundless {
+				width = ir.U64
+			}
+			z, y := divide(width, groups[1], g.band)
 			groups[1], groups[2] = ir.Add(ir.Mul(groups[2], g.band), y).Named("group_y"), z
 			k.Keep(groups[1:]...)
 		}

@@ -42,25 +42,17 @@ func (u *turn) fetch() {
 // take gives a task that loads into registers its cells.
 func (u *turn) take(t *task) {
 	v := t.results[0]
+	cells := u.held[v]
 	if !u.streams {
-		u.fresh[v] = u.loadNow(t, 0)
-		return
+		cells = u.variables(u.Block, v, "_cell")
+		u.load(t, 0, cells)
 	}
-	for _, cell := range u.held[v] {
+	for _, cell := range cells {
 		u.fresh[v] = append(u.fresh[v], u.Variable(v.name, cell.Ref()).Ref())
 	}
-	u.load(t, 1, u.held[v])
-}
-
-// loadNow returns the cells that a task needs so many turns from now.
-func (u *turn) loadNow(t *task, early int) []*ir.Expr {
-	v, cells := t.results[0], make([]*ir.Expr, len(u.places))
-	vars := u.variables(u.Block, v, "")
-	u.load(t, early, vars)
-	for i, cell := range vars {
-		cells[i] = cell.Ref()
+	if u.streams {
+		u.load(t, 1, cells)
 	}
-	return cells
 }
 
 // load reads the cells that a task needs so many turns from now.
@@ -95,9 +87,8 @@ func (u *turn) approach(t *task) {
 	c, mask := t.load, u.wanted(t, u.ahead)
 	plane := u.plane(c, u.buffer(c), t.lag-u.ahead)
 	for i := 0; i < len(u.places); i += u.cells[u.last()] {
-		u.If(bit(mask, i), func(k *lower.Block) {
-			k.Do(loop.Intrinsic(loop.Approach, ir.Void, 0, loop.Address(u.cellIn(plane, c, i))))
-		})
+		pointer, offset := u.cellIn(plane, c, i)
+		u.If(bit(mask, i), func(k *lower.Block) { approach(k, pointer, offset) })
 	}
 }
 

@@ -23,7 +23,7 @@ func (t *Target) recur(b *lower.Builder, r *ir.Repeat) bool {
 		b := b.In(block)
 		first := c.sweeps[0]
 		// Columns are few beside a sweep's points, so small work-groups spread them over more compute units.
-		g := t.newGrid(b, c.box, slices.Repeat([]int{1}, len(c.box)), min(64, t.groupThreads()))
+		g := t.newGrid(b, c.box, onePoint(len(c.box), min(64, t.groupThreads())))
 		body := b.NewBlock()
 		g.each(body, false, func(k *lower.Block) { c.emit(b, k, r) })
 		f := kernel(b, nameOf("recur", first), fmt.Sprintf("The loop at line %d, for one column in each thread.", r.Pos.Line), body, g.threads)

@@ -2,7 +2,6 @@ package gpu
 
 import (
 	"errors"
-	"iter"
 	"slices"
 
 	"github.com/stencilc/stencilc/schedule/lower"
@@ -16,7 +15,7 @@ type space struct{ threads, cells []int }
 
 // spaces holds those for the tile's axes, by how many it has.
 var spaces = [...][]space{
-	1: {{[]int{32, 128, 256}, []int{1, 2, 4, 8}}},
+	1: {{[]int{32, 128}, []int{1, 2, 4, 8}}},
 	2: {{[]int{8, 12, 16, 24}, []int{1, 2, 3, 4, 6, 8}}, {[]int{16, 32}, []int{1, 2, 4}}},
 	3: {{[]int{4, 8}, []int{1, 2, 4}}, {[]int{4, 8}, []int{1, 2, 4}}, {[]int{8, 16}, []int{1, 2}}},
 }
@@ -51,15 +50,19 @@ func (l *blocked) best(streams bool) *estimate {
 	var best *estimate
 	// improves considers a depth, and reports whether it is among the better so far.
 	improves := func(depth int) bool {
-		const near = 1.15
-		p, close := newPipeline(l.step, depth, streams), false
-		for s := range l.shapes(p) {
+		const near = 1.25
+		p, promising := newPipeline(l.step, depth, streams), false
+		for _, s := range l.shapes(p) {
 			e := l.estimate(p, s)
-			if close = close || e != nil && (best == nil || e.score < near*best.score); e != nil && (best == nil || e.score < best.score) {
+			if e == nil {
+				continue
+			}
+			if best == nil || e.score < best.score {
 				best = e
 			}
+			promising = promising || e.score < near*best.score
 		}
-		return close
+		return promising
 	}
 	for depth := l.choices.Depth; depth > 0 && best == nil; depth-- {
 		improves(depth)
@@ -78,10 +81,10 @@ func (l *blocked) best(streams bool) *estimate {
 	return best
 }
 
-// shapes yields the threads, cells and places to wait for p that agree with the schedule.
-func (l *blocked) shapes(p *pipeline) iter.Seq[shape] {
+// shapes lists the threads, cells and stashing for p that agree with the schedule.
+func (l *blocked) shapes(p *pipeline) []shape {
 	ones := offset{1, 1, 1, 1}
-	shapes := []shape{{threads: ones, cells: ones, keep: inRegisters}}
+	shapes := []shape{{threads: ones, cells: ones}}
 	vary := func(set func(*shape, int), options []int) {
 		varied := make([]shape, 0, len(shapes)*len(options))
 		for _, s := range shapes {
@@ -98,14 +101,14 @@ func (l *blocked) shapes(p *pipeline) iter.Seq[shape] {
 		vary(func(s *shape, n int) { s.threads[a] = n }, given(l.choices.Threads, fromEnd, space.threads))
 		vary(func(s *shape, n int) { s.cells[a] = n }, given(l.choices.Cells, fromEnd, space.cells))
 	}
-	places := []int{int(inRegisters)}
-	for _, keep := range []keeping{inShared, inMemory} {
-		if slices.ContainsFunc(p.values, func(v *value) bool { return v.waits(keep) == keep }) {
-			places = append(places, int(keep))
+	stash := []int{0}
+	if l.choices.Stash != lower.Off && slices.ContainsFunc(p.values, (*value).seldomRead) {
+		if stash = []int{0, 1}; l.choices.Stash == lower.On {
+			stash = stash[1:]
 		}
 	}
-	vary(func(s *shape, n int) { s.keep = keeping(n) }, given([]int{l.choices.Keep}, 1, places))
-	return slices.Values(shapes)
+	vary(func(s *shape, n int) { s.stash = n == 1 }, stash)
+	return shapes
 }
 
 // given returns the number so far from the end of a schedule's list, or options if there is none.

@@ -23,6 +23,11 @@ func groupCount(axis int) *ir.Expr { return loop.Intrinsic(loop.GroupCount, ir.I
 
 func barrier(k *lower.Block) { k.Emit(&loop.Do{Expr: loop.Intrinsic(loop.Barrier, ir.Void, 0)}) }
 
+// approach starts to load the line of a cell into the last cache.
+func approach(k *lower.Block, pointer, offset *ir.Expr) {
+	k.Do(loop.Intrinsic(loop.Approach, ir.Void, 0, loop.Address(pointer, offset)))
+}
+
 func atMost(a, b *ir.Expr) *ir.Expr { return ir.Compare(ir.OpLe, a, b) }
 
 // between returns e moved into lo..hi, both included. Where those cross, lo wins.

@@ -175,7 +175,7 @@ func (k *tile) stream() {
 	first := k.top.Let(name+"_first", ir.Convert(ir.I32, ir.Plus(k.mine.spans[0].lo, -k.lead)))
 	end := k.top.Let(name+"_end", ir.Convert(ir.I32, ir.Plus(k.mine.spans[0].hi, k.trail)))
 	for _, v := range k.values {
-		for age := 0; age < v.kept() && v.waits(k.keep) == inRegisters; age++ {
+		for age := 0; age < v.kept() && !k.stashed(v); age++ {
 			k.queues[v] = append(k.queues[v], k.variables(k.top, v, "_past"))
 		}
 		if v.task.load != nil && !k.copied(v) {

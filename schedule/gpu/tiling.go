@@ -24,21 +24,11 @@ type shape struct {
 	// A plane is loaded into registers one turn early, or if staged is not zero copied into shared memory so many
 	// turns early. If ahead is not zero, it is called into the cache so many turns early.
 	staged, ahead int
-	// keep says where the values that are seldom read wait between turns.
-	keep keeping
+	// stash keeps the values that are seldom read in shared memory rather than in registers.
+	stash bool
 	// double gives the exchange between threads two buffers in turn, which saves a barrier.
 	double bool
 }
-
-// keeping is a place for values to wait.
-type keeping int
-
-const (
-	inRegisters keeping = iota + 1
-	inShared
-	// inMemory loads a field that the loop only reads anew for each step, and counts on the cache.
-	inMemory
-)
 
 // tiling is a pipeline laid out on the threads of a work-group. Tiles overlap by their halos, whose
 // cells each of them computes for itself.
@@ -155,14 +145,14 @@ func (t *tiling) slotLanes(elem ir.Type) int {
 	return t.vector(elem)
 }
 
-// waits returns where v waits between turns, if keep is the place for those that are seldom read.
-func (v *value) waits(keep keeping) keeping {
+// seldomRead reports whether v is kept for long, and read in few of those turns.
+func (v *value) seldomRead() bool {
 	readOnly := v.task.load != nil && !v.task.load.written
-	if v.kept() > 1 && (readOnly || keep == inShared && v.kept() >= 2*len(v.ages)) {
-		return keep
-	}
-	return inRegisters
+	return v.kept() > 1 && (readOnly || v.kept() >= 2*len(v.ages))
 }
+
+// stashed reports whether v waits in shared memory between turns.
+func (s *shape) stashed(v *value) bool { return s.stash && v.seldomRead() }
 
 // copied reports whether v is loaded by way of shared memory.
 func (t *tiling) copied(v *value) bool {
@@ -175,7 +165,7 @@ func (t *tiling) ring(v *value) int {
 	if t.copied(v) {
 		n = t.staged + 1
 	}
-	if v.waits(t.keep) == inShared {
+	if t.stashed(v) {
 		n = max(n, 1) + v.kept()
 	}
 	return n

@@ -28,7 +28,7 @@ func (u *turn) run() {
 			u.compute(t)
 		}
 		for _, v := range t.results {
-			if v.waits(u.keep) == inShared && !u.copied(v) {
+			if u.stashed(v) && !u.copied(v) {
 				u.putAway(v)
 			}
 			if v.store != nil {
