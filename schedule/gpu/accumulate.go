@@ -84,12 +84,11 @@ func (t *Target) privateKernel(b *lower.Builder, s *ir.Sweep, fields []*ir.Field
 
 // flush adds the copies of one cell to the field.
 func (p private) flush(k *lower.Block, field *ir.Var, cell *ir.Expr) {
-	zero := ir.Number(field.Type, 0)
-	total := k.Variable("total", zero)
+	total := k.Variable("total", ir.Number(field.Type, 0))
 	k.For("i", ir.Int(0), p.copies, nil, func(k *lower.Block, i *ir.Expr) {
 		k.Assign(total, ir.New(ir.OpAdd, total.Type, total.Ref(), loop.At(p.cells, ir.Add(ir.Mul(cell, p.copies), i))))
 	})
-	k.If(ir.New(ir.OpNe, ir.Bool, total.Ref(), zero), func(k *lower.Block) {
+	k.If(nonzero(total.Ref()), func(k *lower.Block) {
 		k.Emit(&loop.Store{Pointer: field.Ref(), Offset: cell, Value: total.Ref(), Atomic: true})
 	})
 }

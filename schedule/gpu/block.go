@@ -139,7 +139,7 @@ func (l *blocked) plan(b *lower.Builder, steps *ir.Expr) {
 // divide decides how many of the steps an option takes, and returns the time of them all. Where the last
 // pair of launches would have little to do, it leaves those steps to sweeps, which take each cycles.
 func (l *blocked) divide(b *lower.Builder, o *option, steps, each *ir.Expr) *ir.Expr {
-	pair := b.Setting("pair_cycles", ir.Mul(number(2), l.passCycles(o.estimate, o.groups, o.chunk)))
+	pair := b.Setting("pair_cycles", ir.Mul(number(2), l.passCycles(o.estimate, o.groups, o.chunk, l.entries())))
 	rest := ir.Mod(steps, ir.Int(2*o.depth))
 	// An odd number of sweeps ends with a copy, and any number starts with one of the borders.
 	swept := ir.Add(ir.Mul(real64(ir.Add(rest, ir.Mod(rest, ir.Int(2)))), each), ir.Mul(real64(ir.Min(rest, ir.Int(1))), number(l.launchCycles()*float64(len(l.axes)))))
@@ -151,6 +151,7 @@ func (l *blocked) divide(b *lower.Builder, o *option, steps, each *ir.Expr) *ir.
 // number its planes and the cells of each.
 func (l *blocked) numberable(o *option) *ir.Expr {
 	cond := atMost(l.axes[0].extent, ir.Int(narrowLimit))
+	cond = ir.All(cond, atMost(l.entries(), ir.Int(narrowLimit)))
 	for axis, n := range o.grid() {
 		cond = ir.All(cond, atMost(n, ir.Int(gridLimits[axis])))
 	}
@@ -195,6 +196,9 @@ func (l *blocked) run(b *lower.Builder, o *option) {
 			b.Emit(&loop.Alloc{Var: second, Extents: b.Values(f.Extents()...)})
 		}
 	}
+	for _, check := range l.checks {
+		l.Sweep(b, check)
+	}
 	body, hot := o.emit(b, o.launchPlan)
 	doc := fmt.Sprintf("Up to %d steps of the loop at line %d, on %s.", o.depth, l.loop.Repeat.Pos.Line, o.describe())
 	f := kernel(b, nameOf("advance", l.loop.Main.Sweep), doc, body, o.groupThreads())
@@ -234,7 +238,7 @@ func renamed(f *ir.Field, suffix string) *ir.Field {
 
 // tileOf returns the points that a work-group owns along each range of a stage.
 func (o *option) tileOf(s *lower.Stage) []*ir.Expr {
-	tile := make([]*ir.Expr, len(s.Sweep.Ranges))
+	tile := slices.Repeat([]*ir.Expr{ir.Int(1)}, len(s.Sweep.Ranges))
 	for a, p := range s.Places {
 		switch {
 		case p.Kind != lower.Swept:
@@ -275,7 +279,7 @@ func (l *blocked) report(b *lower.Builder) {
 	choose("threads", 0, len(l.axes), func(o *option, a int) *ir.Expr { return ir.Int(o.threads[a]) })
 	choose("cells", 0, len(l.axes), func(o *option, a int) *ir.Expr { return ir.Int(o.cells[a]) })
 	for _, o := range l.options {
-		b.Note(l.loop.Repeat.Pos, "where the sizes make it pay, a launch takes %d steps on %s, with about %d registers for each of %d threads and %d bytes of shared memory %+v r%d %.2f",
-			o.depth, o.describe(), o.registers, o.groupThreads(), o.sharedBytes, o.shape, o.resident, 1/o.score)
+		b.Note(l.loop.Repeat.Pos, "where the sizes make it pay, a launch takes %d steps on %s, with about %d registers for each of %d threads and %d bytes of shared memory",
+			o.depth, o.describe(), o.registers, o.groupThreads(), o.sharedBytes)
 	}
 }

@@ -66,7 +66,7 @@ func workOf(grid *lower.TimeLoop, s *step) *work {
 		}
 	}
 	for _, st := range grid.Stages {
-		if len(st.Sweep.Ranges) == len(s.axes) {
+		if !slices.ContainsFunc(st.Places, func(p lower.Place) bool { return p.Kind != lower.Swept }) {
 			w.bytes += bytesOf(st.Sweep, len(s.axes))
 			for _, read := range analysis.Reads(st.Sweep) {
 				w.words += float64(wordsOf(read.Field.Elem))
@@ -333,7 +333,7 @@ func (l *blocked) score(e *estimate) float64 {
 		for a := range e.axes {
 			groups = ir.Mul(groups, e.tilesAlong(a, extent))
 		}
-		logs += math.Log(waste * evaluate(l.passCycles(e, groups, nil)) / evaluate(l.stepCycles(number(cells))))
+		logs += math.Log(waste * evaluate(l.passCycles(e, groups, nil, ir.Int(0))) / evaluate(l.stepCycles(number(cells))))
 	}
 	return math.Exp(logs / float64(len(sizes)))
 }
@@ -376,15 +376,18 @@ func (l *blocked) chunks(o *option, planes *ir.Expr) *ir.Expr {
 	return between(ir.Div(ir.Mul(waves, ir.Int(slots)), o.groups), ir.Int(1), planes)
 }
 
-// passCycles estimates the time of a launch of so many work-groups, each through chunk planes.
-func (l *blocked) passCycles(e *estimate, groups, chunk *ir.Expr) *ir.Expr {
+// passCycles estimates the time of a launch of so many work-groups, each through chunk planes and
+// so many entries of lists.
+func (l *blocked) passCycles(e *estimate, groups, chunk, entries *ir.Expr) *ir.Expr {
 	each := ir.CeilDiv(groups, ir.Int(l.hardware.ComputeUnits))
 	waves := ir.CeilDiv(each, ir.Int(e.resident))
 	cycles := ir.Max(ir.Mul(real64(waves), number(e.latency)), ir.Mul(real64(each), number(e.busy)))
 	if e.streams {
 		cycles = ir.Mul(real64(ir.Plus(chunk, e.lead+e.trail+e.round())), cycles)
 	}
-	return ir.Add(cycles, number(l.launchCycles()))
+	const entryLatency, entryInstructions = 80, 40
+	scan := ir.Max(ir.Mul(real64(waves), number(entryLatency)), ir.Mul(real64(each), number(float64(entryInstructions*e.groupThreads())/issueThreads)))
+	return ir.Add(cycles, ir.Mul(real64(entries), scan), number(l.launchCycles()))
 }
 
 // stepCycles estimates the time of one step on so many cells, with a launch for each sweep.

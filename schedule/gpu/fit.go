@@ -94,6 +94,9 @@ func (l *blocked) registers(e *estimate) int {
 			words += wordsOf(result.elem)
 		}
 		widest, masks = max(widest, words), masks+2+3*len(st.tests)
+		if st.list != nil {
+			masks += 6
+		}
 	}
 	loaded := 0
 	for _, t := range e.loads() {

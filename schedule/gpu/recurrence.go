@@ -18,6 +18,7 @@ func (t *Target) recur(b *lower.Builder, r *ir.Repeat) bool {
 	if c == nil || t.plain && !c.recurrence {
 		return false
 	}
+	c.looksAhead = t.hardware.Warp > 0
 	b.Note(r.Pos, "the loop's columns are independent, so it is one launch with a thread for each")
 	b.If(lower.NonEmpty(append([]ir.Range{r.Range}, c.box...)), func(block *lower.Block) {
 		b := b.In(block)
@@ -45,6 +46,8 @@ type columns struct {
 	exprs  []*ir.Expr // all that the loop evaluates
 	// recurrence says that the steps write different cells, so the loop is one pass over memory.
 	recurrence bool
+	// looksAhead says that the device can call cells into its cache.
+	looksAhead bool
 }
 
 // findColumns returns the columns of r, or nil if it has none.
@@ -142,6 +145,32 @@ func (c *columns) rename(s *ir.Sweep) *ir.Sweep {
 	return ir.Substitute(indices).Sweep(s)
 }
 
+// lookAhead calls into the cache the cells that r's own sweeps will read some steps from now. A step must
+// wait for the one before, so a thread would otherwise have just one step's loads in flight.
+func lookAhead(b *lower.Builder, k *lower.Block, r *ir.Repeat, rename func(*ir.Sweep) *ir.Sweep) {
+	const steps = 12
+	by, last := int64(steps), ir.Less(ir.Plus(r.Index.Ref(), steps), r.Hi)
+	if r.Down {
+		by, last = -steps, atMost(r.Lo, ir.Plus(r.Index.Ref(), -steps))
+	}
+	s, first := r.Body[0].(*ir.Sweep)
+	if !first || r.Step != nil || r.Until != nil || s.Mask != nil || !harmless(last) {
+		return
+	}
+	k.If(last, func(k *lower.Block) {
+		s, seen := rename(s), map[*ir.Field]bool{}
+		for _, st := range s.Stores {
+			strict := lower.Strict(st.Value)
+			for e := range ir.Walk(st.Value) {
+				if e.Op == ir.OpLoad && st.Guard == nil && strict[e] && !seen[e.Field] && ir.Uses(e, r.Index) && harmless(lower.Offset(e.Field, e.Args)) {
+					seen[e.Field] = true
+					approach(k, b.Pointer(e.Field).Ref(), lower.Offset(e.Field, lower.Shift(map[*ir.Var]int64{r.Index: by}).List(e.Args)))
+				}
+			}
+		}
+	})
+}
+
 // emit emits statements of the loop for one column.
 func (c *columns) emit(b *lower.Builder, k *lower.Block, body ...ir.Stmt) {
 	for _, s := range body {
@@ -156,6 +185,9 @@ func (c *columns) emit(b *lower.Builder, k *lower.Block, body ...ir.Stmt) {
 			steps := s.Range
 			steps.Hi = k.Let(s.Index.Name+"_end", s.Hi)
 			k.Range(steps, func(k *lower.Block) {
+				if c.looksAhead && len(s.Body) > 0 {
+					lookAhead(b, k, s, c.rename)
+				}
 				c.emit(b, k, s.Body...)
 				if s.Until != nil {
 					k.If(s.Until, func(k *lower.Block) { k.Emit(&loop.Break{}) })

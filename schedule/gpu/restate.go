@@ -1,13 +1,12 @@
 package gpu
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
-	"github.com/stencilc/stencilc/ir/analysis"
 	"github.com/stencilc/stencilc/schedule/lower"
 )
 
@@ -155,7 +154,8 @@ func (r *restater) block(body []ir.Stmt, when *ir.Expr) error {
 
 // sweep adds one stage for each run of the sweep's stores that lie at one distance from its points.
 func (r *restater) sweep(source *lower.Stage, when *ir.Expr) error {
-	if err := suits(source); err != nil {
+	entries, err := r.listOf(source, when)
+	if err = cmp.Or(err, suits(source.Sweep)); err != nil {
 		return err
 	}
 	before := map[*channel]*layer{}
@@ -164,7 +164,7 @@ func (r *restater) sweep(source *lower.Stage, when *ir.Expr) error {
 	}
 	var f *frame
 	for _, st := range source.Sweep.Stores {
-		at, err := r.placeOf(source, st)
+		at, err := r.placeOf(source, st, entries != nil)
 		if err != nil {
 			return err
 		}
@@ -173,7 +173,7 @@ func (r *restater) sweep(source *lower.Stage, when *ir.Expr) error {
 			c = r.channel(st.Field, st.Subs, r.layout(st.Field))
 		}
 		if f == nil || f.at != at || c != nil && slices.Contains(f.results, c.after) {
-			f = r.newFrame(source, at, when, before)
+			f = r.newFrame(source, at, when, entries, before)
 			r.stages = append(r.stages, f.stage)
 		}
 		f.store(st, c)
@@ -181,58 +181,77 @@ func (r *restater) sweep(source *lower.Stage, when *ir.Expr) error {
 	return nil
 }
 
-// suits returns why a cell cannot tell which point of the sweep is its own, or would miss its faults.
-func suits(source *lower.Stage) error {
-	s, swept := source.Sweep, map[int]int{}
-	for _, p := range source.Places {
-		switch p.Kind {
-		case lower.Scattered:
-			return errors.New("works at places that are listed or strided")
-		case lower.Swept:
-			swept[p.Range]++
-		}
-	}
-	if len(swept) < len(s.Ranges) || slices.ContainsFunc(slices.Collect(maps.Values(swept)), func(n int) bool { return n > 1 }) {
-		return errors.New("has a range that does not run along one axis of the grid")
-	}
+// suits returns why the cells of a grid cannot do the work of s, wherever it lies.
+func suits(s *ir.Sweep) error {
 	if hasReduction(s.PointExprs()...) {
 		return errors.New("holds a reduction whose length is not constant")
 	}
-	checks := slices.ContainsFunc(s.Stores, func(st ir.Store) bool { return lower.CanFault(st.Guard) })
-	if checks || len(s.Values) > 0 || len(s.Stores) == 0 || lower.CanFault(s.Mask) {
-		return errors.New("has subscripts that must be checked at every point")
+	if len(s.Values) > 0 || len(s.Stores) == 0 || lower.CanFault(s.Mask) {
+		return errChecked
 	}
 	return nil
 }
 
-// placeOf returns the distance from a point to the cell that makes its store. For an outlet that is a
-// cell that the point is sure to have on the grid.
-func (r *restater) placeOf(source *lower.Stage, st ir.Store) (offset, error) {
+var errChecked = errors.New("has subscripts that must be checked at every point")
+
+// placeOf returns the distance from a point to the cell that makes its store: the one that it writes, or
+// for an outlet one that it reads. Every point must have that cell on the grid, or else be an entry of a
+// list and sure to fault.
+func (r *restater) placeOf(source *lower.Stage, st ir.Store, listed bool) (offset, error) {
+	s := source.Sweep
 	if !r.outlets[st.Field] {
-		return distances(source, st.Subs, r.layout(st.Field)), nil
+		at, inside := r.locate(source, st.Field, st.Subs)
+		if lower.CanFault(st.Guard) {
+			if !listed || s.Mask != nil || !alwaysChecks(st.Guard) {
+				return at, errChecked
+			}
+			r.checkOutside(s, ir.Not(inside))
+		}
+		return at, nil
 	}
-	facts := source.Facts.With(source.Sweep.Ranges...).Assume(source.Sweep.Mask)
+	facts := source.Facts.With(s.Ranges...).Assume(s.Mask)
 	for _, touch := range source.Touches {
 		if r.outlets[touch.Field] {
 			continue
 		}
-		along := r.layout(touch.Field)
-		at, inside := distances(source, touch.Subs, along), true
-		for g, a := range along {
-			cell := r.cellAt(source, g, at[g])
-			inside = inside && (cell.Op == ir.OpWrap || facts.Proves(ir.New(ir.OpInside, ir.Bool, cell, touch.Field.Axes[a].Extent)))
+		at, inside := r.locate(source, touch.Field, touch.Subs)
+		if facts.Proves(inside) {
+			return at, nil
 		}
-		if inside {
+		ruled := slices.ContainsFunc(touch.Subs, func(sub *ir.Expr) bool { return sub.Op == ir.OpClamp || sub.Op == ir.OpMirror })
+		if listed && !ruled && s.Mask == nil && alwaysChecks(st.Guard) && readsOrFaults(st.Value, touch.Field, touch.Subs) {
+			r.checkOutside(s, ir.Not(inside))
 			return at, nil
 		}
 	}
 	return offset{}, fmt.Errorf("writes %s from no particular cell of the grid", st.Field.Name)
 }
 
+// alwaysChecks reports whether a guard holds or else faults, and so never just skips its store.
+func alwaysChecks(guard *ir.Expr) bool {
+	if guard != nil && guard.Op == ir.OpAndAlso {
+		return alwaysChecks(guard.Args[0]) && alwaysChecks(guard.Args[1])
+	}
+	return guard == nil || guard.Op == ir.OpOrElse && guard.Args[1].Op == ir.OpFault
+}
+
+// locate returns how far the cell of a written field at subs lies from a point's place, and the condition
+// that the field has it.
+func (r *restater) locate(source *lower.Stage, f *ir.Field, subs []*ir.Expr) (offset, *ir.Expr) {
+	along := r.layout(f)
+	at, inside := distances(source, subs, along), ir.Truth(true)
+	for g, a := range along {
+		if cell := r.cellAt(source, g, at[g]); cell.Op != ir.OpWrap {
+			inside = ir.All(inside, ir.New(ir.OpInside, ir.Bool, cell, f.Axes[a].Extent))
+		}
+	}
+	return at, inside
+}
+
 // cellAt returns the coordinate along axis g that lies d beyond a point's.
 func (r *restater) cellAt(source *lower.Stage, g, d int) *ir.Expr {
 	p := source.Places[g]
-	if period := r.axes[g].period; period != nil && p.Kind == lower.Fixed {
+	if period := r.axes[g].period; period != nil && p.Kind != lower.Swept {
 		return ir.New(ir.OpWrap, ir.I64, ir.Plus(unruled(p.At), d), period)
 	}
 	return ir.Plus(p.At, d)
@@ -252,167 +271,4 @@ func unruled(sub *ir.Expr) *ir.Expr {
 		return sub.Args[0]
 	}
 	return sub
-}
-
-// frame restates the expressions of a sweep for the cell that lies at a distance from each point.
-type frame struct {
-	*stage
-	r      *restater
-	source *lower.Stage
-	at     offset
-	// before holds the layers that the sweep reads, for the channels that earlier statements touched.
-	before  map[*channel]*layer
-	restate ir.Rewriter
-}
-
-func (r *restater) newFrame(source *lower.Stage, at offset, when *ir.Expr, before map[*channel]*layer) *frame {
-	f := &frame{stage: &stage{within: &ir.Var{Name: "within", Type: ir.Bool}}, r: r, source: source, at: at, before: before}
-	values, inStep := maps.Clone(r.values), ir.Substitute(r.values)
-	f.region.when = when
-	for g, p := range source.Places {
-		cell := inStep(r.cellAt(source, g, at[g]))
-		if p.Kind == lower.Fixed {
-			if !harmless(cell) && ir.Contains(cell, func(e *ir.Expr) bool { return analysis.ReadsField(e) || e.Op != ir.OpWrap && !lower.Harmless(e) }) {
-				cell = ir.Select(ir.All(when, inStep(lower.NonEmpty(source.Sweep.Ranges))), cell, ir.Int(-1))
-			}
-			f.region.spans, f.pinned[g], f.local = append(f.region.spans, span{cell, ir.Plus(cell, 1)}), cell, true
-			continue
-		}
-		own := source.Sweep.Ranges[p.Range]
-		shift := ir.Sub(cell, own.Index.Ref())
-		values[own.Index] = ir.Sub(r.axes[g].coord.Ref(), shift)
-		f.region.spans = append(f.region.spans, span{ir.Add(inStep(own.Lo), shift), ir.Add(inStep(own.Hi), shift)})
-		f.local = f.local || !spansGrid(own, r.loop.Main.Sweep.Ranges[g])
-	}
-	unclamp, taps, put := ir.Rewrite(dropGuardedClamps), ir.Rewrite(f.replace), ir.Substitute(values)
-	f.restate = func(e *ir.Expr) *ir.Expr { return put(taps(unclamp(e))) }
-	return f
-}
-
-// spansGrid guesses whether r covers most of the main stage's range: it does if both grow alike with the sizes.
-func spansGrid(r, main ir.Range) bool {
-	rest := ir.Sub(ir.Sub(r.Hi, r.Lo), ir.Sub(main.Hi, main.Lo))
-	if short, ok := rest.Int(); ok {
-		n, constant := ir.Distance(main.Hi, main.Lo)
-		return !constant || -2*short < n
-	}
-	return !ir.Contains(rest, func(e *ir.Expr) bool { return e.Op == ir.OpVar && e.Var.Role == ir.Size })
-}
-
-// store adds a store to the stage: as the next layer of c, or as an outlet if c is nil.
-func (f *frame) store(st ir.Store, c *channel) {
-	cond := ir.All(f.within.Ref(), f.restate(f.source.Sweep.Mask), f.restate(st.Guard))
-	st.Value = f.restate(st.Value)
-	if c == nil {
-		st.Guard, st.Subs = ir.All(f.r.owned.Ref(), cond), f.restate.List(st.Subs)
-		f.outlets[anywhere] = append(f.outlets[anywhere], st)
-		return
-	}
-	old := f.tap(c.after, offset{})
-	if st.Accumulate {
-		st.Value = ir.New(ir.OpAdd, old.Type, old, st.Value)
-	}
-	if !f.local {
-		st.Value = f.r.byPlanes(st.Value)
-	}
-	if !f.local && len(st.Value.Args) > 0 {
-		st.Value = st.Value.Named(c.before.name + "_new") // computed ahead of the choice, which then needs no branch
-	}
-	c.after = f.result(c.before.name, ir.New(ir.OpSelect, old.Type, cond, st.Value, old))
-}
-
-// dropGuardedClamps turns inside(i, n) ? a[clamp(i, n)] : b into inside(i, n) ? a[i] : b.
-func dropGuardedClamps(e *ir.Expr) *ir.Expr {
-	if e.Op != ir.OpSelect {
-		return e
-	}
-	var guards []*ir.Expr
-	for conds := []*ir.Expr{e.Args[0]}; len(conds) > 0; conds = conds[1:] {
-		switch c := conds[0]; c.Op {
-		case ir.OpAndAlso:
-			conds = append(conds, c.Args...)
-		case ir.OpInside:
-			guards = append(guards, c)
-		}
-	}
-	if len(guards) == 0 {
-		return e
-	}
-	return e.With(e.Args[0], ir.Rewrite(func(n *ir.Expr) *ir.Expr {
-		if n.Op == ir.OpClamp && slices.ContainsFunc(guards, func(g *ir.Expr) bool { return slices.EqualFunc(g.Args, n.Args, ir.Equal) }) {
-			return n.Args[0]
-		}
-		return n
-	})(e.Args[1]), e.Args[2])
-}
-
-// replace turns a load from a channel into taps, and keeps cells that hold no true values from reporting faults.
-func (f *frame) replace(e *ir.Expr) *ir.Expr {
-	if e.Op == ir.OpFault {
-		return ir.Select(f.r.owned.Ref(), e, ir.Number(e.Type, 0))
-	}
-	if e.Op != ir.OpLoad {
-		return e
-	}
-	along := f.r.layout(e.Field)
-	if !f.r.loop.Written[e.Field] {
-		if along = f.readOnlyLayout(e); along == nil {
-			return e
-		}
-	}
-	c := f.r.channel(e.Field, e.Args, along)
-	l := f.before[c]
-	if l == nil {
-		l = c.before
-	}
-	at := distances(f.source, e.Args, along)
-	for g := range along {
-		at[g] -= f.at[g]
-	}
-	return f.ruled(l, e, along, at, 0)
-}
-
-// readOnlyLayout returns the axes of a field that the loop only reads along those of the grid, or nil if
-// load does not follow the grid. The cell then comes straight from memory each time.
-func (f *frame) readOnlyLayout(load *ir.Expr) []int {
-	const near = 8
-	along := make([]int, len(f.r.axes))
-	for g, p := range f.source.Places {
-		along[g] = slices.IndexFunc(load.Args, func(sub *ir.Expr) bool {
-			if sub.Op == ir.OpWrap && f.r.axes[g].period != nil {
-				sub = sub.Args[0]
-			}
-			d, ok := ir.Distance(sub, p.At)
-			return ok && max(d, -d) <= near
-		})
-	}
-	if f.local || !f.r.fits(load.Field, load.Args, along) {
-		return nil
-	}
-	return along
-}
-
-// ruled returns the tap of l for load, choosing among the cells to which a clamp or a mirror along the
-// axes from g on may send it.
-func (f *frame) ruled(l *layer, load *ir.Expr, along []int, at offset, g int) *ir.Expr {
-	if g == len(along) {
-		return f.tap(l, at)
-	}
-	result, sub := f.ruled(l, load, along, at, g+1), load.Args[along[g]]
-	if sub.Op != ir.OpClamp && sub.Op != ir.OpMirror {
-		return result
-	}
-	touch := f.source.Touches[slices.IndexFunc(f.source.Touches, func(t *lower.Touch) bool {
-		return t.Field == load.Field && ir.Equal(t.Subs[along[g]], sub)
-	})]
-	for d := int(touch.Lo[g]) - f.at[g]; d <= int(touch.Hi[g])-f.at[g]; d++ {
-		// A mirror moves a subscript by an even number, on an axis of two cells or more.
-		if d != at[g] && (sub.Op == ir.OpClamp || (d-at[g])%2 == 0) {
-			other := at
-			other[g] = d
-			lands := ir.Compare(ir.OpEq, sub, ir.Plus(f.r.axes[g].coord.Ref(), d))
-			result = ir.Select(lands, f.ruled(l, load, along, other, g+1), result)
-		}
-	}
-	return result
 }

@@ -20,6 +20,8 @@ type step struct {
 	axes     []axis
 	channels []*channel
 	stages   []*stage
+	// checks holds the sweeps that run once beforehand, only for their faults.
+	checks []*ir.Sweep
 	// number counts the steps from 0, and due stands for the condition that the loop has that many.
 	number, due *ir.Var
 	// owned stands for the condition that this work-group answers for the cell, so that its values are right.
@@ -102,6 +104,8 @@ type stage struct {
 	within *ir.Var
 	// local marks a stage that works on a small part of the grid, and marginal one that works along its edge.
 	local, marginal bool
+	// list is set for a local stage whose points are listed.
+	list *list
 	// helper marks a stage that computes part of a later one's sum. It has no region.
 	helper bool
 	// pinned holds, along each axis, the coordinate of a stage that has only one.

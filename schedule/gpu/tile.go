@@ -57,15 +57,21 @@ type tile struct {
 	// queues holds each value's cells from one turn back, two turns back and so on. held holds the next turn's.
 	queues map[*value][][]*ir.Var
 	held   map[*value][]*ir.Var
+	hits   map[*list]hits
 	exchange
 	hot []loop.Stmt
 }
 
 // emit returns the body of the kernel, and that of one turn on the usual path.
 func (t *tiling) emit(b *lower.Builder, plan launchPlan) (body *lower.Block, hot []loop.Stmt) {
-	k := &tile{tiling: t, launchPlan: plan, b: b, top: b.NewBlock(), queues: map[*value][][]*ir.Var{}, held: map[*value][]*ir.Var{}}
+	k := &tile{tiling: t, launchPlan: plan, b: b, top: b.NewBlock(), queues: map[*value][][]*ir.Var{}, held: map[*value][]*ir.Var{}, hits: map[*list]hits{}}
 	k.locateTile()
 	k.share()
+	for _, s := range t.stages {
+		if s.list != nil {
+			k.hits[s.list] = k.scan(s.list)
+		}
+	}
 	if t.streams {
 		k.stream()
 	} else {
@@ -128,36 +134,39 @@ func (k *tile) window(a int) span {
 
 // clear returns where the work-group may use the interior variant: only a streamed axis is left to test.
 func (k *tile) clear() region {
-	clear := region{when: ir.All(ir.Truth(k.peel), atMost(i32(k.depth), k.steps.Ref()))}
+	inner := region{when: ir.All(ir.Truth(k.peel), atMost(i32(k.depth), k.steps.Ref()))}
 	for _, a := range k.axes {
-		clear.spans = append(clear.spans, a.clear)
+		inner.spans = append(inner.spans, a.clear)
 	}
 	for _, t := range k.tasks {
 		if t.stage == nil || t.stage.marginal || t.stage.helper {
 			continue
 		}
 		r, misses := k.in(t.stage.region, t.level), ir.Truth(false)
+		if t.stage.list != nil {
+			misses = ir.Not(k.hits[t.stage.list].near)
+		}
 		for a, s := range r.spans {
 			if t.stage.local {
 				misses = ir.Any(misses, atMost(s.hi, k.window(a).lo), atMost(k.window(a).hi, s.lo))
 			} else {
-				clear.spans[a] = clear.spans[a].meet(s)
+				inner.spans[a] = inner.spans[a].meet(s)
 			}
 		}
 		if t.stage.local {
-			clear.when = ir.All(clear.when, misses)
+			inner.when = ir.All(inner.when, misses)
 		}
 	}
 	for a := k.first(); a <= k.last(); a++ {
-		clear.when = ir.All(clear.when, atMost(clear.spans[a].lo, k.window(a).lo), atMost(k.window(a).hi, clear.spans[a].hi))
+		inner.when = ir.All(inner.when, atMost(inner.spans[a].lo, k.window(a).lo), atMost(k.window(a).hi, inner.spans[a].hi))
 	}
-	clear.when = k.top.Let("interior", clear.when)
-	return clear
+	inner.when = k.top.Let("interior", inner.when)
+	return inner
 }
 
-// choose emits body for the interior, under the condition of clear, and for anywhere else.
-func (k *tile) choose(block *lower.Block, clear region, body func(*lower.Block, variant)) {
-	block.IfElse(clear.when, func(block *lower.Block) { body(block, interior) }, func(block *lower.Block) { body(block, anywhere) })
+// choose emits body for the interior, under the condition of inner, and for anywhere else.
+func (k *tile) choose(block *lower.Block, inner region, body func(*lower.Block, variant)) {
+	block.IfElse(inner.when, func(block *lower.Block) { body(block, interior) }, func(block *lower.Block) { body(block, anywhere) })
 }
 
 // variables returns a new variable for each of the thread's cells of v.
@@ -183,11 +192,11 @@ func (k *tile) stream() {
 		}
 	}
 	k.newTurn(k.top, anywhere, first, i32(0)).prime()
-	clear := k.clear()
-	planes := k.narrow(span{ir.Plus(clear.spans[0].lo, k.trail), ir.Plus(clear.spans[0].hi, 1-k.round()-max(k.ahead, k.staged, 1))})
+	inner := k.clear()
+	planes := k.narrow(span{ir.Plus(inner.spans[0].lo, k.trail), ir.Plus(inner.spans[0].hi, 1-k.round()-max(k.ahead, k.staged, 1))})
 	count := k.top.Variable("turn", i32(0))
 	k.top.For(name, first, end, i32(k.round()), func(block *lower.Block, plane *ir.Expr) {
-		k.choose(block, region{when: ir.All(clear.when, planes.holds(plane))}, func(block *lower.Block, v variant) {
+		k.choose(block, region{when: ir.All(inner.when, planes.holds(plane))}, func(block *lower.Block, v variant) {
 			block.For("ahead", i32(0), i32(k.round()), nil, func(block *lower.Block, i *ir.Expr) {
 				k.turn(block, v, block.Let("newest", ir.Add(plane, i)), block.Let("this_turn", ir.Add(count.Ref(), i)))
 			}).Unroll = k.unroll[v]

@@ -88,8 +88,10 @@ func bit(mask *ir.Expr, cell int) *ir.Expr {
 	if mask == nil {
 		return ir.Truth(true)
 	}
-	return ir.New(ir.OpNe, ir.Bool, ir.New(ir.OpAnd, ir.U32, mask, ir.Number(ir.U32, 1<<cell)), ir.Number(ir.U32, 0))
+	return nonzero(ir.New(ir.OpAnd, ir.U32, mask, ir.Number(ir.U32, 1<<cell)))
 }
+
+func nonzero(e *ir.Expr) *ir.Expr { return ir.New(ir.OpNe, ir.Bool, e, ir.Number(e.Type, 0)) }
 
 // outcomes returns those of a task's tests: a Bool for one along a streamed axis, and else a mask.
 func (u *turn) outcomes(t *task) []*ir.Expr {
@@ -109,31 +111,51 @@ func (u *turn) outcomes(t *task) []*ir.Expr {
 	return outcomes
 }
 
-// settle computes the results of a task, which are given cell by cell.
-func (u *turn) settle(t *task, results []*ir.Expr, within *ir.Expr) {
-	name := func(i int, e *ir.Expr) *ir.Var {
-		v := t.results[i%len(t.results)]
-		cell := u.Variable(v.name, e)
-		u.fresh[v] = append(u.fresh[v], cell.Ref())
-		return cell
-	}
-	if within != nil && t.stage.local { // few threads have anything to do
-		cells := make([]*ir.Var, len(results))
-		for i, e := range results {
-			cells[i] = name(i, e.Args[2])
-		}
-		u.If(ir.New(ir.OpNe, ir.Bool, within, ir.Number(ir.U32, 0)), func(k *lower.Block) {
-			for i, e := range k.Values(results...) {
-				k.Assign(cells[i], e)
-			}
-		})
-		return
-	}
+// keep gives a variable to the ith result of a task, counting cell by cell.
+func (u *turn) keep(t *task, i int, e *ir.Expr) *ir.Var {
+	v := t.results[i%len(t.results)]
+	cell := u.Variable(v.name, e)
+	u.fresh[v] = append(u.fresh[v], cell.Ref())
+	return cell
+}
+
+// everywhere computes the results and outlets of a task that most cells take part in.
+func (u *turn) everywhere(t *task, results []*ir.Expr, outlets []ir.Store) {
 	for i, e := range u.Values(results...) {
 		if e.Op == ir.OpSelect && e.Type.IsReal() && e.Args[1].Op == ir.OpVar {
 			e = e.With(e.Args[0], u.Let(e.Args[1].Var.Name, eager(e.Args[1])), e.Args[2])
 		}
-		name(i, e)
+		u.keep(t, i, e)
+	}
+	u.write(u.Block, outlets)
+}
+
+// locally computes those of a task that few threads take part in. Each result chooses between a new value and the old.
+func (u *turn) locally(t *task, results []*ir.Expr, outlets []ir.Store, within *ir.Expr) {
+	cells := make([]*ir.Var, len(results))
+	for i, e := range results {
+		old := e.Args[2]
+		cells[i] = u.keep(t, i, old)
+		results[i] = ir.Substitute(map[*ir.Var]*ir.Expr{old.Var: cells[i].Ref()})(e) // many entries may add to a cell
+	}
+	update := func(k *lower.Block) {
+		u.write(k, outlets)
+		for i, e := range k.Values(results...) {
+			k.Assign(cells[i], e)
+		}
+	}
+	u.If(nonzero(within), func(k *lower.Block) {
+		if t.stage.list != nil {
+			u.eachHit(k, t, update)
+		} else {
+			update(k)
+		}
+	})
+}
+
+func (u *turn) write(k *lower.Block, outlets []ir.Store) {
+	for _, st := range outlets {
+		k.Point(&ir.Sweep{Stores: []ir.Store{st}}, writer(u.b))
 	}
 }
 
@@ -149,7 +171,7 @@ func (u *turn) compute(t *task) {
 	}
 	outcomes := u.outcomes(t)
 	var results []*ir.Expr
-	outlets := &ir.Sweep{}
+	var outlets []ir.Store
 	for i, cell := range u.places {
 		values := u.coordinates(t.lag, cell)
 		values[s.within], values[u.owned], values[u.step.number] = bit(within, i), bit(owned, i), ir.Plus(u.start.Ref(), t.level)
@@ -163,10 +185,11 @@ func (u *turn) compute(t *task) {
 		}
 		put := ir.Substitute(values)
 		results = append(results, put.List(s.values[u.variant])...)
-		outlets.Stores = append(outlets.Stores, put.Sweep(&ir.Sweep{Stores: s.outlets[u.variant]}).Stores...)
+		outlets = append(outlets, put.Sweep(&ir.Sweep{Stores: s.outlets[u.variant]}).Stores...)
 	}
-	u.settle(t, results, within)
-	for _, st := range outlets.Stores {
-		u.Point(&ir.Sweep{Stores: []ir.Store{st}}, writer(u.b))
+	if within != nil && s.local {
+		u.locally(t, results, outlets, within)
+	} else {
+		u.everywhere(t, results, outlets)
 	}
 }
