@@ -66,12 +66,11 @@ var gpuKnobs = []knob{
 	{key: "threads", outer: &ladder{least: 1, most: 32, usual: 8, reach: 4}, last: &ladder{least: 8, most: 512, usual: 32, reach: 4, doubling: true}},
 	{key: "cells", outer: &ladder{least: 1, most: 8, usual: 2}, last: &ladder{least: 1, most: 8, usual: 2, doubling: true}},
 	{key: "unroll", last: &ladder{least: 1, most: 6, usual: 2}},
-	{key: "ahead", last: &ladder{least: 1, most: 4, usual: 1}},
-	{key: "hold", words: onOrOff},
+	{key: "staged", last: &ladder{least: 1, most: 6, usual: 3}},
+	{key: "vector", words: onOrOff},
 	{key: "stash", words: onOrOff},
 	{key: "double", words: onOrOff},
 	{key: "peel", words: onOrOff},
-	{key: "resident", last: &ladder{least: 1, most: 4, usual: 2}},
 }
 
 // Space is the schedules that are worth trying for one call. One is named by an option of each dimension.

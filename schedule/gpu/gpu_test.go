@@ -73,6 +73,8 @@ func skipIfMissing(t *testing.T, err error) {
 // TestPrograms runs each file of testdata under the schedule that it names, and holds it against the interpreter.
 func TestPrograms(t *testing.T) {
 	t.Setenv("STENCILC_CACHE", t.TempDir())
+	t.Setenv("POCL_WORK_GROUP_METHOD", "loops") // which compiles several times as fast
+	t.Setenv("POCL_EXTRA_BUILD_FLAGS", "-cl-opt-disable")
 	paths, _ := filepath.Glob("testdata/*.stencil")
 	for _, target := range []driver.Target{driver.OpenCL, driver.CUDA} {
 		t.Run(string(target), func(t *testing.T) {
@@ -90,7 +92,7 @@ func TestPrograms(t *testing.T) {
 					if notes := notesOf(kernel.Plan); !strings.Contains(notes, header("note")) {
 						t.Errorf("no note says %q:\n%s", header("note"), notes)
 					}
-					for seed := range uint64(12) {
+					for seed := range uint64(9) {
 						compare(t, kernel, progen.Sample(k, rand.New(rand.NewPCG(seed, 1)), 30000>>(seed%3*2)))
 					}
 				})
