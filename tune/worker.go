@@ -111,7 +111,7 @@ func (r request) enough() func(seconds []float64) bool {
 		case n == 0:
 			start = time.Now()
 			return false
-		case n <= fewest && r.Hopeless > 0 && slices.Min(seconds) > r.Hopeless*float64(fewest+1-n):
+		case r.Hopeless > 0 && time.Since(start) >= r.Time/3 && slices.Min(seconds) > r.Hopeless*float64(max(fewest+1-n, 1)):
 			return true
 		default:
 			return time.Since(start) >= r.Time && (n >= fewest || seconds[0] > longRun)

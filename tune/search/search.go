@@ -33,8 +33,8 @@ type Search struct {
 	// taken holds the points that are not to be proposed again.
 	taken   map[Point]bool
 	timings []timing
-	// ranking holds the points that a model has priced, fastest first, and expected stands in for that model.
-	ranking  []timing
+	// ranking holds the points that a model has priced, most promising first, and expected stands in for that model.
+	ranking  []sample
 	expected *process
 	// process is nil whenever there is a timing that it has not seen.
 	process *process
@@ -63,11 +63,13 @@ func New(space *Space, seed uint64) *Search {
 func (s *Search) Expect(seconds map[Point]float64) {
 	var samples []sample
 	for _, p := range slices.Sorted(maps.Keys(seconds)) {
-		s.ranking = append(s.ranking, timing{p, seconds[p]})
 		samples = append(samples, sample{Point: p, value: min(seconds[s.space.Start]/seconds[p], 2) - 1})
 	}
-	slices.SortFunc(s.ranking, bySpeed)
 	s.expected = newLearner(s.space).fit(samples, 30, s.random)
+	for _, x := range samples {
+		s.ranking = append(s.ranking, s.sample(x.Point))
+	}
+	slices.SortStableFunc(s.ranking, func(a, b sample) int { return cmp.Compare(b.trend, a.trend) })
 }
 
 // Observe records the time of a point, which is infinite if it failed.
@@ -110,7 +112,7 @@ func (s *Search) opening() (Point, bool) {
 	if start := s.space.Start; start != "" && s.isOpen(start) {
 		return start, true
 	}
-	if i := slices.IndexFunc(s.ranking, func(t timing) bool { return s.isOpen(t.Point) }); i >= 0 && begun < fromModel {
+	if i := slices.IndexFunc(s.ranking, func(x sample) bool { return s.isOpen(x.Point) }); i >= 0 && begun < fromModel {
 		return s.ranking[i].Point, true
 	}
 	if s.space.Start == "" && begun < atRandom {
