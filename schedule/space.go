@@ -23,6 +23,9 @@ type knob struct {
 	outer, last *ladder
 	// length is that of a list, if it is not the number of axes.
 	length int
+	// firm, if set, says when every schedule gives the key, with the model's value where it is not varied.
+	// That spares the compiler a search of its own, and the plan its kernels for other sizes.
+	firm func(*work) bool
 	// limit, if set, is the greatest number that makes sense along an axis.
 	limit func(w *work, axis, axes int) int
 }
@@ -60,8 +63,8 @@ var gpuKnobs = []knob{
 	{key: "team", last: &ladder{least: 1, most: 256, usual: 32, doubling: true}},
 	{key: "parts", last: &ladder{least: 1, most: 1024, usual: 1, doubling: true}},
 	{key: "private", words: onOrOff},
-	{key: "depth", last: &ladder{least: 1, most: 32, usual: 1}, limit: (*work).steps},
-	{key: "stream", words: onOrOff},
+	{key: "depth", last: &ladder{least: 1, most: 32, usual: 1}, limit: (*work).steps, firm: always},
+	{key: "stream", words: onOrOff, firm: (*work).isBlocked},
 	{key: "chunk", last: &ladder{least: 8, most: 4096, usual: 64, reach: 4}},
 	{key: "threads", outer: &ladder{least: 1, most: 32, usual: 8, reach: 4}, last: &ladder{least: 8, most: 512, usual: 32, reach: 4, doubling: true}},
 	{key: "cells", outer: &ladder{least: 1, most: 8, usual: 2}, last: &ladder{least: 1, most: 8, usual: 2, doubling: true}},
@@ -79,7 +82,7 @@ type Space []Dimension
 // Dimension is a setting, or one number of a setting that is a list. A list's dimensions are adjacent.
 type Dimension struct {
 	Key string
-	// Options holds the values as they are written. That at Open is empty, and leaves the choice to the model.
+	// Options holds the values as they are written. That at Open is the model's, and as a rule is empty.
 	Options []string
 	Open    int
 	// Numbers holds the options in rising order, with the model's number at Open. It is nil if they are words.
@@ -94,7 +97,13 @@ func NewSpace(plan *loop.Plan, leaf func(*ir.Expr) (ir.Value, error)) Space {
 	}
 	var space Space
 	for _, k := range knobs {
-		space = append(space, k.dimensions(w)...)
+		dimensions := k.dimensions(w)
+		if reported := w.reported(k.key); k.firm != nil && k.firm(w) && len(reported) == len(dimensions) {
+			for i, n := range reported {
+				dimensions[i].settle(n)
+			}
+		}
+		space = append(space, dimensions...)
 	}
 	return space
 }
@@ -125,6 +134,16 @@ func (k knob) dimensions(w *work) []Dimension {
 		dimensions[axis] = l.around(k.key, model, k.limit(w, axis, len(dimensions)))
 	}
 	return dimensions
+}
+
+// settle makes the model's choice explicit. For a switch, that is 1 or 0.
+func (d *Dimension) settle(model int) {
+	switch {
+	case d.Numbers == nil:
+		d.Options, d.Open = onOrOff, 1-min(model, 1)
+	case model > 0:
+		d.Options[d.Open] = strconv.Itoa(model)
+	}
 }
 
 // around returns the numbers up to limit that are worth trying beside the model's, which is 0 if it is unknown.
@@ -203,6 +222,10 @@ func (w *work) reported(key string) (numbers []int) {
 	}
 	return numbers
 }
+
+func always(*work) bool { return true }
+
+func (w *work) isBlocked() bool { return slices.Max(append(w.reported("depth"), 1)) > 1 }
 
 func (w *work) steps(int, int) int { return w.runs }
 

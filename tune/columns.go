@@ -29,7 +29,7 @@ func (cs Columns) with(spec string) Columns {
 			cs = append(cs, Column{Key: key})
 		}
 		for at, value := range cs.place(key, values) {
-			if _, err := strconv.Atoi(value); (err != nil || cs[at].Words != nil) && !slices.Contains(cs[at].Words, value) {
+			if _, err := strconv.Atoi(value); (err != nil || cs[at].Words != nil && value != "0") && !slices.Contains(cs[at].Words, value) {
 				cs[at].Words = append(slices.Clip(cs[at].Words), value)
 			}
 		}

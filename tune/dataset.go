@@ -64,7 +64,8 @@ func (s *Sample) Seconds(spec string) float64 {
 	return least
 }
 
-// OpenDataset reads a folder, which need not exist. Unless it has a manifest, it is taken to be as fresh says.
+// OpenDataset reads a folder, which need not exist. Unless it has a manifest, it is taken to be as fresh
+// says, but any files that it has are taken to be ISAAC's.
 func OpenDataset(dir string, fresh Manifest) (*Dataset, error) {
 	d := &Dataset{Dir: dir}
 	path := filepath.Join(dir, manifestName)
@@ -73,7 +74,7 @@ func OpenDataset(dir string, fresh Manifest) (*Dataset, error) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		d.Manifest = fresh
-		d.Version = manifestVersion
+		d.Version, d.Columns = manifestVersion, ISAAC
 	case err != nil:
 		return nil, err
 	default:
@@ -91,7 +92,9 @@ func OpenDataset(dir string, fresh Manifest) (*Dataset, error) {
 		return nil, err
 	}
 	d.sort()
-	d.Foreign = !described && len(d.Samples) > 0
+	if d.Foreign = !described && len(d.Samples) > 0; !described && !d.Foreign {
+		d.Columns = fresh.Columns
+	}
 	return d, nil
 }
 
@@ -204,7 +207,9 @@ func (d *Dataset) decode(row sheet.Row) (Trial, error) {
 		if !ok {
 			return Trial{}, fmt.Errorf("%s: column %d is %s, which cannot be %v", row.Place, i+2, c.Key, x)
 		}
-		settings = append(settings, schedule.Setting{Key: c.Key, Value: value})
+		if c.Key != "" {
+			settings = append(settings, schedule.Setting{Key: c.Key, Value: value})
+		}
 	}
 	return Trial{Schedule: schedule.Join(settings), Status: OK, Runs: []float64{seconds}}, nil
 }
@@ -236,6 +241,7 @@ func (d *Dataset) Add(shape store.Shape, trials []Trial) error {
 		for i, value := range d.Columns.values(t.Schedule) {
 			row = append(row, d.Columns[i].encode(value))
 		}
+		d.Columns.complete(row[1:])
 		rows = append(rows, row)
 	}
 	text, errRows := writeCSV(rows)

@@ -233,7 +233,7 @@ func (p *proposer) catchUp() {
 		p.inspect(points[i])
 	})
 	for i, trial := range news {
-		isPoint := p.spec(points[i]) == trial.Schedule
+		isPoint := p.spec(points[i]) == trial.Schedule || p.Fixed == "" && trial.Schedule == schedule.Default
 		if isPoint {
 			p.codes[p.inspect(points[i]).code] = true
 		}

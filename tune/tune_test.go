@@ -168,3 +168,32 @@ func BenchmarkChoose(b *testing.B) {
 		record.Choose(store.Shape{1000, 999, 1001})
 	}
 }
+
+func TestISAACsFiles(t *testing.T) {
+	const rows = "0.002,4,8,16,32,4,1,8,0,2,16,16\n0.001,1,16,8,16,2,1,2,1,1,0,0\n"
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"64-128-192.csv": rows + "0.003,1,16", "64-64-64.csv": "", "notes.csv": "x", "1-2.csv": rows,
+		"128-64-64.csv": "\ufefftime;simd\r\n5,0e-4;1,0;16;8;16;2;1;2;1;1;0;0\r\n",
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	d := must(OpenDataset(dir, Manifest{Axes: productAxes}))
+	const local, strided = "fetch=1x3,items=8x32,load=16,registers=4x8,slab=16,width=4", "fetch=2x2,items=16x16,registers=2x2,slab=8,width=1"
+	want := []*Sample{{store.Shape{64, 192, 128}, []Trial{timed(local, 0.002), timed(strided, 0.001)}}, {store.Shape{128, 64, 64}, []Trial{timed(strided, 0.0005)}}}
+	if diff := cmp.Diff(want, d.Samples); diff != "" || len(d.Warnings) != 5 || !d.Foreign {
+		t.Fatal(diff, d.Warnings)
+	}
+	if profiles := d.Profiles(); len(profiles) != 1 || len(profiles[0].Won) != 2 {
+		t.Errorf("the profiles are %v", profiles)
+	}
+	written := must(OpenDataset(t.TempDir(), Manifest{Axes: productAxes, Columns: ISAAC}))
+	if err := written.Add(want[0].Shape, want[0].Trials); err != nil {
+		t.Fatal(err)
+	}
+	if text := string(must(os.ReadFile(filepath.Join(written.Dir, "64-128-192.csv")))); text != rows {
+		t.Errorf("the file was written as\n%s", text)
+	}
+}

@@ -21,6 +21,8 @@ const (
 	fromModel, atRandom = 4, 8
 	// trust turns the model's gain in speed, and caution a step from the start, into deviations of the timings.
 	trust, caution = 3, 0.3
+	// believable is the most that the model is taken to gain on a start which was itself chosen with care.
+	believable = 1.25
 	// attempts is how many random points may be known or forbidden before a space counts as exhausted.
 	attempts = 20000
 )
@@ -63,7 +65,7 @@ func New(space *Space, seed uint64) *Search {
 func (s *Search) Expect(seconds map[Point]float64) {
 	var samples []sample
 	for _, p := range slices.Sorted(maps.Keys(seconds)) {
-		samples = append(samples, sample{Point: p, value: min(seconds[s.space.Start]/seconds[p], 2) - 1})
+		samples = append(samples, sample{Point: p, value: min(seconds[s.space.Start]/seconds[p], believable) - 1})
 	}
 	s.expected = newLearner(s.space).fit(samples, 30, s.random)
 	for _, x := range samples {

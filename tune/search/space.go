@@ -56,14 +56,14 @@ func (s *Space) Holds(p Point) bool {
 	return s.Allows == nil || s.Allows(p)
 }
 
-// Draw returns a random point, which may break the constraints. It tends to be near Start, if there is one.
+// Draw returns a random point, which may break the constraints. It is mostly near Start, if there is one.
 func (s *Space) Draw(r *rand.Rand) Point {
 	if s.Points != nil {
 		return s.Points[r.IntN(len(s.Points))]
 	}
 	p, moving := make([]byte, len(s.Params)), 1.0
 	if copy(p, s.Start) > 0 {
-		moving = r.Float64()
+		moving = r.Float64() * r.Float64()
 	}
 	for i, param := range s.Params {
 		if !param.Pinned && r.Float64() < moving {
