@@ -1,6 +1,8 @@
 // Package cfamily prints plans as C, CUDA and OpenCL.
 //
 // [Library] and [Kernels] print what the runtime compiles, and this file says how it calls them.
+// A [Program] is printed as files for users. Printers only mention helpers by name: each source then
+// gets those that it needs from the files in the folder support.
 package cfamily
 
 import (

@@ -224,12 +224,11 @@ func (p *printer) operation(e *ir.Expr, a, b code) code {
 	case e.Op == ir.OpNeg || e.Op == ir.OpNot:
 		return prefixed(e.Op.String(), a)
 	case x.Type == ir.Bool && e.Op != ir.OpEq && e.Op != ir.OpNe: // Go has no order and no bits for those
-		wide := ir.New(e.Op, e.Type, ir.Convert(ir.I64, x), ir.Convert(ir.I64, y))
+		wide := ir.New(e.Op, ir.I64, ir.Convert(ir.I64, x), ir.Convert(ir.I64, y))
 		if e.Op.IsComparison() {
-			return p.operation(wide, convert(ir.I64, ir.Bool, a), convert(ir.I64, ir.Bool, b))
+			wide.Type = ir.Bool
 		}
-		wide.Type = ir.I64
-		return convert(e.Type, ir.I64, p.operation(wide, convert(ir.I64, ir.Bool, a), convert(ir.I64, ir.Bool, b)))
+		return convert(e.Type, wide.Type, p.operation(wide, convert(ir.I64, ir.Bool, a), convert(ir.I64, ir.Bool, b)))
 	case e.Op == ir.OpMin || e.Op == ir.OpMax:
 		return call(word(e.Op.String()), a, b)
 	case !x.Type.IsReal():

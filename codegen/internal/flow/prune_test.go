@@ -1,0 +1,31 @@
+package flow
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/loop"
+)
+
+func TestPruneKeepsOnlyEffects(t *testing.T) {
+	number := func(name string) *ir.Var { return &ir.Var{Name: name, Type: ir.I64} }
+	outer, feeder, total := number("outer"), number("feeder"), number("total")
+	fault := &ir.Expr{Op: ir.OpFault, Type: ir.I64, Fault: &ir.Fault{}, Args: []*ir.Expr{outer.Ref()}}
+	branch := &loop.If{Cond: ir.Truth(true), Then: []loop.Stmt{
+		&loop.Assign{Var: total, Value: ir.Add(total.Ref(), feeder.Ref())},
+		&loop.Assign{Var: total, Value: fault},
+	}}
+	got, read := Prune([]loop.Stmt{
+		&loop.Define{Var: feeder, Value: number("unread").Ref()},
+		&loop.Define{Var: total, Value: ir.Int(0)},
+		branch,
+	})
+	if diff := cmp.Diff([]loop.Stmt{&loop.If{Cond: branch.Cond, Then: []loop.Stmt{&loop.Do{Expr: fault}}}}, got); diff != "" {
+		t.Error(diff)
+	}
+	if len(read) != 1 || !read[outer] || len(branch.Then) != 2 {
+		t.Errorf("read %v, and left %d statements in the original", read, len(branch.Then))
+	}
+}
