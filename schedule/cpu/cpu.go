@@ -41,6 +41,17 @@ type Choices struct {
 	Flush lower.Switch `key:"flush"`
 	// Grain is the least work that is shared among threads, in scalar operations.
 	Grain int `key:"grain"`
+
+	// Contract computes a sum of products as a product of matrices. The choices below are for those.
+	Contract lower.Switch `key:"contract"`
+	// Registers is the rows and the vectors of the tile of sums that stays in registers.
+	Registers []int `key:"registers"`
+	// Block is the rows, columns and terms that share one packing of the right operand.
+	Block []int `key:"block"`
+	// Pack copies the left operand too.
+	Pack lower.Switch `key:"pack"`
+	// Split is the number of parts into which the terms are cut.
+	Split int `key:"split"`
 }
 
 // maxUnroll bounds the vectors in one block, and with that the size of the code.
@@ -56,6 +67,8 @@ func Random(r *rand.Rand) Choices {
 		Depth: pick(0, 1, 2, 3, 4, 5, 8),
 		Tile:  []int{pick(1, 2, 3, 5), pick(1, 2, 4, 7), pick(1, 3, 8, 21, 64)},
 		Band:  pick(0, 1, 2, 3), Grain: pick(0, 1, 1, 1),
+		Contract: lower.Switch(pick(0, 1, 1, 1, 2)), Registers: []int{pick(0, 1, 2, 5), pick(0, 1, 2, 3)},
+		Block: []int{pick(0, 1, 7), pick(0, 1, 20), pick(0, 1, 17)}, Pack: lower.Switch(r.IntN(3)), Split: pick(0, 0, 2, 3),
 	}
 }
 
@@ -76,6 +89,9 @@ func New(hw loop.Hardware, c Choices, plain bool) (lower.Target, error) {
 		return nil, errors.New("schedule: vector takes a width in bytes: 16, 32 or 64, or 1 for scalar code")
 	case c.Vector != 0:
 		t.vectorBytes = min(c.Vector, hw.VectorBytes)
+	}
+	if len(c.Registers) > 2 || along(c.Registers, 0, 2) > maxTileRows || along(c.Registers, 1, 2) > maxTileVectors {
+		return nil, fmt.Errorf("schedule: registers takes at most %d rows by %d vectors, as in 6x4", maxTileRows, maxTileVectors)
 	}
 	vectors := 1
 	for _, n := range c.Unroll {
@@ -117,6 +133,7 @@ func (t *target) record(b *lower.Builder) {
 		}
 	}
 	number("vector", t.Vector)
+	word("contract", t.Contract)
 	word("slide", t.Slide)
 	word("stream", t.Stream)
 	word("pad", t.Pad)

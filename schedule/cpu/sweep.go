@@ -19,8 +19,15 @@ const (
 	busThreads = 6
 )
 
-// Sweep runs one sweep on all threads, each with a slice of the box.
+// Sweep implements [lower.Target].
 func (t *target) Sweep(b *lower.Builder, s *ir.Sweep) {
+	if !t.contract(b, s) {
+		t.sweep(b, s)
+	}
+}
+
+// sweep runs one sweep on all threads, each with a slice of the box.
+func (t *target) sweep(b *lower.Builder, s *ir.Sweep) {
 	if t.shareReductions(b, s) {
 		return
 	}
