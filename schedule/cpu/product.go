@@ -2,7 +2,6 @@ package cpu
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
@@ -167,7 +166,7 @@ func (p *product) size() {
 	if p.Type() == ir.F32 {
 		parts = ir.Max(parts, ir.CeilDiv(k, ir.Int(runTerms*totalRuns)))
 	}
-	p.partials = p.InParts(b, parts, p.lanes)
+	p.partials = p.InParts(b, parts, ir.Int(p.lanes))
 
 	span, room := p.partials.Span, ir.Max(ir.Div(cache(2), ir.Int(2*p.Type().Size())), ir.Int(runTerms))
 	widest := ir.Min(ir.Div(room, ir.Min(span, ir.Int(runTerms))), ir.CeilDiv(n, ir.Max(ir.Div(cuts, p.partials.Parts.Hi), one)))
@@ -206,8 +205,5 @@ func (p *product) report(worker *loop.Func, when *ir.Expr) {
 	b.Choose(loop.Choice{Key: "pack", Word: map[bool]string{true: "on", false: "off"}[p.packs], When: when})
 	b.Choose(loop.Choice{Key: "split", Values: []*ir.Expr{sized(p.partials.Parts.Hi)}, When: when})
 	p.record(b)
-	tile := slices.Repeat([]*ir.Expr{ir.Int(1)}, len(p.Source.Ranges))
-	tile[slices.Index(p.Source.Ranges, p.Rows)], tile[len(tile)-1] = block[0], block[1]
-	hot := &loop.For{Var: p.Terms.Index, Lo: p.Terms.Lo, Hi: p.Terms.Hi, Body: p.hot}
-	b.Describe(loop.Nest{Sweep: p.Source, Func: worker, Hot: []loop.Stmt{hot}, Points: p.rows * p.tileWidth(), Tile: tile})
+	b.Describe(p.Nest(worker, p.hot, p.rows*p.tileWidth(), block[0], block[1]))
 }

@@ -2,7 +2,7 @@
 //
 // A sweep becomes one launch with a thread for every few points (sweep.go), unless threads can share
 // its reductions (reduce.go) or its accumulations (accumulate.go). A loop whose columns are independent
-// becomes one launch (recurrence.go).
+// becomes one launch (recurrence.go). A sum of products is computed in tiles (product.go).
 //
 // Any other loop is blocked in time if it can be. Its body is restated as a step that each cell can
 // compute by itself (restate.go), several steps are chained into a pipeline (pipeline.go), and that is
@@ -55,6 +55,18 @@ type Choices struct {
 	Ahead  int          `key:"ahead"`
 	Stash  lower.Switch `key:"stash"`
 	Double lower.Switch `key:"double"`
+
+	// Contract computes a sum of products as a product of matrices, with its terms cut into Split parts.
+	// The others are as in [profile].
+	Contract  lower.Switch `key:"contract"`
+	Split     int          `key:"split"`
+	Items     []int        `key:"items"`
+	Registers []int        `key:"registers"`
+	Slab      int          `key:"slab"`
+	Width     int          `key:"width"`
+	Fetch     []int        `key:"fetch"`
+	Load      int          `key:"load"`
+	Buffers   int          `key:"buffers"`
 }
 
 // Random returns choices for tests, with tiles small enough for tiny grids to cross them.
@@ -67,6 +79,9 @@ func Random(r *rand.Rand) Choices {
 		Depth: among(1, 2, 2, 2, 3, 4), Stream: either(), Chunk: among(0, 1, 3, 7, 40),
 		Threads: []int{4, among(4, 5, 8), among(4, 7, 8, 8, 32)}, Cells: []int{2, among(1, 2, 3), among(1, 2, 2, 3, 4)},
 		Peel: either(), Unroll: 1 + r.IntN(2), Staged: r.IntN(4), Ahead: among(0, 0, 3), Stash: either(), Double: either(),
+		Contract: lower.Switch(among(0, 1, 1, 1, 2)), Split: among(0, 1, 2, 3), Items: []int{among(1, 3, 4), among(2, 5, 8)},
+		Registers: []int{among(1, 2, 3, 4), among(1, 2, 4, 6)}, Slab: among(1, 3, 4, 8), Width: among(0, 1, 2),
+		Fetch: []int{r.IntN(4), r.IntN(4)}, Load: r.IntN(4), Buffers: r.IntN(3),
 	}
 }
 
@@ -86,6 +101,12 @@ func (c Choices) check(hardware loop.Hardware) error {
 		{"unroll", []int{c.Unroll}, 16},
 		{"staged", []int{c.Staged}, 16},
 		{"ahead", []int{c.Ahead}, 64},
+		{"items", c.Items, hardware.GroupThreads},
+		{"registers", c.Registers, maxRegisters},
+		{"slab", []int{c.Slab}, maxSlab},
+		{"width", []int{c.Width}, vectorBytes / 4},
+		{"fetch", c.Fetch, int(fetchContiguous)},
+		{"buffers", []int{c.Buffers}, 2},
 	} {
 		if slices.ContainsFunc(setting.values, func(n int) bool { return n > setting.most }) {
 			return fmt.Errorf("schedule: %s can be at most %d on this device", setting.key, setting.most)

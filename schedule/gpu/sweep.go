@@ -12,14 +12,20 @@ import (
 // Sweep implements [lower.Target].
 func (t *Target) Sweep(b *lower.Builder, s *ir.Sweep) {
 	b.If(lower.NonEmpty(s.Ranges[:pass.Box(s)]), func(block *lower.Block) {
-		b := b.In(block)
-		switch {
-		case t.privatise(b, s):
-		case t.reduce(b, s):
-		default:
-			t.pointwise(b, s)
+		if b := b.In(block); !t.contract(b, s) {
+			t.sweep(b, s)
 		}
 	})
+}
+
+// sweep lowers a sweep whose box is not empty, point by point.
+func (t *Target) sweep(b *lower.Builder, s *ir.Sweep) {
+	switch {
+	case t.privatise(b, s):
+	case t.reduce(b, s):
+	default:
+		t.pointwise(b, s)
+	}
 }
 
 // pointwise launches a kernel in which each point of the box of s belongs to one thread.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/ir/pass"
 )
 
@@ -174,6 +175,15 @@ func (c *Contraction) Finish(total *ir.Expr) *ir.Sweep {
 	}).Sweep(c.Source)
 }
 
+// Nest describes a product to the model. One run of step adds a term to so many sums, and the operands are
+// shared within tiles of the given size.
+func (c *Contraction) Nest(f *loop.Func, step []loop.Stmt, sums int, rows, columns *ir.Expr) loop.Nest {
+	tile := slices.Repeat([]*ir.Expr{ir.Int(1)}, len(c.Source.Ranges))
+	tile[slices.Index(c.Source.Ranges, c.Rows)], tile[len(tile)-1] = rows, columns
+	hot := &loop.For{Var: c.Terms.Index, Lo: c.Terms.Lo, Hi: c.Terms.Hi, Body: step}
+	return loop.Nest{Sweep: c.Source, Func: f, Hot: []loop.Stmt{hot}, Points: sums, Tile: tile}
+}
+
 // Partials is the field that takes the sums over parts of a contraction's terms.
 type Partials struct {
 	Field *ir.Field
@@ -189,8 +199,8 @@ type Partials struct {
 
 // InParts emits the host's arithmetic for cutting the terms, of which there are some, into about so many
 // parts. All but the last are multiples of unit.
-func (c *Contraction) InParts(b *Builder, parts *ir.Expr, unit int) *Partials {
-	p := &Partials{c: c, Span: b.Setting("span", RoundUp(ir.CeilDiv(c.Terms.Hi, parts), ir.Int(unit)))}
+func (c *Contraction) InParts(b *Builder, parts, unit *ir.Expr) *Partials {
+	p := &Partials{c: c, Span: b.Setting("span", RoundUp(ir.CeilDiv(c.Terms.Hi, parts), unit))}
 	count := b.Setting("parts", ir.CeilDiv(c.Terms.Hi, p.Span))
 	p.Parts = ir.Range{Index: &ir.Var{Name: "part", Type: ir.I64, Role: ir.Index}, Lo: ir.Int(0), Hi: count}
 	p.Used = ir.Any(ir.Truth(!c.Alone), ir.Less(ir.Int(1), count))

@@ -1,0 +1,205 @@
+package gpu
+
+import (
+	"slices"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/schedule/lower"
+)
+
+// The threads of a warp form a patch of this shape, which makes their reads of shared memory overlap most.
+const warpRows, warpColumns = 4, 8
+
+// multiplier emits the kernel of a product.
+//
+// While the threads multiply one slab of terms from shared memory, their loads of the next are under way, and
+// while they multiply one term, so are their reads of the next. The slabs end with the terms, so only the first
+// can be short, and nothing in the main loop tests a bound.
+type multiplier struct {
+	product
+	profile
+	host     *lower.Builder
+	partials *lower.Partials
+
+	thread *ir.Expr
+	// terms is the work-group's part, and start the place of its first slab, which may lie before that.
+	terms    span
+	start    *ir.Expr
+	operands [2]*operand
+	// shared holds the slabs, and current is the offset of the one in use.
+	shared  *ir.Expr
+	current *ir.Var
+	sums    []*ir.Var
+	hot     []loop.Stmt
+}
+
+func (m *multiplier) body() *lower.Block {
+	k := m.host.NewBlock()
+	m.shared = k.Array("slabs", m.Type(), m.buffers*m.bufferCells(), true)
+	m.current = k.Variable("current", i32(0))
+	m.place(k)
+	for range m.registers[0] * m.registers[1] {
+		m.sums = append(m.sums, k.Variable("sum", ir.Number(m.Type(), 0)))
+	}
+	for _, o := range m.operands {
+		o.prepare(k)
+	}
+	k.IfElse(ir.Less(m.start, m.terms.lo), func(k *lower.Block) {
+		m.each(func(o *operand) { o.loadShort(k) })
+	}, func(k *lower.Block) {
+		m.each(func(o *operand) { o.loadSlab(k, m.start) })
+	})
+	m.each(func(o *operand) { o.share(k) })
+	m.wait(k)
+	m.each(func(o *operand) { o.hold(k, o.read(k, m.start, i32(0))) })
+	k.For("slab", m.start, m.terms.hi, ir.Int(m.slab), m.turn).Unroll = 1
+	m.finish(k)
+	return k
+}
+
+func (m *multiplier) each(do func(*operand)) {
+	for _, o := range m.operands {
+		do(o)
+	}
+}
+
+// wait emits a barrier, if the threads share anything.
+func (m *multiplier) wait(k *lower.Block) {
+	if m.bufferCells() > 0 {
+		barrier(k)
+	}
+}
+
+// place finds the work-group's tile and terms, and the thread's place in the tile.
+func (m *multiplier) place(k *lower.Block) {
+	tiles := m.tiles(m.profile)
+	for i, n := range tiles {
+		tiles[i] = m.host.Let("tiles", n)
+	}
+	at := k.Values(digits(ir.U32, wide(groupID(0)), tiles)...)
+	for i, r := range m.Batch {
+		define(k, m.Batch[i:i+1], []*ir.Expr{nth(r, at[i])})
+	}
+	part := m.partials.Parts
+	define(k, []ir.Range{part}, []*ir.Expr{wide(groupID(1))})
+	m.terms.lo = k.Let("first", ir.Mul(part.Index.Ref(), m.partials.Span))
+	m.terms.hi = k.Let("end", ir.Min(ir.Add(m.terms.lo, m.partials.Span), m.Terms.Hi))
+	m.start = k.Let("start", ir.Sub(m.terms.hi, lower.RoundUp(ir.Sub(m.terms.hi, m.terms.lo), ir.Int(m.slab))))
+
+	m.thread = k.Let("thread", wide(threadID()))
+	item := digits(ir.U32, m.thread, []*ir.Expr{ir.Int(m.items[0]), ir.Int(m.items[1])})
+	if m.items[0]%warpRows == 0 && m.items[1]%warpColumns == 0 {
+		d := digits(ir.U32, m.thread, []*ir.Expr{ir.Int(m.items[0] / warpRows), ir.Int(m.items[1] / warpColumns), ir.Int(warpRows), ir.Int(warpColumns)})
+		item = []*ir.Expr{ir.Add(ir.Mul(d[0], ir.Int(warpRows)), d[2]), ir.Add(ir.Mul(d[1], ir.Int(warpColumns)), d[3])}
+	}
+	for side, r := range []ir.Range{m.Rows, m.Columns} {
+		m.operands[side] = &operand{
+			multiplier: m, side: side, along: r, value: []*ir.Expr{m.Left, m.Right}[side], run: m.runOf(m.registers[side]),
+			corner: k.Let(r.Index.Name+"_tile", ir.Add(r.Lo, ir.Mul(at[len(m.Batch)+side], ir.Int(m.extent(side))))),
+			item:   k.Let(r.Index.Name+"_item", item[side]),
+		}
+	}
+}
+
+// turn multiplies the slab that starts at a term, and brings in the next.
+func (m *multiplier) turn(k *lower.Block, slab *ir.Expr) {
+	next := k.Let("next", ir.Plus(slab, m.slab))
+	more := k.Let("more", ir.Less(next, m.terms.hi))
+	k.If(more, func(k *lower.Block) { m.each(func(o *operand) { o.loadSlab(k, next) }) })
+	inner := k.For("term", i32(1), i32(m.slab), nil, func(k *lower.Block, term *ir.Expr) { m.step(k, slab, term) })
+	inner.Unroll, m.hot = m.slab, inner.Body
+	if m.buffers == 1 {
+		m.wait(k)
+	} else {
+		k.Assign(m.current, ir.Sub(i32(m.bufferCells()), m.current.Ref()))
+	}
+	m.each(func(o *operand) { o.share(k) })
+	m.wait(k)
+	m.step(k, next, i32(0))
+}
+
+// step multiplies the term that the thread holds, and takes the given one of a slab in its place.
+func (m *multiplier) step(k *lower.Block, slab, term *ir.Expr) {
+	left, right := m.operands[0], m.operands[1]
+	lefts, rights := left.read(k, slab, term), right.read(k, slab, term)
+	for i, a := range left.held {
+		for j := range right.held {
+			if i%2 == 1 { // to and fro, so that each product has a register in common with the one before
+				j = len(right.held) - 1 - j
+			}
+			sum := m.sums[i*len(right.held)+j]
+			k.Assign(sum, ir.Add(sum.Ref(), ir.Mul(a.Ref(), right.held[j].Ref())))
+		}
+	}
+	left.hold(k, lefts)
+	right.hold(k, rights)
+}
+
+// finish does what the sweep does with the thread's sums, or sets them aside if they are those of one part.
+func (m *multiplier) finish(k *lower.Block) {
+	sums := k.Array("sums", m.Type(), len(m.sums), false)
+	for i, sum := range m.sums {
+		k.Store(sums, ir.Int(i), sum.Ref())
+	}
+	rows, columns := m.operands[0], m.operands[1]
+	each := func(sweep func(total *ir.Expr) *ir.Sweep) func(*lower.Block) {
+		return func(k *lower.Block) {
+			k.For("row", ir.Int(0), ir.Int(m.registers[0]), nil, func(k *lower.Block, row *ir.Expr) {
+				run, lane := ir.Div(row, ir.Int(rows.run)), ir.Mod(row, ir.Int(rows.run))
+				define(k, []ir.Range{m.Rows}, []*ir.Expr{ir.Add(rows.indexAt(rows.placeOf(run)), lane)})
+				k.If(atMost(ir.Add(rows.corner, rows.placeOf(run)), m.Rows.Index.Ref()), func(k *lower.Block) {
+					runs := m.registers[1] / columns.run
+					k.For("run", ir.Int(0), ir.Int(runs), nil, func(k *lower.Block, run *ir.Expr) {
+						totals := make([]*ir.Expr, columns.run)
+						for i := range totals {
+							totals[i] = k.Let("total", loop.At(sums, ir.Plus(ir.Add(ir.Mul(row, ir.Int(m.registers[1])), ir.Mul(run, ir.Int(columns.run))), i)))
+						}
+						m.storeRun(k, sweep, columns.placeOf(run), totals)
+					}).Unroll = runs
+				})
+			}).Unroll = m.registers[0]
+		}
+	}
+	k.IfElse(m.partials.Used, each(m.partials.Keep), each(m.Finish))
+}
+
+// storeRun emits the points of sweep for the run of columns at a place in the tile: with one access if it can.
+func (m *multiplier) storeRun(k *lower.Block, sweep func(total *ir.Expr) *ir.Sweep, place *ir.Expr, totals []*ir.Expr) {
+	columns := m.operands[1]
+	own, first := k.Let("own", ir.Add(columns.corner, place)), k.Let("moved", columns.indexAt(place))
+	at := func(lane, total *ir.Expr) *ir.Sweep {
+		return ir.Substitute(map[*ir.Var]*ir.Expr{m.Columns.Index: ir.Add(first, lane)}).Sweep(sweep(total))
+	}
+	s, whole := sweep(totals[0]), ir.Truth(false)
+	st := at(ir.Int(0), totals[0]).Stores[0]
+	pointer, offset := m.host.Pointer(st.Field).Ref(), lower.Offset(st.Field, st.Subs)
+	if len(s.Stores) == 1 && len(s.Values) == 0 && runsAlong(st.Field, s.Stores[0].Subs, m.Columns.Index, len(totals)) {
+		whole = ir.All(ir.Compare(ir.OpEq, own, first), isAligned(pointer, offset, len(totals)))
+	}
+	k.IfElse(whole, func(k *lower.Block) {
+		values := slices.Clone(totals)
+		for i, total := range totals {
+			values[i] = at(ir.Int(i), total).Stores[0].Value
+		}
+		k.Store(pointer, offset, pack(values))
+	}, func(k *lower.Block) {
+		k.For("lane", ir.Sub(own, first), ir.Int(len(totals)), nil, func(k *lower.Block, lane *ir.Expr) {
+			k.Point(at(lane, k.Let("total", lower.Pick(lane, totals))), writer(m.host))
+		}).Unroll = 1
+	})
+}
+
+// runsAlong reports whether the cells of f at subs, for so many values of index, could be one vector.
+func runsAlong(f *ir.Field, subs []*ir.Expr, index *ir.Var, lanes int) bool {
+	last := len(subs) - 1
+	if lanes < 2 || last < 0 || f.Elem.Size() < 4 || f.Elem.Size()*lanes > vectorBytes {
+		return false
+	}
+	coef, _, ok := ir.LinearOf(subs[last]).Split(index)
+	return ok && coef == 1 && !slices.ContainsFunc(subs[:last], func(sub *ir.Expr) bool { return ir.Uses(sub, index) })
+}
+
+func isAligned(pointer, offset *ir.Expr, lanes int) *ir.Expr {
+	return ir.Compare(ir.OpEq, misalignment(loop.Address(pointer, offset), lanes), ir.Int(0))
+}

@@ -1,0 +1,240 @@
+package gpu
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/schedule/lower"
+)
+
+// fetch is how the threads of a product get the values of an operand.
+type fetch int
+
+const (
+	// fetchLocal has the work-group copy them to shared memory.
+	fetchLocal fetch = 1 + iota
+	// fetchStrided has each thread read its own from memory, and neighbouring threads take neighbouring runs.
+	fetchStrided
+	// fetchContiguous does too, but all the runs of a thread are adjacent.
+	fetchContiguous
+)
+
+const (
+	// maxRegisters and maxSlab bound the size of a product's code.
+	maxRegisters, maxSlab = 16, 128
+	// fewestSide is the fewest rows, columns and terms that are worth tiles, and fewestProducts likewise.
+	fewestSide, fewestProducts = 8, 1 << 18
+	// partTerms is the fewest terms that are worth a part of their own.
+	partTerms = 128
+	// chainTerms is how many F32 terms a register may always add up. Where the result is large, the parts
+	// of longer sums would outgrow the operands, so it may also take chainPerSide for each row or column.
+	chainTerms, chainPerSide = 512, 4
+	// spareRegisters is what a thread needs besides its sums.
+	spareRegisters = 64
+)
+
+// profile is the shape of a product's kernel. Pairs are for the rows and for the columns.
+type profile struct {
+	// A work-group has items threads, each with registers sums, and takes slab terms at a time.
+	items, registers [2]int
+	slab             int
+	// width is the most cells in one access.
+	width int
+	fetch [2]fetch
+	// load, if set, is how many threads lie along memory when they copy a slab. buffers is 1 or 2.
+	load, buffers int
+}
+
+// The model's profiles, for results that are large, small, and only a few columns wide.
+var (
+	largeProfile  = profile{items: [2]int{16, 16}, registers: [2]int{8, 8}, slab: 8}
+	smallProfile  = profile{items: [2]int{8, 16}, registers: [2]int{8, 4}, slab: 16}
+	narrowProfile = profile{items: [2]int{32, 4}, registers: [2]int{4, 4}, slab: 16}
+)
+
+func (p profile) threads() int { return p.items[0] * p.items[1] }
+
+// extent is the number of rows or of columns in a work-group's tile.
+func (p profile) extent(side int) int { return p.items[side] * p.registers[side] }
+
+// pitch is the distance between an operand's terms in shared memory. The padding spreads them over the banks.
+func (p profile) pitch(side int) int {
+	if p.fetch[side] != fetchLocal {
+		return 0
+	}
+	return roundUp(p.extent(side), p.width) + p.width
+}
+
+// bufferCells is the shared memory that one slab of both operands takes.
+func (p profile) bufferCells() int { return p.slab * (p.pitch(0) + p.pitch(1)) }
+
+// runOf is the longest vector, of at most width cells, that divides n.
+func (p profile) runOf(n int) int { return min(p.width, n&-n) }
+
+// product lowers a contraction. A work-group takes a tile of the result and a part of the terms.
+type product struct {
+	*Target
+	*lower.Contraction
+}
+
+// contract lowers s if it is a contraction, and reports whether it is. Small ones stay ordinary sweeps.
+func (t *Target) contract(b *lower.Builder, s *ir.Sweep) bool {
+	if t.choices.Contract == lower.Off || t.plain && t.choices.Contract == lower.Auto {
+		return false
+	}
+	c := lower.FindContraction(s)
+	if c == nil {
+		return false
+	}
+	p := product{t, c}
+	pays := p.pays()
+	if pays.Is(0) {
+		return false
+	}
+	b.Note(s.Pos, "this sum is a product of matrices, computed in tiles unless it is small")
+	b.IfElse(pays, func(block *lower.Block) { p.lower(b.In(block), pays) }, func(block *lower.Block) { t.sweep(b.In(block), s) })
+	return true
+}
+
+// pays is the condition under which the product is large enough for tiles. Their runs must fit in any case.
+func (p product) pays() *ir.Expr {
+	m, n, k := p.Rows.Count(), p.Columns.Count(), p.Terms.Hi
+	if p.choices.Contract == lower.On {
+		return ir.All(atMost(ir.Int(p.adapt(largeProfile).width), ir.Min(m, n)), ir.Less(ir.Int(0), k))
+	}
+	side, enough := ir.Int(smallProfile.extent(0)), ir.Int(fewestProducts)
+	return ir.All(atMost(ir.Int(fewestSide), ir.Min(m, n, k)),
+		atMost(ir.Mul(side, ir.Int(fewestSide)), ir.Mul(ir.Min(m, side), ir.Min(n, side))),
+		atMost(enough, ir.Mul(ir.Min(lower.Volume(p.Source.Ranges), enough), ir.Min(k, enough))))
+}
+
+// adapt returns one of the model's profiles with the schedule's choices, cut down to what the device has.
+func (p product) adapt(f profile) profile {
+	c, size := p.choices, p.Type().Size()
+	for side := range 2 {
+		f.items[side], f.registers[side] = cmp.Or(pairAt(c.Items, side), f.items[side]), cmp.Or(pairAt(c.Registers, side), f.registers[side])
+		f.fetch[side] = cmp.Or(fetch(pairAt(c.Fetch, side)), fetchLocal)
+	}
+	f.slab, f.load, f.buffers = cmp.Or(c.Slab, f.slab), c.Load, cmp.Or(c.Buffers, 2)
+	f.width = min(cmp.Or(c.Width&-c.Width, vectorBytes), vectorBytes/size)
+	longer := func() *int { return &f.items[int(ir.Truth(f.items[1] > f.items[0]).Value.Int)] }
+	for f.threads() > p.hardware.GroupThreads {
+		*longer() /= 2
+	}
+	for f.buffers*f.bufferCells()*size > p.hardware.SharedBytes {
+		if f.slab > 1 {
+			f.slab /= 2
+		} else {
+			*longer() /= 2
+		}
+	}
+	return f
+}
+
+// pairAt returns the number for the rows or the columns from a list that is aligned with the columns.
+func pairAt(list []int, side int) int {
+	if i := side + len(list) - 2; i >= 0 {
+		return list[i]
+	}
+	return 0
+}
+
+// tiles lists how many tiles lie along the batch's ranges, the rows and the columns.
+func (p product) tiles(f profile) []*ir.Expr {
+	return append(counts(p.Batch), ir.CeilDiv(p.Rows.Count(), ir.Int(f.extent(0))), ir.CeilDiv(p.Columns.Count(), ir.Int(f.extent(1))))
+}
+
+func (p product) groups(f profile) *ir.Expr { return ir.Mul(ir.Int(1), p.tiles(f)...) }
+
+// resident is how many work-groups a compute unit has registers for, or 0 if that is unknown.
+func (p product) resident(f profile) int {
+	registers := f.registers[0]*f.registers[1]*wordsOf(p.Type()) + spareRegisters
+	return cmp.Or(p.choices.Resident, min(p.hardware.Registers/(registers*f.threads()), unitThreads/f.threads(), 8))
+}
+
+// parts is the number of parts into which the terms are cut: enough to fill the device, and to keep F32 sums accurate.
+func (p product) parts(f profile) *ir.Expr {
+	k, places := p.Terms.Hi, ir.Int(p.hardware.ComputeUnits*max(p.resident(f), 1))
+	parts := between(ir.Div(places, p.groups(f)), ir.Int(1), ir.Div(k, ir.Int(partTerms)))
+	if p.choices.Split > 0 {
+		parts = ir.Int(p.choices.Split)
+	}
+	if p.Type() == ir.F32 {
+		chain := ir.Max(ir.Mul(ir.Int(chainPerSide), ir.Min(p.Rows.Count(), p.Columns.Count())), ir.Int(chainTerms))
+		parts = ir.Max(parts, ir.CeilDiv(k, chain))
+	}
+	return capped(1, parts)
+}
+
+// candidates returns the distinct profiles, and the number of the one that suits the sizes.
+func (p product) candidates() (profiles []profile, which *ir.Expr) {
+	number := func(f profile) *ir.Expr {
+		if f = p.adapt(f); !slices.Contains(profiles, f) {
+			profiles = append(profiles, f)
+		}
+		return ir.Int(slices.Index(profiles, f))
+	}
+	large, small, narrow := number(largeProfile), number(smallProfile), number(narrowProfile)
+	if len(profiles) == 1 {
+		return profiles, large
+	}
+	m, n := p.Rows.Count(), p.Columns.Count()
+	fills := ir.All(atMost(ir.Int(largeProfile.extent(0)), ir.Min(m, n)), atMost(ir.Int(p.hardware.ComputeUnits), p.groups(profiles[0])))
+	return profiles, ir.Select(fills, large, ir.Select(atMost(n, ir.Int(2*narrowProfile.extent(1))), narrow, small))
+}
+
+func (p product) lower(b *lower.Builder, when *ir.Expr) {
+	profiles, which := p.candidates()
+	which = b.Setting("profile", which)
+	chosen := func(value func(profile) *ir.Expr) *ir.Expr {
+		values := make([]*ir.Expr, len(profiles))
+		for i, f := range profiles {
+			values[i] = value(f)
+		}
+		return lower.Pick(which, values)
+	}
+	partials := p.InParts(b, b.Setting("wanted", chosen(p.parts)), chosen(func(f profile) *ir.Expr { return ir.Int(f.slab) }))
+	b.Emit(&loop.Alloc{Var: b.Pointer(partials.Field), Extents: b.Values(partials.Extents()...)})
+	for i, f := range profiles {
+		b.If(ir.Compare(ir.OpEq, which, ir.Int(i)), func(block *lower.Block) { p.launch(b.In(block), f, partials) })
+	}
+	b.If(partials.Used, func(block *lower.Block) {
+		joiner := *p.Target
+		joiner.choices.Parts = 1
+		joiner.Sweep(b.In(block), partials.Join())
+	})
+	b.Emit(&loop.Release{})
+
+	report := func(key string, count int, value func(f profile, side int) int) {
+		choice := loop.Choice{Key: key, When: when}
+		for side := range count {
+			choice.Values = append(choice.Values, chosen(func(f profile) *ir.Expr { return ir.Int(value(f, side)) }))
+		}
+		b.Choose(choice)
+	}
+	if p.choices.Contract == lower.On {
+		b.Choose(loop.Choice{Key: "contract", Word: lower.On.String()})
+	}
+	report("items", 2, func(f profile, side int) int { return f.items[side] })
+	report("registers", 2, func(f profile, side int) int { return f.registers[side] })
+	report("slab", 1, func(f profile, _ int) int { return f.slab })
+	report("width", 1, func(f profile, _ int) int { return f.width })
+	report("fetch", 2, func(f profile, side int) int { return int(f.fetch[side]) })
+	report("buffers", 1, func(f profile, _ int) int { return f.buffers })
+	if p.choices.Load > 0 {
+		report("load", 1, func(f profile, _ int) int { return f.load })
+	}
+	b.Choose(loop.Choice{Key: "split", Values: []*ir.Expr{ir.Select(when, partials.Parts.Hi, ir.Int(1))}, When: when})
+}
+
+func (p product) launch(b *lower.Builder, f profile, partials *lower.Partials) {
+	m := &multiplier{product: p, profile: f, host: b, partials: partials}
+	doc := fmt.Sprintf("The product at line %d, in tiles of %d by %d.", p.Source.Pos.Line, f.extent(0), f.extent(1))
+	fn := kernel(b, nameOf("product", p.Source), doc, m.body(), f.threads())
+	fn.Resident = p.resident(f)
+	b.Launch(fn, [3]*ir.Expr{p.groups(f), partials.Parts.Hi}, nil)
+	b.Describe(p.Nest(fn, m.hot, f.registers[0]*f.registers[1], ir.Int(f.extent(0)), ir.Int(f.extent(1))))
+}
