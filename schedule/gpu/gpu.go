@@ -67,6 +67,7 @@ type Choices struct {
 	Fetch     []int        `key:"fetch"`
 	Load      int          `key:"load"`
 	Buffers   int          `key:"buffers"`
+	Direct    lower.Switch `key:"direct"`
 }
 
 // Random returns choices for tests, with tiles small enough for tiny grids to cross them.
@@ -81,7 +82,7 @@ func Random(r *rand.Rand) Choices {
 		Peel: either(), Unroll: 1 + r.IntN(2), Staged: r.IntN(4), Ahead: among(0, 0, 3), Stash: either(), Double: either(),
 		Contract: lower.Switch(among(0, 1, 1, 1, 2)), Split: among(0, 1, 2, 3), Items: []int{among(1, 3, 4), among(2, 5, 8)},
 		Registers: []int{among(1, 2, 3, 4), among(1, 2, 4, 6)}, Slab: among(1, 3, 4, 8), Width: among(0, 1, 2),
-		Fetch: []int{r.IntN(4), r.IntN(4)}, Load: r.IntN(4), Buffers: r.IntN(3),
+		Fetch: []int{r.IntN(4), r.IntN(4)}, Load: r.IntN(4), Buffers: r.IntN(5), Direct: either(),
 	}
 }
 
@@ -106,7 +107,7 @@ func (c Choices) check(hardware loop.Hardware) error {
 		{"slab", []int{c.Slab}, maxSlab},
 		{"width", []int{c.Width}, vectorBytes / 4},
 		{"fetch", c.Fetch, int(fetchContiguous)},
-		{"buffers", []int{c.Buffers}, 2},
+		{"buffers", []int{c.Buffers}, 8},
 	} {
 		if slices.ContainsFunc(setting.values, func(n int) bool { return n > setting.most }) {
 			return fmt.Errorf("schedule: %s can be at most %d on this device", setting.key, setting.most)

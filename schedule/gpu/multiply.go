@@ -27,17 +27,17 @@ type multiplier struct {
 	terms    span
 	start    *ir.Expr
 	operands [2]*operand
-	// shared holds the slabs, and current is the offset of the one in use.
-	shared  *ir.Expr
-	current *ir.Var
-	sums    []*ir.Var
-	hot     []loop.Stmt
+	// shared holds the buffers. current is the offset of the one in use, and spare of the one used before.
+	shared         *ir.Expr
+	current, spare *ir.Var
+	sums           []*ir.Var
+	hot            []loop.Stmt
 }
 
 func (m *multiplier) body() *lower.Block {
 	k := m.host.NewBlock()
 	m.shared = k.Array("slabs", m.Type(), m.buffers*m.bufferCells(), true)
-	m.current = k.Variable("current", i32(0))
+	m.current, m.spare = k.Variable("current", i32(0)), k.Variable("spare", i32((m.buffers-1)*m.bufferCells()))
 	m.place(k)
 	for range m.registers[0] * m.registers[1] {
 		m.sums = append(m.sums, k.Variable("sum", ir.Number(m.Type(), 0)))
@@ -45,17 +45,55 @@ func (m *multiplier) body() *lower.Block {
 	for _, o := range m.operands {
 		o.prepare(k)
 	}
-	k.IfElse(ir.Less(m.start, m.terms.lo), func(k *lower.Block) {
-		m.each(func(o *operand) { o.loadShort(k) })
-	}, func(k *lower.Block) {
-		m.each(func(o *operand) { o.loadSlab(k, m.start) })
-	})
-	m.each(func(o *operand) { o.share(k) })
-	m.wait(k)
+	m.prime(k)
 	m.each(func(o *operand) { o.hold(k, o.read(k, m.start, i32(0))) })
 	k.For("slab", m.start, m.terms.hi, ir.Int(m.slab), m.turn).Unroll = 1
 	m.finish(k)
 	return k
+}
+
+// prime brings in the first slab, and starts to copy those that the main loop expects to be under way.
+func (m *multiplier) prime(k *lower.Block) {
+	k.IfElse(ir.Less(m.start, m.terms.lo), func(k *lower.Block) {
+		m.each(func(o *operand) { o.loadShort(k); o.share(k); o.advance(k) })
+	}, func(k *lower.Block) {
+		if m.request(k, m.start, i32(0)); !m.direct {
+			m.each(func(o *operand) { o.share(k) })
+		}
+	})
+	for i := 1; i < m.ahead(); i++ {
+		m.awaitCopies(k)
+		m.requestAny(k, ir.Plus(m.start, i*m.slab), i32(i*m.bufferCells()))
+	}
+	m.awaitCopies(k)
+	m.wait(k)
+}
+
+// ahead is how many slabs are under way while one is multiplied.
+func (m *multiplier) ahead() int { return max(m.buffers-1, 1) }
+
+// request starts to bring in the next slab, which starts at a term: into a buffer, or else into registers.
+func (m *multiplier) request(k *lower.Block, slab, buffer *ir.Expr) {
+	for _, o := range m.operands {
+		if m.direct {
+			o.copySlab(k, buffer)
+		} else {
+			o.loadSlab(k, slab)
+		}
+		o.advance(k)
+	}
+}
+
+// requestAny is request for a slab that may lie past the end.
+func (m *multiplier) requestAny(k *lower.Block, slab, buffer *ir.Expr) {
+	k.If(ir.Less(slab, m.terms.hi), func(k *lower.Block) { m.request(k, slab, buffer) })
+}
+
+// awaitCopies waits for the oldest slab, once as many are under way as should be.
+func (m *multiplier) awaitCopies(k *lower.Block) {
+	if m.direct {
+		k.Do(loop.Intrinsic(loop.AwaitCopies, ir.Void, 0, i32(m.ahead()-1)))
+	}
 }
 
 func (m *multiplier) each(do func(*operand)) {
@@ -104,19 +142,21 @@ func (m *multiplier) place(k *lower.Block) {
 
 // turn multiplies the slab that starts at a term, and brings in the next.
 func (m *multiplier) turn(k *lower.Block, slab *ir.Expr) {
-	next := k.Let("next", ir.Plus(slab, m.slab))
-	more := k.Let("more", ir.Less(next, m.terms.hi))
-	k.If(more, func(k *lower.Block) { m.each(func(o *operand) { o.loadSlab(k, next) }) })
+	m.requestAny(k, ir.Plus(slab, m.ahead()*m.slab), m.spare.Ref())
 	inner := k.For("term", i32(1), i32(m.slab), nil, func(k *lower.Block, term *ir.Expr) { m.step(k, slab, term) })
 	inner.Unroll, m.hot = m.slab, inner.Body
 	if m.buffers == 1 {
 		m.wait(k)
 	} else {
-		k.Assign(m.current, ir.Sub(i32(m.bufferCells()), m.current.Ref()))
+		next := ir.Plus(m.current.Ref(), m.bufferCells())
+		k.Assign(m.spare, m.current.Ref())
+		k.Assign(m.current, ir.Select(ir.Less(next, i32(m.buffers*m.bufferCells())), next, i32(0)))
 	}
-	m.each(func(o *operand) { o.share(k) })
+	if m.awaitCopies(k); !m.direct {
+		m.each(func(o *operand) { o.share(k) })
+	}
 	m.wait(k)
-	m.step(k, next, i32(0))
+	m.step(k, ir.Plus(slab, m.slab), i32(0))
 }
 
 // step multiplies the term that the thread holds, and takes the given one of a slab in its place.
@@ -175,7 +215,7 @@ func (m *multiplier) storeRun(k *lower.Block, sweep func(total *ir.Expr) *ir.Swe
 	st := at(ir.Int(0), totals[0]).Stores[0]
 	pointer, offset := m.host.Pointer(st.Field).Ref(), lower.Offset(st.Field, st.Subs)
 	if len(s.Stores) == 1 && len(s.Values) == 0 && runsAlong(st.Field, s.Stores[0].Subs, m.Columns.Index, len(totals)) {
-		whole = ir.All(ir.Compare(ir.OpEq, own, first), isAligned(pointer, offset, len(totals)))
+		whole = ir.All(ir.Compare(ir.OpEq, own, first), isAligned(loop.Address(pointer, offset), len(totals)))
 	}
 	k.IfElse(whole, func(k *lower.Block) {
 		values := slices.Clone(totals)
@@ -200,6 +240,6 @@ func runsAlong(f *ir.Field, subs []*ir.Expr, index *ir.Var, lanes int) bool {
 	return ok && coef == 1 && !slices.ContainsFunc(subs[:last], func(sub *ir.Expr) bool { return ir.Uses(sub, index) })
 }
 
-func isAligned(pointer, offset *ir.Expr, lanes int) *ir.Expr {
-	return ir.Compare(ir.OpEq, misalignment(loop.Address(pointer, offset), lanes), ir.Int(0))
+func isAligned(pointer *ir.Expr, lanes int) *ir.Expr {
+	return ir.Compare(ir.OpEq, misalignment(pointer, lanes), ir.Int(0))
 }

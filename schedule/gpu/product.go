@@ -44,15 +44,19 @@ type profile struct {
 	// width is the most cells in one access.
 	width int
 	fetch [2]fetch
-	// load, if set, is how many threads lie along memory when they copy a slab. buffers is 1 or 2.
-	load, buffers int
+	// load, if set, is how many threads lie along memory when they copy a slab.
+	load int
+	// buffers is the number of slabs in shared memory. More than two need direct copies, which pass
+	// through no register.
+	buffers int
+	direct  bool
 }
 
 // The model's profiles, for results that are large, small, and only a few columns wide.
 var (
-	largeProfile  = profile{items: [2]int{16, 16}, registers: [2]int{8, 8}, slab: 8}
-	smallProfile  = profile{items: [2]int{8, 16}, registers: [2]int{8, 4}, slab: 16}
-	narrowProfile = profile{items: [2]int{32, 4}, registers: [2]int{4, 4}, slab: 16}
+	largeProfile  = profile{items: [2]int{16, 16}, registers: [2]int{8, 8}, slab: 16, buffers: 2}
+	smallProfile  = profile{items: [2]int{8, 16}, registers: [2]int{8, 4}, slab: 16, buffers: 3}
+	narrowProfile = profile{items: [2]int{32, 4}, registers: [2]int{4, 4}, slab: 16, buffers: 3}
 )
 
 func (p profile) threads() int { return p.items[0] * p.items[1] }
@@ -118,8 +122,13 @@ func (p product) adapt(f profile) profile {
 		f.items[side], f.registers[side] = cmp.Or(pairAt(c.Items, side), f.items[side]), cmp.Or(pairAt(c.Registers, side), f.registers[side])
 		f.fetch[side] = cmp.Or(fetch(pairAt(c.Fetch, side)), fetchLocal)
 	}
-	f.slab, f.load, f.buffers = cmp.Or(c.Slab, f.slab), c.Load, cmp.Or(c.Buffers, 2)
+	f.slab, f.load, f.buffers = cmp.Or(c.Slab, f.slab), c.Load, cmp.Or(c.Buffers, f.buffers)
 	f.width = min(cmp.Or(c.Width&-c.Width, vectorBytes), vectorBytes/size)
+	copies := p.hardware.Capability >= asyncCapability && c.Direct != lower.Off || c.Direct == lower.On
+	f.direct = copies && f.buffers > 1 && f.fetch == [2]fetch{fetchLocal, fetchLocal} && p.isCopy(p.Left, p.Rows) && p.isCopy(p.Right, p.Columns)
+	if !f.direct {
+		f.buffers = min(f.buffers, 2)
+	}
 	longer := func() *int { return &f.items[int(ir.Truth(f.items[1] > f.items[0]).Value.Int)] }
 	for f.threads() > p.hardware.GroupThreads {
 		*longer() /= 2
@@ -132,6 +141,12 @@ func (p product) adapt(f profile) profile {
 		}
 	}
 	return f
+}
+
+// isCopy reports whether an operand, which varies along a range, is just a matrix in memory.
+func (p product) isCopy(e *ir.Expr, along ir.Range) bool {
+	const pair = 2
+	return follows(e, p.Terms.Index) && (runsAlong(e.Field, e.Args, along.Index, pair) || runsAlong(e.Field, e.Args, p.Terms.Index, pair))
 }
 
 // pairAt returns the number for the rows or the columns from a list that is aligned with the columns.
@@ -217,6 +232,9 @@ func (p product) lower(b *lower.Builder, when *ir.Expr) {
 	}
 	if p.choices.Contract == lower.On {
 		b.Choose(loop.Choice{Key: "contract", Word: lower.On.String()})
+	}
+	if p.choices.Direct != lower.Auto {
+		b.Choose(loop.Choice{Key: "direct", Word: p.choices.Direct.String(), When: when})
 	}
 	report("items", 2, func(f profile, side int) int { return f.items[side] })
 	report("registers", 2, func(f profile, side int) int { return f.registers[side] })
