@@ -184,7 +184,7 @@ func (p *product) size() {
 // dial returns a choice that needs no code of its own, or the model's value if it is open.
 func (p *product) dial(name string, choice int, model *ir.Expr) *ir.Expr {
 	if choice > 0 {
-		return ir.Int(choice)
+		return p.host.Dial(name, choice)
 	}
 	return model
 }

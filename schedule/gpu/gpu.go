@@ -68,6 +68,8 @@ type Choices struct {
 	Load      int          `key:"load"`
 	Buffers   int          `key:"buffers"`
 	Direct    lower.Switch `key:"direct"`
+	// Resident is how many of its work-groups a compute unit should hold.
+	Resident int `key:"resident"`
 }
 
 // Random returns choices for tests, with tiles small enough for tiny grids to cross them.
@@ -107,6 +109,7 @@ func (c Choices) check(hardware loop.Hardware) error {
 		{"slab", []int{c.Slab}, maxSlab},
 		{"width", []int{c.Width}, vectorBytes / 4},
 		{"fetch", c.Fetch, int(fetchContiguous)},
+		{"resident", []int{c.Resident}, 16},
 		{"buffers", []int{c.Buffers}, 8},
 	} {
 		if slices.ContainsFunc(setting.values, func(n int) bool { return n > setting.most }) {

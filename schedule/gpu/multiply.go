@@ -45,9 +45,16 @@ func (m *multiplier) body() *lower.Block {
 	for _, o := range m.operands {
 		o.prepare(k)
 	}
-	m.prime(k)
-	m.each(func(o *operand) { o.hold(k, o.read(k, m.start, i32(0))) })
-	k.For("slab", m.start, m.terms.hi, ir.Int(m.slab), m.turn).Unroll = 1
+	if m.shares() {
+		m.prime(k)
+		m.each(func(o *operand) { o.hold(k, o.read(k, m.start, i32(0))) })
+		k.For("slab", m.start, m.terms.hi, ir.Int(m.slab), m.turn).Unroll = 1
+	} else {
+		m.hot = k.For("term", m.terms.lo, m.terms.hi, nil, func(k *lower.Block, term *ir.Expr) {
+			m.each(func(o *operand) { o.hold(k, o.read(k, term, i32(0))) })
+			m.multiply(k)
+		}).Body
+	}
 	m.finish(k)
 	return k
 }
@@ -66,7 +73,7 @@ func (m *multiplier) prime(k *lower.Block) {
 		m.requestAny(k, ir.Plus(m.start, i*m.slab), i32(i*m.bufferCells()))
 	}
 	m.awaitCopies(k)
-	m.wait(k)
+	barrier(k)
 }
 
 // ahead is how many slabs are under way while one is multiplied.
@@ -102,13 +109,6 @@ func (m *multiplier) each(do func(*operand)) {
 	}
 }
 
-// wait emits a barrier, if the threads share anything.
-func (m *multiplier) wait(k *lower.Block) {
-	if m.bufferCells() > 0 {
-		barrier(k)
-	}
-}
-
 // place finds the work-group's tile and terms, and the thread's place in the tile.
 func (m *multiplier) place(k *lower.Block) {
 	tiles := m.tiles(m.profile)
@@ -133,7 +133,7 @@ func (m *multiplier) place(k *lower.Block) {
 	}
 	for side, r := range []ir.Range{m.Rows, m.Columns} {
 		m.operands[side] = &operand{
-			multiplier: m, side: side, along: r, value: []*ir.Expr{m.Left, m.Right}[side], run: m.runOf(m.registers[side]),
+			multiplier: m, side: side, along: r, value: []*ir.Expr{m.Left, m.Right}[side], run: m.runAlong(side),
 			corner: k.Let(r.Index.Name+"_tile", ir.Add(r.Lo, ir.Mul(at[len(m.Batch)+side], ir.Int(m.extent(side))))),
 			item:   k.Let(r.Index.Name+"_item", item[side]),
 		}
@@ -146,7 +146,7 @@ func (m *multiplier) turn(k *lower.Block, slab *ir.Expr) {
 	inner := k.For("term", i32(1), i32(m.slab), nil, func(k *lower.Block, term *ir.Expr) { m.step(k, slab, term) })
 	inner.Unroll, m.hot = m.slab, inner.Body
 	if m.buffers == 1 {
-		m.wait(k)
+		barrier(k)
 	} else {
 		next := ir.Plus(m.current.Ref(), m.bufferCells())
 		k.Assign(m.spare, m.current.Ref())
@@ -155,7 +155,7 @@ func (m *multiplier) turn(k *lower.Block, slab *ir.Expr) {
 	if m.awaitCopies(k); !m.direct {
 		m.each(func(o *operand) { o.share(k) })
 	}
-	m.wait(k)
+	barrier(k)
 	m.step(k, ir.Plus(slab, m.slab), i32(0))
 }
 
@@ -163,6 +163,14 @@ func (m *multiplier) turn(k *lower.Block, slab *ir.Expr) {
 func (m *multiplier) step(k *lower.Block, slab, term *ir.Expr) {
 	left, right := m.operands[0], m.operands[1]
 	lefts, rights := left.read(k, slab, term), right.read(k, slab, term)
+	m.multiply(k)
+	left.hold(k, lefts)
+	right.hold(k, rights)
+}
+
+// multiply adds the term that the thread holds to its sums.
+func (m *multiplier) multiply(k *lower.Block) {
+	left, right := m.operands[0], m.operands[1]
 	for i, a := range left.held {
 		for j := range right.held {
 			if i%2 == 1 { // to and fro, so that each product has a register in common with the one before
@@ -172,8 +180,6 @@ func (m *multiplier) step(k *lower.Block, slab, term *ir.Expr) {
 			k.Assign(sum, ir.Add(sum.Ref(), ir.Mul(a.Ref(), right.held[j].Ref())))
 		}
 	}
-	left.hold(k, lefts)
-	right.hold(k, rights)
 }
 
 // finish does what the sweep does with the thread's sums, or sets them aside if they are those of one part.

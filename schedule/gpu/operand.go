@@ -60,9 +60,6 @@ func (o *operand) local() bool { return o.fetch[o.side] == fetchLocal }
 
 // placeOf is where in the tile one of the thread's runs starts.
 func (o *operand) placeOf(run *ir.Expr) *ir.Expr {
-	if o.fetch[o.side] == fetchContiguous {
-		return ir.Add(ir.Mul(o.item, ir.Int(o.registers[o.side])), ir.Mul(run, ir.Int(o.run)))
-	}
 	return ir.Mul(ir.Add(o.item, ir.Mul(run, ir.Int(o.items[o.side]))), ir.Int(o.run))
 }
 
@@ -307,7 +304,12 @@ func (o *operand) read(k *lower.Block, slab, term *ir.Expr) []*ir.Expr {
 			continue
 		}
 		for lane := range o.run {
-			values = append(values, k.Let("cell", o.orZero(ir.Plus(o.indexAt(place), lane), ir.Add(slab, wide(term)))))
+			index, at := ir.Plus(o.indexAt(place), lane), ir.Add(slab, wide(term))
+			value := o.at(index, at)(o.value)
+			if o.shares() { // the slabs reach past the terms
+				value = o.orZero(index, at)
+			}
+			values = append(values, k.Let("cell", value))
 		}
 	}
 	return values

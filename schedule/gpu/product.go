@@ -18,13 +18,13 @@ const (
 	fetchLocal fetch = 1 + iota
 	// fetchStrided has each thread read its own from memory, and neighbouring threads take neighbouring runs.
 	fetchStrided
-	// fetchContiguous does too, but all the runs of a thread are adjacent.
+	// fetchContiguous does too, but each thread takes one long run.
 	fetchContiguous
 )
 
 const (
 	// maxRegisters and maxSlab bound the size of a product's code.
-	maxRegisters, maxSlab = 16, 128
+	maxRegisters, maxSlab = 32, 128
 	// fewestSide is the fewest rows, columns and terms that are worth tiles, and fewestProducts likewise.
 	fewestSide, fewestProducts = 8, 1 << 18
 	// partTerms is the fewest terms that are worth a part of their own.
@@ -78,6 +78,17 @@ func (p profile) bufferCells() int { return p.slab * (p.pitch(0) + p.pitch(1)) }
 // runOf is the longest vector, of at most width cells, that divides n.
 func (p profile) runOf(n int) int { return min(p.width, n&-n) }
 
+// runAlong is the length of a thread's runs of rows or of columns.
+func (p profile) runAlong(side int) int {
+	if p.fetch[side] == fetchContiguous {
+		return p.registers[side]
+	}
+	return p.runOf(p.registers[side])
+}
+
+// shares reports whether anything goes through shared memory.
+func (p profile) shares() bool { return p.bufferCells() > 0 }
+
 // product lowers a contraction. A work-group takes a tile of the result and a part of the terms.
 type product struct {
 	*Target
@@ -106,11 +117,17 @@ func (t *Target) contract(b *lower.Builder, s *ir.Sweep) bool {
 // pays is the condition under which the product is large enough for tiles. Their runs must fit in any case.
 func (p product) pays() *ir.Expr {
 	m, n, k := p.Rows.Count(), p.Columns.Count(), p.Terms.Hi
+	profiles, which := p.candidates()
+	var fits []*ir.Expr
+	for _, f := range profiles {
+		fits = append(fits, ir.All(atMost(ir.Int(f.runAlong(0)), m), atMost(ir.Int(f.runAlong(1)), n)))
+	}
+	possible := ir.All(lower.Pick(which, fits), ir.Less(ir.Int(0), k))
 	if p.choices.Contract == lower.On {
-		return ir.All(atMost(ir.Int(p.adapt(largeProfile).width), ir.Min(m, n)), ir.Less(ir.Int(0), k))
+		return possible
 	}
 	side, enough := ir.Int(smallProfile.extent(0)), ir.Int(fewestProducts)
-	return ir.All(atMost(ir.Int(fewestSide), ir.Min(m, n, k)),
+	return ir.All(possible, atMost(ir.Int(fewestSide), ir.Min(m, n, k)),
 		atMost(ir.Mul(side, ir.Int(fewestSide)), ir.Mul(ir.Min(m, side), ir.Min(n, side))),
 		atMost(enough, ir.Mul(ir.Min(lower.Volume(p.Source.Ranges), enough), ir.Min(k, enough))))
 }
