@@ -76,6 +76,28 @@ var gpuKnobs = []knob{
 	{key: "peel", words: onOrOff},
 }
 
+// The knobs of products of matrices.
+var (
+	cpuProductKnobs = []knob{
+		{key: "registers", outer: &ladder{least: 3, most: 12}, last: &ladder{least: 1, most: 6}},
+		{key: "block", outer: &ladder{least: 16, most: 1 << 14, reach: 4}, last: &ladder{least: 32, most: 1 << 13, reach: 4}},
+		{key: "pack", words: onOrOff},
+		{key: "split", last: &ladder{least: 1, most: 256, reach: 4, doubling: true}},
+	}
+	gpuProductKnobs = []knob{
+		{key: "items", outer: &ladder{least: 2, most: 32, doubling: true}, last: &ladder{least: 1, most: 32, doubling: true}},
+		{key: "registers", outer: &ladder{least: 2, most: 16, doubling: true}, last: &ladder{least: 2, most: 32, reach: 4, doubling: true}},
+		{key: "slab", last: &ladder{least: 4, most: 64, doubling: true}},
+		{key: "width", last: &ladder{least: 1, most: 4, doubling: true}},
+		{key: "fetch", outer: &ladder{least: 1, most: 3}, last: &ladder{least: 1, most: 3}},
+		{key: "load", last: &ladder{least: 2, most: 32, usual: 8, doubling: true}},
+		{key: "buffers", last: &ladder{least: 1, most: 4}},
+		{key: "direct", words: []string{"off"}},
+		{key: "resident", last: &ladder{least: 1, most: 8, usual: 2}},
+		{key: "split", last: &ladder{least: 1, most: 1024, reach: 4}},
+	}
+)
+
 // Space is the schedules that are worth trying for one call. One is named by an option of each dimension.
 type Space []Dimension
 
@@ -91,9 +113,15 @@ type Dimension struct {
 
 // NewSpace returns the space around a plan's schedule. Leaf gives the call's arguments and what the device reports.
 func NewSpace(plan *loop.Plan, leaf func(*ir.Expr) (ir.Value, error)) Space {
-	w, knobs := newWork(plan, leaf), cpuKnobs
+	w, knobs, productKnobs := newWork(plan, leaf), cpuKnobs, cpuProductKnobs
 	if plan.Target.IsGPU() {
-		knobs = gpuKnobs
+		knobs, productKnobs = gpuKnobs, gpuProductKnobs
+	}
+	if w.multiplies() {
+		if isOneSweep(plan.Kernel) { // the other keys are then for sizes that this call does not have
+			knobs = nil
+		}
+		knobs = slices.Concat(knobs, productKnobs)
 	}
 	var space Space
 	for _, k := range knobs {
@@ -226,6 +254,23 @@ func (w *work) reported(key string) (numbers []int) {
 func always(*work) bool { return true }
 
 func (w *work) isBlocked() bool { return slices.Max(append(w.reported("depth"), 1)) > 1 }
+
+// multiplies reports whether the call computes a product of matrices in tiles.
+func (w *work) multiplies() bool {
+	return slices.ContainsFunc(w.plan.Choices, func(c loop.Choice) bool { return c.Key == "registers" && w.number(c.When, 0) != 0 })
+}
+
+func isOneSweep(k *ir.Kernel) bool {
+	sweeps := 0
+	for _, callee := range k.Reachable() {
+		for s := range ir.Statements(callee.Body) {
+			if _, ok := s.(*ir.Sweep); ok {
+				sweeps++
+			}
+		}
+	}
+	return sweeps == 1
+}
 
 func (w *work) steps(int, int) int { return w.runs }
 

@@ -15,6 +15,8 @@ type Hardware struct {
 	Registers int
 	// CacheBytes is the size of a GPU's last cache.
 	CacheBytes int64
+	// Processor says that an OpenCL device is a CPU, which runs the threads of a work-group in turn.
+	Processor bool
 	// Capability is ten times the compute capability of an NVIDIA GPU, such as 90, and 0 for any other.
 	Capability int
 }

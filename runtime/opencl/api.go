@@ -48,6 +48,7 @@ type api struct {
 const (
 	platformName = 0x0902
 
+	deviceTypeCPU = 1 << 1
 	deviceTypeGPU = 1 << 2
 	deviceTypeAll = 0xFFFFFFFF
 

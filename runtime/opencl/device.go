@@ -80,6 +80,7 @@ func describe(l location, index int) *device {
 			GroupThreads: int(d.integer(deviceMaxWorkGroupSize)),
 			SharedBytes:  int(d.integer(deviceLocalMemSize)),
 			CacheBytes:   d.integer(deviceGlobalMemCacheSize),
+			Processor:    d.integer(deviceType)&deviceTypeCPU != 0,
 		},
 	}
 	capability := ""

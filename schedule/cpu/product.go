@@ -183,10 +183,7 @@ func (p *product) size() {
 
 // dial returns a choice that needs no code of its own, or the model's value if it is open.
 func (p *product) dial(name string, choice int, model *ir.Expr) *ir.Expr {
-	if choice > 0 {
-		return p.host.Dial(name, choice)
-	}
-	return model
+	return given(p.host.Dial("given_"+name, choice), model)
 }
 
 // evenSize returns the size, a multiple of unit, that cuts n into as few and as even pieces as most allows.

@@ -59,6 +59,12 @@ var (
 	narrowProfile = profile{items: [2]int{32, 4}, registers: [2]int{4, 4}, slab: 16, buffers: 3}
 )
 
+// processorProfile is for a CPU, whose compiler makes vectors of a thread's columns. Barriers would cost it much.
+func processorProfile(t ir.Type) profile {
+	const rowBytes = 64
+	return profile{items: [2]int{32, 1}, registers: [2]int{6, rowBytes / t.Size()}, slab: 16, fetch: [2]fetch{fetchContiguous, fetchContiguous}, buffers: 1}
+}
+
 func (p profile) threads() int { return p.items[0] * p.items[1] }
 
 // extent is the number of rows or of columns in a work-group's tile.
@@ -137,7 +143,7 @@ func (p product) adapt(f profile) profile {
 	c, size := p.choices, p.Type().Size()
 	for side := range 2 {
 		f.items[side], f.registers[side] = cmp.Or(pairAt(c.Items, side), f.items[side]), cmp.Or(pairAt(c.Registers, side), f.registers[side])
-		f.fetch[side] = cmp.Or(fetch(pairAt(c.Fetch, side)), fetchLocal)
+		f.fetch[side] = cmp.Or(fetch(pairAt(c.Fetch, side)), f.fetch[side], fetchLocal)
 	}
 	f.slab, f.load, f.buffers = cmp.Or(c.Slab, f.slab), c.Load, cmp.Or(c.Buffers, f.buffers)
 	f.width = min(cmp.Or(c.Width&-c.Width, vectorBytes), vectorBytes/size)
@@ -203,6 +209,9 @@ func (p product) parts(f profile) *ir.Expr {
 
 // candidates returns the distinct profiles, and the number of the one that suits the sizes.
 func (p product) candidates() (profiles []profile, which *ir.Expr) {
+	if p.hardware.Processor {
+		return []profile{p.adapt(processorProfile(p.Type()))}, ir.Int(0)
+	}
 	number := func(f profile) *ir.Expr {
 		if f = p.adapt(f); !slices.Contains(profiles, f) {
 			profiles = append(profiles, f)
@@ -261,6 +270,9 @@ func (p product) lower(b *lower.Builder, when *ir.Expr) {
 	report("buffers", 1, func(f profile, _ int) int { return f.buffers })
 	if p.choices.Load > 0 {
 		report("load", 1, func(f profile, _ int) int { return f.load })
+	}
+	if p.choices.Resident > 0 {
+		report("resident", 1, func(f profile, _ int) int { return p.resident(f) })
 	}
 	b.Choose(loop.Choice{Key: "split", Values: []*ir.Expr{ir.Select(when, partials.Parts.Hi, ir.Int(1))}, When: when})
 }
