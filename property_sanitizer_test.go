@@ -21,40 +21,70 @@ import (
 	"github.com/stencilc/stencilc/schedule"
 )
 
-var strictFlags = []string{
-	"-O1", "-march=native", "-fopenmp", "-Wall", "-Wextra", "-Werror", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all",
+// A sanitizer is a way to build a plan's C so that running it reports what comparing results can miss.
+type sanitizer struct {
+	flags []string
+	// prelude goes before the source.
+	prelude string
+	// schedule picks a schedule, and threads is the fewest threads to run it on.
+	schedule func(*rand.Rand) string
+	threads  int64
 }
 
-// buildStrictly compiles C source, with the other inputs given, to a new program.
-func buildStrictly(t *testing.T, source []byte, inputs ...string) (program string, err error) {
+// TestPropertyUnderSanitizers also tries narrower vectors and smaller caches than this machine has.
+func TestPropertyUnderSanitizers(t *testing.T) {
+	sanitizer{
+		flags:    []string{"-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"},
+		schedule: func(rng *rand.Rand) string { return anySchedule(loop.C, rng) },
+		threads:  1,
+	}.test(t)
+}
+
+// TestPropertyWithoutRaces finds missing waits between threads, which seldom change a result.
+// Its code is scalar, because a vector may load cells of another thread into lanes that it then drops.
+func TestPropertyWithoutRaces(t *testing.T) {
+	sanitizer{
+		flags:    []string{"-fsanitize=thread", "-pthread", "testdata/threads.c"},
+		prelude:  "__INT64_TYPE__ slow_claim(__INT64_TYPE__ *, __INT64_TYPE__, int);\n#define __atomic_fetch_add slow_claim\n",
+		schedule: func(rng *rand.Rand) string { return schedule.Random(loop.C, rng) + ",vector=1,grain=1" },
+		threads:  2,
+	}.test(t)
+}
+
+func (s sanitizer) test(t *testing.T) {
+	program, err := s.build(t, []byte("int main(void) { return 0; }"))
+	if err == nil {
+		err = exec.CommandContext(t.Context(), program).Run()
+	}
+	if err != nil {
+		t.Skipf("needs GCC with OpenMP and sanitizers that run here: %v", err)
+	}
+	forPrograms(t, 2, s.prepare)
+}
+
+// build compiles C source, with the other inputs given, to a new program. Any warning is an error.
+func (s sanitizer) build(t *testing.T, source []byte, inputs ...string) (program string, err error) {
 	program = filepath.Join(t.TempDir(), "program")
-	command := exec.CommandContext(t.Context(), "cc", slices.Concat(strictFlags, inputs, []string{"-o", program, "-x", "c", "-", "-lm"})...)
-	command.Stdin = bytes.NewReader(source)
+	strict := []string{"-O1", "-march=native", "-fopenmp", "-Wall", "-Wextra", "-Werror"}
+	command := exec.CommandContext(t.Context(), "gcc", slices.Concat(strict, s.flags, inputs, []string{"-o", program, "-x", "c", "-", "-lm"})...)
+	command.Stdin = strings.NewReader(s.prelude + string(source))
 	if log, err := command.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %.2000s", err, log)
 	}
 	return program, nil
 }
 
-// TestPropertyUnderSanitizers also tries narrower vectors and smaller caches than this machine has.
-func TestPropertyUnderSanitizers(t *testing.T) {
-	if _, err := buildStrictly(t, []byte("int main(void) { return 0; }")); err != nil {
-		t.Skipf("needs a C compiler with OpenMP and sanitizers: %v", err)
-	}
-	forPrograms(t, 2, sanitized)
-}
-
-func sanitized(t *testing.T, k *ir.Kernel, rng *rand.Rand) (runner, string, error) {
-	spec, hardware := anySchedule(loop.C, rng), cpu.Describe().Hardware
+func (s sanitizer) prepare(t *testing.T, k *ir.Kernel, rng *rand.Rand) (runner, string, error) {
+	spec, hardware := s.schedule(rng), cpu.Describe().Hardware
 	hardware.VectorBytes = max(16, hardware.VectorBytes>>rng.IntN(3))
 	cache := int64(64) << rng.IntN(10)
-	state := cfamily.Context{Threads: 1 + rng.Int64N(4), CacheBytes: [3]int64{cache, 8 * cache, 16 * cache}}
+	state := cfamily.Context{Threads: s.threads + rng.Int64N(4), CacheBytes: [3]int64{cache, 8 * cache, 16 * cache}}
 	how := fmt.Sprintf("%d-byte vectors, caches %v, --threads %d --schedule '%s'", hardware.VectorBytes, state.CacheBytes, state.Threads, spec)
 	plan, err := schedule.Lower(k, schedule.Options{Target: loop.C, Hardware: hardware, Spec: spec})
 	if err != nil {
 		return nil, how, err
 	}
-	program, err := buildStrictly(t, cfamily.Library(plan), fmt.Sprint("-DCONTEXT_BYTES=", unsafe.Sizeof(state)), "testdata/piped.c")
+	program, err := s.build(t, cfamily.Library(plan), fmt.Sprint("-DCONTEXT_BYTES=", unsafe.Sizeof(state)), "testdata/piped.c")
 	return func(ctx context.Context, in progen.Inputs) error { return runPiped(ctx, program, plan, state, in) }, how, err
 }
 
@@ -81,10 +111,10 @@ func runPiped(ctx context.Context, program string, plan *loop.Plan, state cfamil
 	var log strings.Builder
 	command := exec.CommandContext(ctx, program)
 	command.Stdin, command.Stderr = bytes.NewReader(request), &log
-	command.Env = append(command.Environ(), "ASAN_OPTIONS=detect_leaks=0:max_malloc_fill_size=1000000000:malloc_fill_byte=255")
+	command.Env = append(command.Environ(), "ASAN_OPTIONS=detect_leaks=0:max_malloc_fill_size=1000000000:malloc_fill_byte=255", "TSAN_OPTIONS=halt_on_error=1:atexit_sleep_ms=0")
 	reply, err := command.Output()
 	if err != nil {
-		return fmt.Errorf("%w: %.600s", err, log.String())
+		return fmt.Errorf("%w: %.1500s", err, log.String())
 	}
 	status := cfamily.Status(reply[0])
 	reply = reply[1+copy(stateBytes, reply[1:]):]
