@@ -87,8 +87,6 @@ type Level struct {
 	// Upstream is the link to the level nearer the core.
 	Upstream Link `yaml:"upstream throughput,omitempty"`
 	Overlaps bool `yaml:"transfers overlap"`
-	// Overlap is what a probe saw of the same, in more detail.
-	Overlap Overlap `yaml:"measured overlap,omitempty,flow"`
 	// LoadPenalty and StorePenalty are in cycles per line.
 	LoadPenalty  float64 `yaml:"penalty cycles per cacheline load,omitempty"`
 	StorePenalty float64 `yaml:"penalty cycles per cacheline store,omitempty"`

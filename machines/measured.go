@@ -60,14 +60,6 @@ type Overheads struct {
 	Group Seconds `yaml:"work-group,omitempty"`
 }
 
-// Overlap shows how well a core's loads from its first cache go on beside the transfers from some level.
-// It holds the cycles for a line of one kernel's results: with only its loads, with only its transfers, and with both.
-type Overlap struct {
-	Loads     float64 `yaml:"loads"`
-	Transfers float64 `yaml:"transfers"`
-	Together  float64 `yaml:"together"`
-}
-
 // GPU holds the limits that decide occupancy, for each compute unit unless they say otherwise.
 // The machine's levels are L1, L2 and MEM.
 type GPU struct {
@@ -132,6 +124,10 @@ type Curve struct {
 	Sizes   []Bytes          `yaml:"working set,flow"`
 	Results map[string]Rates `yaml:"results"`
 }
+
+// Taps names the kernel in a CPU's curves that has the traffic of "copy" and eight loads for each store, seven
+// of them not aligned. It shows how far a core's loads go on beside the transfers.
+const Taps = "taps"
 
 // Rates is a row of bandwidths.
 type Rates []Bandwidth

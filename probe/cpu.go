@@ -21,7 +21,6 @@ func (p *plan) cpu() {
 	p.overheads(slices.Compact(append(slices.Clone(counts), p.threads)), float64(lanes(ir.F64)))
 	p.curves(slices.Compact([]int{1, counts[len(counts)-1]}), 8<<10)
 	p.levels(counts)
-	p.overlaps()
 	p.exchange(counts[len(counts)-1])
 	p.then(p.fitLinks)
 }

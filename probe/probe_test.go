@@ -2,7 +2,6 @@ package probe
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -88,8 +87,8 @@ func imaginedCycles(t trial) float64 {
 		return 60 + n/float64(t.threads)*32*30
 	}
 	threads, loads := float64(t.threads), 0.0
-	if _, err := fmt.Sscanf(t.kernel, "taps%g", &loads); err == nil {
-		t.kernel = "copy"
+	if t.kernel == machines.Taps {
+		t.kernel, loads = "copy", 8
 	}
 	s := streamNamed(t.kernel)
 	size, traffic := n*float64(s.Read.Bytes+s.Write.Bytes-s.ReadWrite.Bytes), s.moved(t.n)*s.Traffic()
@@ -125,9 +124,8 @@ func TestFindsTheFiguresOfAnImaginedCPU(t *testing.T) {
 	near(t, "a barrier", m.Overheads.Barrier[4], 900e-9, 0.01)
 	near(t, "a fork", m.Overheads.Fork[4], 600e-9, 0.01)
 	near(t, "a shared line", m.Overheads.Exchange, 10e-9, 0.01)
-	for _, l := range m.Levels[1:] {
-		near(t, "loads beside transfers from "+l.Name, l.Overlap.Together, l.Overlap.Loads+l.Overlap.Transfers-2, 0.01)
-	}
+	taps := m.Benchmarks.Curves[0].Results[machines.Taps]
+	near(t, "many loads beside the transfers from memory", taps[len(taps)-1], 128*3e9/(8+2+3+12+24), 0.01)
 	near(t, "the effective L3", m.Level("L3").Effective, 9<<20, 0.12)
 	near(t, "the link to L2", m.Level("L2").Upstream.Width, 64, 0.03)
 	near(t, "the link to L3", m.Level("L3").Upstream.Width, 16, 0.03)

@@ -1,31 +1,6 @@
 package probe
 
-import (
-	"fmt"
-
-	"github.com/stencilc/stencilc/machines"
-)
-
-// overlaps plans, for each level after the first, how a kernel's loads and its transfers get along.
-// A slower level gets a kernel with more loads, so that neither part swamps the other.
-func (p *plan) overlaps() {
-	p.activity = "overlap of loads and transfers"
-	plain := streams[1]
-	for i, level := range p.m.Levels[1:] {
-		taps := plain
-		if taps.name = fmt.Sprintf("taps%d", min(4<<i, 16)); level == p.m.Memory() {
-			taps.name = "taps16"
-		}
-		perLine := func(s stream, level int) func() float64 {
-			t := p.time(s.trial(p, 1, p.inside(level, 1)))
-			return func() float64 {
-				return p.cycles(max(t.seconds()-float64(p.m.Overheads.Sweep), t.seconds()/2) / float64(t.n) * float64(p.m.LineSize) / 8)
-			}
-		}
-		loads, transfers, together := perLine(taps, 0), perLine(plain, i+1), perLine(taps, i+1)
-		p.then(func() { level.Overlap = machines.Overlap{Loads: loads(), Transfers: transfers(), Together: together()} })
-	}
-}
+import "github.com/stencilc/stencilc/machines"
 
 // exchange plans the cost of a line that one thread writes and another reads, step after step.
 func (p *plan) exchange(threads int) {
