@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/machines"
 	"github.com/stencilc/stencilc/model/traffic"
 )
 
@@ -20,22 +21,25 @@ type Verdict struct {
 // Judge finds the bottleneck of one of p's sweeps, given its layer conditions.
 func (p *Prediction) Judge(s *Sweep, conditions []Condition) Verdict {
 	j := judge{p, s, conditions}
-	slowest := 0
+	slowest, transfers := 0, 0.0
 	for i, t := range s.Transfers {
+		transfers += t.Cycles
 		if t.Cycles >= s.Transfers[slowest].Cycles {
 			slowest = i
 		}
 	}
 	last := len(s.Transfers) - 1
-	transfers := s.Transfers[slowest].Cycles
+	if s.Launch != nil { // a GPU's transfers overlap
+		transfers = s.Transfers[slowest].Cycles
+	}
 	switch {
 	case s.Overhead > s.Seconds/2:
 		return j.overhead()
 	case s.Saturation > 0 && s.Threads >= s.Saturation:
 		return j.transfer(last)
-	case s.Overlapping >= max(s.NonOverlapping, transfers) && s.Overlapping > 0.8*s.Total || transfers == 0 && s.Overlapping > s.NonOverlapping:
+	case s.Overlapping > max(s.NonOverlapping, transfers) && s.Overlapping > 0.7*s.Total:
 		return j.inCore(s.Busiest)
-	case s.NonOverlapping >= transfers:
+	case s.NonOverlapping >= transfers && s.memory() < s.NonOverlapping/3:
 		return j.inCore(Loads)
 	}
 	return j.transfer(slowest)
@@ -83,16 +87,7 @@ func (j judge) transfer(i int) Verdict {
 			v.Bottleneck = "the traffic to and from memory"
 		}
 	}
-	ideal := s.profile.Past(traffic.Capacity(j.conditions[0].Caches[i].Capacity))
-	if j.Predictor == Simulation && t.Loads > 1.5*ideal.Loads && ideal.Loads > 0 && j.Machine.Levels[i].Cache.LoadFrom != "" {
-		v.Advice = append(v.Advice, fmt.Sprintf("Rows collide in the sets of %s. Make the extents a little larger than a power of two.", nearer))
-	}
-	for _, c := range j.conditions {
-		if limit := c.Caches[i]; c.Along != "" && !limit.Holds && limit.Largest != nil {
-			v.Advice = append(v.Advice, fmt.Sprintf("%s cannot hold what %s comes back to. Tiles of at most %s would fit.", nearer, c.Along, c.Describe(limit)))
-			break
-		}
-	}
+	v.Advice = j.fitting(j.Machine.Levels[i], t)
 	switch {
 	case s.Nest.Depth > 1:
 	case s.Runs > 1:
@@ -102,6 +97,23 @@ func (j judge) transfer(i int) Verdict {
 	}
 	v.Advice = slices.Concat(v.Advice, j.narrower(), j.moreCores(), j.occupancy())
 	return v
+}
+
+// fitting says how to make better use of a cache whose misses make the transfer t.
+func (j judge) fitting(cache *machines.Level, t Transfer) (advice []string) {
+	ideal := j.s.profile.Past(traffic.Capacity(j.pricer().capacity(cache, j.s.Threads)))
+	if j.Predictor == Simulation && j.s.Launch == nil && ideal.Loads > 0 && t.Loads > 1.5*ideal.Loads {
+		advice = append(advice, fmt.Sprintf("Rows collide in the sets of %s. Make the extents a little larger than a power of two.", cache.Name))
+	}
+	for _, c := range j.conditions {
+		for _, limit := range c.Caches {
+			if limit.Level == cache.Name && c.Along != "" && !limit.Holds && limit.Largest != nil {
+				return append(advice, fmt.Sprintf("%s cannot hold what the loop over %s comes back to. Tiles of at most %s would fit.",
+					cache.Name, c.Along, c.Describe(limit)))
+			}
+		}
+	}
+	return advice
 }
 
 func (j judge) narrower() []string {

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"maps"
 	"math"
 	"slices"
 
@@ -13,7 +12,7 @@ import (
 // on a tie the first in the alphabet.
 func benchmarkFor(m *machines.Machine, flow traffic.Flow) string {
 	best, distance := "load", math.Inf(1)
-	for _, name := range slices.Sorted(maps.Keys(m.Benchmarks.Kernels)) {
+	for _, name := range sortedKeys(m.Benchmarks.Kernels) {
 		k := m.Benchmarks.Kernels[name]
 		if k.Write.Count == 0 || flow.Stores == 0 {
 			continue

@@ -47,7 +47,10 @@ func (p *Prediction) Conditions(s *Sweep) []Condition {
 				c.Sizes = append(c.Sizes, size)
 			}
 		}
-		for _, level := range p.Machine.Caches() {
+		for i, level := range p.Machine.Caches() {
+			if i == 0 && s.Launch != nil && len(p.Machine.Caches()) > 1 { // a GPU's first cache serves a work-group, whatever the sizes
+				continue
+			}
 			capacity := pricer.capacity(level, s.Threads)
 			c.Caches = append(c.Caches, Limit{level.Name, capacity, c.Need <= capacity, p.largest(c, capacity, need)})
 		}

@@ -179,12 +179,13 @@ func (c *core) cost(i workload.Instruction) float64 {
 func (c *core) price(mix workload.Mix, iterations float64) InCore {
 	busy := map[Unit]float64{}
 	var adders, multipliers float64
-	for i, count := range c.executed(mix) {
-		count *= iterations
+	executed := c.executed(mix)
+	for _, i := range workload.Sorted(executed) {
+		count := executed[i] * iterations
 		busy[Issue] += count / cmp.Or(c.m.Core.IssueWidth, typicalIssue)
 		anyPipe := count * c.cost(workload.Instruction{Op: machines.OpAddFMA, Type: i.Type, Lanes: i.Lanes}) / 2
 		switch i.Op {
-		case workload.Branch:
+		case workload.Branch, workload.Rule:
 		case workload.Simple:
 			if i.Lanes > 1 || i.Type.IsReal() {
 				busy[Arithmetic] += anyPipe
@@ -222,7 +223,8 @@ func (c *core) price(mix workload.Mix, iterations float64) InCore {
 // executed is mix as this core runs it.
 func (c *core) executed(mix workload.Mix) map[workload.Instruction]float64 {
 	counts := map[workload.Instruction]float64{}
-	for i, count := range mix.Counts {
+	for _, i := range workload.Sorted(mix.Counts) {
+		count := mix.Counts[i]
 		if i.Op == machines.OpFMA && !c.fuses(i.Type) {
 			i.Op = machines.OpMul
 			counts[i] += count
@@ -235,10 +237,12 @@ func (c *core) executed(mix workload.Mix) map[workload.Instruction]float64 {
 
 // largest returns the greatest of some values, and of equal ones that with the first key.
 func largest[K cmp.Ordered](values map[K]float64) (key K, value float64) {
-	for i, k := range slices.Sorted(maps.Keys(values)) {
+	for i, k := range sortedKeys(values) {
 		if i == 0 || values[k] > value {
 			key, value = k, values[k]
 		}
 	}
 	return key, value
 }
+
+func sortedKeys[K cmp.Ordered, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }

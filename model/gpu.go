@@ -3,115 +3,153 @@ package model
 import (
 	"cmp"
 	"math"
+	"slices"
 
-	"github.com/stencilc/stencilc/ir"
-	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/machines"
 	"github.com/stencilc/stencilc/model/traffic"
 	"github.com/stencilc/stencilc/model/workload"
 )
 
-// Launch is how a sweep fills a GPU.
-type Launch struct {
-	// Count is the number of launches in one call.
-	Count float64
-	// Groups is the number of work-groups in each, and Threads and SharedBytes what one of them takes.
-	Groups               float64
-	Threads, SharedBytes int
-	// Resident is how many work-groups a compute unit holds at once, and Limit the resource that stops it there.
-	Resident int
-	Limit    string
-	// Occupancy is the share of a unit's threads that those are, and Waves how often the launch fills the device.
-	Occupancy, Waves float64
-	// Shared is the cycles that shared memory takes for a unit of work. They are part of T_nOL.
-	Shared float64
-}
+// What no probe measures. These figures were fitted once, over all the working kernels of bench/accuracy on an H100.
+const (
+	// gpuOverlap is the power with which a GPU's terms blend.
+	gpuOverlap = 3
+	// The cycles that a thread waits: for memory, for each load, and for each exchange or branch.
+	memoryLatency, loadLatency, waitLatency = 2000, 42, 45
+	// The first work-groups of a launch find its code and its arguments in no cache. They take these further
+	// cycles for each instruction of the prologue, for each load, and for each point of a ragged block.
+	coldInstruction, coldLoad, raggedPoint = 66, 23, 150
+	// The probe's launch already holds the shortest prologue. In a longer one than the longest, fetching runs ahead.
+	shortestPrologue, longestPrologue = 11, 54
+	// crowding is how much more of the last cache a stencil takes than a stream of its size.
+	crowding = 1.1
+)
 
 // gpu prices sweeps on a graphics processor. Its terms are the cycles of one compute unit, which has
-// its share of the last cache's and the memory's bandwidth.
+// its share of the last cache's and the memory's bandwidth. All of them overlap.
 type gpu struct {
 	Options
 	*machines.GPU
 	units float64
+	// costs is set for a device that has been probed.
+	costs *costs
 }
 
-func newGPU(o Options) *gpu { return &gpu{o, o.Machine.GPU, float64(o.Machine.Cores())} }
-
-func (g *gpu) price(s *Sweep) error {
-	m := g.Machine
-	if err := m.Require(&g.Warp, &g.Threads, &g.Groups, &g.SectorSize, &g.L1Width, &g.SharedWidth, &m.Flops.SP.Total); err != nil {
-		return err
+func newGPU(o Options) *gpu {
+	m := o.Machine
+	g := &gpu{Options: o, GPU: m.GPU, units: float64(m.Cores())}
+	if o.probed() {
+		// In a smaller working set the launch hides the transfers.
+		least := g.capacity(m.Levels[len(m.Levels)-2], 0) / 8
+		g.costs = fitCosts(m, m.Benchmarks.Curves[0], least, float64(m.Overheads.Sweep))
 	}
-	s.Threads, s.profile, s.Launch = m.Cores(), g.profile(s.Sweep, 0), g.launch(s)
-	g.priceInstructions(s)
-	if err := s.priceTransfers(m, g.flows(s)); err != nil {
-		return err
-	}
-	s.Transfers[len(s.Transfers)-1].Cycles *= g.units
-	s.Total = max(s.Overlapping, s.NonOverlapping)
-	for _, t := range s.Transfers {
-		s.Total = max(s.Total, t.Cycles)
-	}
-	s.Overhead = s.Launch.Count * float64(m.Overheads.Sweep)
-	s.Seconds = s.Overhead + s.Iterations()/s.PerLine*s.Total/g.units/float64(m.Clock)
-	return nil
-}
-
-func (g *gpu) profile(s *workload.Sweep, _ int) *traffic.Profile {
-	return s.Nest.Reuse(float64(g.SectorSize))
+	return g
 }
 
 func (g *gpu) capacity(level *machines.Level, _ int) float64 {
 	return float64(cmp.Or(level.Effective, level.Cache.Size()))
 }
 
-func (g *gpu) flows(s *Sweep) []traffic.Flow {
-	var flows []traffic.Flow
-	for _, level := range g.Machine.Caches() {
-		flows = append(flows, s.profile.Past(traffic.Capacity(g.capacity(level, 0))))
-	}
-	return flows
+func (g *gpu) profile(s *workload.Sweep, _ int) *traffic.Profile {
+	n := *s.Nest
+	n.Overwrites, n.Window, n.Drift = true, 0, 0 // a block in time stays in registers and shared memory
+	return n.Reuse(float64(g.SectorSize))
 }
 
-// launch works out a sweep's occupancy.
-func (g *gpu) launch(s *Sweep) *Launch {
-	f := s.Code.Func
-	l := &Launch{
-		Count: math.Ceil(s.Runs * s.Starts / max(s.Nest.Depth, 1)), Groups: max(s.Code.Groups, 1),
-		Threads: f.Group[0] * f.Group[1] * f.Group[2],
+func (g *gpu) price(s *Sweep) (err error) {
+	m := g.Machine
+	err = m.Require(&g.Warp, &g.Threads, &g.Groups, &g.Registers, &g.SectorSize, &g.L1Width, &g.SharedWidth, &m.Flops.SP.Total, &m.Flops.DP.Total)
+	if err != nil {
+		return err
 	}
-	for stmt := range loop.Statements(f.Body) {
-		if a, ok := stmt.(*loop.Array); ok && a.Shared {
-			l.SharedBytes += a.Len * a.Var.Type.Size()
+	s.Threads, s.profile = m.Cores(), g.profile(s.Sweep, 0)
+	near, redundancy := g.groupTraffic(s)
+	if s.Transfers, err = g.transfers(s, near); err != nil {
+		return err
+	}
+	s.Launch = g.launch(s)
+	t := g.priceInstructions(s, redundancy)
+	var transfers []float64
+	for _, transfer := range s.Transfers {
+		transfers = append(transfers, transfer.Cycles)
+	}
+	inCore, moving := blend(gpuOverlap, s.Overlapping, s.NonOverlapping), blend(gpuOverlap, transfers...)
+	s.Total = blend(gpuOverlap, inCore, moving)
+
+	l, clock := s.Launch, float64(m.Clock)
+	if l.Count == 0 { // it runs within the launches of another sweep
+		s.Seconds = s.Iterations() / s.PerLine * moving / g.units / clock
+		return nil
+	}
+	work := s.Iterations() / l.Count / s.PerLine
+	missing := fraction(s.Transfers[len(s.Transfers)-1].Loads, s.profile.Fresh().Loads)
+	life := missing*memoryLatency + t.loads*loadLatency + t.waits*waitLatency
+	running := blend(gpuOverlap,
+		inCore*work*math.Ceil(l.Groups/g.units)/l.Groups, // the busiest unit has a whole number of work-groups
+		moving*work/g.units,
+		life*l.Waves,
+		l.Groups*float64(m.Overheads.Group)*clock)
+	prologue := max(min(t.prologue, longestPrologue)-shortestPrologue, 0)
+	starting := prologue*coldInstruction + t.loads*coldLoad + s.Ragged()*raggedPoint
+	s.Overhead = l.Count * (float64(m.Overheads.Sweep) + starting/clock)
+	s.Seconds = s.Overhead + l.Count*running/clock
+	return nil
+}
+
+// groupTraffic is what gets past the first cache for each iteration: a work-group fetches all that its tile
+// touches, once. In a block in time the tile has a border, whose points neighbours compute too, and redundancy
+// is the points that are computed for each that is kept.
+func (g *gpu) groupTraffic(s *Sweep) (flow traffic.Flow, redundancy float64) {
+	depth := max(s.Nest.Depth, 1)
+	tile, redundancy := slices.Clone(s.Tile), 1.0
+	for l, reach := range s.Nest.Reach() {
+		grown := min(tile[l]+reach*(depth-1), s.Nest.Loops[l].Count)
+		tile[l], redundancy = grown, redundancy*grown/tile[l]
+	}
+	part := s.Nest.Part(tile)
+	part.Overwrites = true
+	flow = part.Reuse(float64(g.SectorSize)).Fresh()
+	return traffic.Flow{Loads: flow.Loads * redundancy / depth, Stores: flow.Stores / depth}, redundancy
+}
+
+// transfers prices the traffic of each cache after the first, which is near for the second, and of memory.
+func (g *gpu) transfers(s *Sweep, near traffic.Flow) ([]Transfer, error) {
+	m := g.Machine
+	var all []Transfer
+	for i, level := range m.Levels[1:] {
+		t := Transfer{Level: level.Name, Flow: near, Overlaps: true}
+		if i > 0 {
+			t.Flow = s.profile.Past(g.missed(m.Levels[i], s.Nest.WorkingSet))
 		}
-	}
-	room := map[string]float64{"threads": float64(g.Threads / l.Threads), "work-groups": float64(g.Groups)}
-	if l.SharedBytes > 0 {
-		room["shared memory"] = float64(int(g.SharedBytes) / l.SharedBytes)
-	}
-	for limit, groups := range room {
-		room[limit] = -groups
-	}
-	limit, groups := largest(room)
-	l.Limit, l.Resident = limit, max(int(-groups), 1)
-	l.Occupancy = float64(l.Resident*l.Threads) / float64(g.Threads)
-	l.Waves = l.Groups / (float64(l.Resident) * g.units)
-	return l
-}
-
-func (g *gpu) priceInstructions(s *Sweep) {
-	busy := map[Unit]float64{}
-	for i, count := range s.Mix().Counts {
-		count *= s.PerLine
-		busy[Issue] += count / (typicalIssue * float64(g.Warp))
-		switch i.Op {
-		case machines.OpLoad, machines.OpStore:
-			s.NonOverlapping += count * i.Bytes() / float64(g.L1Width)
-		case machines.OpAdd, machines.OpMul, machines.OpFMA:
-			if i.Type == ir.F64 {
-				busy[Arithmetic] += count * 2 / g.Machine.Flops.DP.Total
+		var seconds float64
+		if g.costs != nil {
+			c := g.costs.at(0)
+			if level == m.Memory() {
+				c = g.costs.at(math.MaxFloat64)
 			}
+			seconds = t.Loads*c.load + t.Stores*c.store
+		} else if t.Loads+t.Stores > 0 {
+			measured, err := ratesFor(m, i+1, t.Flow)
+			if err != nil {
+				return nil, err
+			}
+			seconds = (t.Loads + t.Stores) / measured.on(m.Cores())
 		}
+		t.Cycles = seconds * float64(m.Clock) * g.units * s.PerLine
+		all = append(all, t)
 	}
-	s.Busiest, s.Overlapping = largest(busy)
+	return all, nil
+}
+
+// missed is the rule by which a cache misses. From one launch to the next on a probed device, it is
+// the share that gives the measured time of streams once it is blended with the cache's own time.
+func (g *gpu) missed(level *machines.Level, workingSet float64) func(need float64) float64 {
+	ideal := traffic.Capacity(g.capacity(level, 0))
+	return func(need float64) float64 {
+		if g.costs == nil || need <= workingSet {
+			return ideal(need)
+		}
+		streaming := func(bytes float64) float64 { return g.costs.at(bytes).copying() }
+		return fraction(unblend(gpuOverlap, streaming(crowding*need), streaming(0)), streaming(math.MaxFloat64))
+	}
 }

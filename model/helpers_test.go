@@ -44,19 +44,16 @@ func lower(t *testing.T, k *ir.Kernel, m *machines.Machine, spec string) *loop.P
 	return must[*loop.Plan](t)(schedule.Lower(k, schedule.Options{Target: target, Hardware: hardware, Spec: spec}))
 }
 
-// predict models plan with the sizes and integer scalars that values names.
-func predict(t *testing.T, plan *loop.Plan, o model.Options, values map[string]int64) *model.Prediction {
-	o.Values = map[*ir.Var]ir.Value{}
-	vars := plan.Kernel.Sizes
-	for _, p := range plan.Kernel.Params {
-		if p.Scalar != nil {
-			vars = append(vars[:len(vars):len(vars)], p.Scalar)
-		}
+// valuesOf gives k the sizes that are named.
+func valuesOf(k *ir.Kernel, sizes map[string]int64) map[*ir.Var]ir.Value {
+	values := map[*ir.Var]ir.Value{}
+	for _, v := range k.Sizes {
+		values[v] = ir.Value{Int: sizes[v.Name]}
 	}
-	for _, v := range vars {
-		if n, ok := values[v.Name]; ok {
-			o.Values[v] = ir.Value{Int: n}
-		}
-	}
+	return values
+}
+
+func predict(t *testing.T, plan *loop.Plan, o model.Options, sizes map[string]int64) *model.Prediction {
+	o.Values = valuesOf(plan.Kernel, sizes)
 	return must[*model.Prediction](t)(model.Predict(plan, o))
 }

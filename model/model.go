@@ -73,6 +73,7 @@ type Sweep struct {
 	Seconds, Overhead float64
 
 	profile *traffic.Profile
+	mix     workload.Mix
 }
 
 // MLUPS is the millions of updates in a second.
@@ -121,7 +122,7 @@ func Predict(plan *loop.Plan, o Options) (*Prediction, error) {
 		sweeps = workload.Rejoin(sweeps, written)
 	}
 	for _, planned := range sweeps {
-		s := &Sweep{Sweep: planned, Flops: source(planned, written).Flops()}
+		s := &Sweep{Sweep: planned, Flops: source(planned, written).Flops(), mix: planned.Mix()}
 		s.PerLine = max(float64(o.Machine.LineSize)/float64(s.Cell.Size())/s.Step, 1)
 		err := pricer.price(s)
 		if err == nil {
@@ -132,12 +133,26 @@ func Predict(plan *loop.Plan, o Options) (*Prediction, error) {
 		}
 		p.Sweeps, p.Seconds = append(p.Sweeps, s), p.Seconds+s.Seconds
 	}
+	if o.Machine.GPU != nil && len(p.Sweeps) > 0 { // the cost of a call includes one launch
+		p.Seconds -= float64(o.Machine.Overheads.Sweep)
+	}
+	threads := 1
+	for _, s := range p.Sweeps {
+		threads = max(threads, s.Threads)
+	}
+	p.Seconds += byThreads(o.Machine.Overheads.Fork, threads)
 	slices.SortStableFunc(p.Sweeps, func(a, b *Sweep) int { return cmp.Compare(b.Seconds, a.Seconds) })
 	return p, nil
 }
 
 // textbook reports whether the machine file is Kerncraft's, and so gets Kerncraft's arithmetic.
 func (o Options) textbook() bool { return o.Machine.Format == 0 && o.Machine.GPU == nil }
+
+// probed reports whether the machine's bandwidth has been measured against the working set.
+func (o Options) probed() bool {
+	curves := o.Machine.Benchmarks.Curves
+	return len(curves) > 0 && !slices.ContainsFunc(curves, func(c machines.Curve) bool { return len(c.Sizes) == 0 || len(c.Results) == 0 })
+}
 
 // busy is the number of cores or compute units that the plan has.
 func (o Options) busy() int {
@@ -150,6 +165,9 @@ func (o Options) busy() int {
 func (o Options) pricer() pricer {
 	if o.Machine.GPU != nil {
 		return newGPU(o)
+	}
+	if o.probed() {
+		return newProbed(newCPU(o))
 	}
 	return newCPU(o)
 }

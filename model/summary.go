@@ -1,7 +1,11 @@
 package model
 
 import (
+	"math"
+	"slices"
+
 	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/analysis"
 	"github.com/stencilc/stencilc/machines"
 	"github.com/stencilc/stencilc/model/traffic"
 	"github.com/stencilc/stencilc/model/workload"
@@ -19,7 +23,7 @@ type Summary struct {
 }
 
 // summarySize stands for each size, and each integer parameter without a default, in a [Summary].
-const summarySize = 1 << 10
+const summarySize = 1 << 13
 
 // Summarise describes the sweeps of k and of the kernels that it calls, in well under a millisecond each.
 func Summarise(k *ir.Kernel, m *machines.Machine) []Summary {
@@ -45,10 +49,20 @@ func Summarise(k *ir.Kernel, m *machines.Machine) []Summary {
 
 func summarise(s *workload.Sweep, m *machines.Machine) Summary {
 	const line = 64
-	profile := s.Nest.Layers(line)
-	flow := profile.Past(traffic.Capacity(s.Nest.WorkingSet))
+	n := *s.Nest
+	n.Overwrites = m.GPU != nil
+	n.Accesses = slices.Clone(n.Accesses)
+	for _, f := range analysis.Hazards(s.Sweep, analysis.Facts{}) { // each is written to a second buffer
+		for i, a := range n.Accesses {
+			if a.Write && n.Arrays[a.Array].Name == f.Name {
+				n.Accesses[i].Array = len(n.Arrays)
+			}
+		}
+		n.Arrays = append(slices.Clip(n.Arrays), traffic.Array{Name: f.Name, Bytes: n.WorkingSet})
+	}
+	flow := n.Reuse(line).Fresh()
 	perUpdate := s.Nest.Iterations() / s.Points
-	sum := Summary{Pos: s.Pos, Flops: s.Flops().Total() * perUpdate, Bytes: (flow.Loads + flow.Stores) * perUpdate}
+	sum := Summary{Pos: s.Pos, Flops: s.Flops().Total() * perUpdate, Bytes: math.Round((flow.Loads + flow.Stores) * perUpdate)}
 	if len(m.Levels) == 0 || sum.Bytes == 0 {
 		return sum
 	}

@@ -124,19 +124,19 @@ func (r *record) measure(ctx context.Context, device *runtime.Device, file strin
 		return nil, err
 	}
 	defer kernel.Close()
+	var rows []runtime.Values
 	for _, size := range sizes(k, kernel.Plan.Target.IsGPU()) {
 		s := sample{Kernel: file, Schedule: r.Schedule, Threads: device.Info().Threads, Size: size}
 		if sweeps := sweepsAt(k, size); r.Updates > 0 && sweeps[0].Runs > 1 && workload.Updates(sweeps) > r.Updates {
 			s.Steps = 2 * int64(math.Ceil(sweeps[0].Runs*r.Updates/workload.Updates(sweeps)/2))
 		}
-		result, err := measure.Run(ctx, kernel, measure.Options{Values: s.values(k), Budget: r.Time})
-		if err != nil {
-			return nil, err
-		}
-		s.Seconds = result.Seconds
-		samples = append(samples, s)
+		samples, rows = append(samples, s), append(rows, s.values(k))
 	}
-	return samples, nil
+	results, err := measure.Series(ctx, kernel, rows, r.Time)
+	for i, result := range results {
+		samples[i].Seconds = result.Seconds
+	}
+	return samples, err
 }
 
 func sweepsAt(k *ir.Kernel, size int64) []*workload.Sweep {

@@ -57,12 +57,12 @@ func (c *compareCmd) Run(ctx context.Context) error {
 			return err
 		}
 	}
+	results, err := measure.Series(ctx, kernel, rows, c.Time)
+	if err != nil {
+		return err
+	}
 	var comparison present.Comparison
-	for i, values := range rows {
-		result, err := measure.Run(ctx, kernel, measure.Options{Values: values, Budget: c.Time})
-		if err != nil {
-			return err
-		}
+	for i, result := range results {
 		comparison.Add(predictions[i], result.Schedule, result.MLUPS())
 	}
 	comparison.Schedule = c.Schedule

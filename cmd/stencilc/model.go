@@ -175,8 +175,12 @@ func predict(plan *loop.Plan, o model.Options, values runtime.Values) (*model.Pr
 		delete(o.Values, v)
 	}
 	prediction, err := model.Predict(plan, o)
-	if err == nil && (len(prediction.Sweeps) == 0 || prediction.Updates == 0) {
+	switch {
+	case err != nil:
+	case prediction.Updates == 0:
 		err = fmt.Errorf("%s: kernel %s sweeps no point at these sizes, so there is nothing to model", k.Pos, k.Name)
+	case len(prediction.Sweeps) == 0:
+		err = fmt.Errorf("%s: the schedule leaves kernel %s no loop to model", k.Pos, k.Name)
 	}
 	return prediction, err
 }

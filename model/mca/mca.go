@@ -50,7 +50,7 @@ func New(m *machines.Machine, plan *loop.Plan, printC func(*loop.Plan) []byte) (
 	}
 	for _, command := range candidates {
 		if _, err = exec.LookPath(command[0]); err == nil {
-			a.compiler = append(command, a.compilerFlags(command[0])...)
+			a.compiler = slices.Concat(command, a.compilerFlags(command[0]))
 			return a, nil
 		}
 	}

@@ -37,9 +37,9 @@ type line struct {
 }
 
 type dot struct {
-	Colour int
-	X, Y   float64
-	Tip    string
+	Colour       int
+	X, Y, Radius float64
+	Tip          string
 }
 
 type bar struct {
@@ -135,8 +135,16 @@ func (c *chart) line(colour int, dashed bool, points ...point) {
 	c.Lines = append(c.Lines, line{colour, path.String(), dashed})
 }
 
+// dot draws a dot. Any that it would hide grow into rings around it.
 func (c *chart) dot(colour int, p point, tip string) {
-	c.Dots = append(c.Dots, dot{colour, c.X.at(p.x), c.Y.at(p.y), tip})
+	const radius, ring = 4.5, 3
+	d := dot{colour, c.X.at(p.x), c.Y.at(p.y), radius, tip}
+	for i, under := range c.Dots {
+		if math.Hypot(under.X-d.X, under.Y-d.Y) < ring {
+			c.Dots[i].Radius += ring
+		}
+	}
+	c.Dots = append(c.Dots, d)
 }
 
 func (c *chart) bar(colour int, from, to point, tip string) {

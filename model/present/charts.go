@@ -78,7 +78,7 @@ func ecmChart(p *model.Prediction, label string, names []string, sweeps []*model
 		}
 		tallest = max(tallest, stack, s.Total)
 	}
-	c := newChart("ECM", "T_OL stands beside the stack of loads and transfers. The dashes are the total, which is less where terms overlap.",
+	c := newChart("ECM", "T_OL stands beside the stack of loads and transfers. The dashes are the total: less where terms overlap, more where loads wait for memory.",
 		categoryAxis(label, names), linearAxis("cycles per cache line of results", tallest))
 	for i, s := range sweeps {
 		x, half := float64(i)+0.5, min(0.42, 0.12*float64(len(sweeps)))

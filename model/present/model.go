@@ -114,6 +114,7 @@ type Launch struct {
 	Groups      float64 `json:"groups"`
 	Threads     int     `json:"threads_per_group"`
 	SharedBytes int     `json:"shared_bytes"`
+	Registers   int     `json:"estimated_registers"`
 	Resident    int     `json:"groups_per_unit"`
 	Limit       string  `json:"limited_by"`
 	Occupancy   float64 `json:"occupancy"`

@@ -119,7 +119,7 @@ func (s Sweep) facts() [][]string {
 	if l := s.Launch; l != nil {
 		rows = append(rows,
 			[]string{"Launch", fmt.Sprintf("%s of %d threads, in %s", count(l.Groups, "work-group"), l.Threads, count(l.Waves, "wave"))},
-			[]string{"Occupancy", fmt.Sprintf("%.0f%%, limited by %s", 100*l.Occupancy, l.Limit)})
+			[]string{"Occupancy", fmt.Sprintf("%.0f%%, limited by %s; about %d registers for a thread", 100*l.Occupancy, l.Limit, l.Registers)})
 		if l.SharedBytes > 0 {
 			rows = append(rows, []string{"Shared memory", fmt.Sprintf("%s for a work-group; %.1f cycles of T_nOL", size(float64(l.SharedBytes)), l.Shared)})
 		}

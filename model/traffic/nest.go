@@ -18,11 +18,30 @@ type Nest struct {
 	Accesses []Access
 	// WorkingSet is the number of bytes that the program touches between two runs of the nest.
 	WorkingSet float64
-	// Bypass says that stores go to memory without passing through the caches.
-	Bypass bool
-	// Depth is how many runs share one pass over memory, which takes Window bytes of cache.
-	// It is 0 or 1 if the nest is not blocked in time.
-	Depth, Window float64
+	// Bypass says that stores go to memory without passing through the caches. Overwrites says
+	// that they stay in the caches, but that their lines are not fetched first, as on a GPU.
+	Bypass, Overwrites bool
+	Blocking
+}
+
+// Blocking is how a nest is blocked in time.
+type Blocking struct {
+	// Depth is how many runs share one pass over memory. It is 0 or 1 if the nest is not blocked.
+	Depth float64
+	// Window is the bytes that a tile touches in one step. At each step it moves on, and finds the
+	// share Drift of its data only in a cache that holds Trail bytes: all that its steps touch together.
+	Window, Drift, Trail float64
+}
+
+// past is the share of a step's traffic that still gets past a cache.
+func (b Blocking) past(capacity float64) float64 {
+	switch {
+	case b.Depth <= 1 || b.Window > capacity:
+		return 1
+	case b.Trail > capacity:
+		return 1/b.Depth + b.Drift*(1-1/b.Depth)
+	}
+	return 1 / b.Depth
 }
 
 // Loop is one loop of a nest.
@@ -45,6 +64,8 @@ type Access struct {
 	// Offset is where the first iteration's cell lies in the array, and Strides how far each loop moves it.
 	Offset  float64
 	Strides []float64
+	// Lead is the first iteration's subscript along the axis that the outermost loop walks.
+	Lead float64
 	// Jumps is the number of outer loops whose steps may land anywhere, because a subscript is read from memory.
 	Jumps int
 	Write bool
@@ -96,6 +117,16 @@ func (n *Nest) Tiled(tile []float64) *Nest {
 		added++
 	}
 	return &tiled
+}
+
+// Part returns the nest of one tile of the given extents, as if nothing came before it.
+func (n *Nest) Part(tile []float64) *Nest {
+	part := *n
+	part.Loops, part.Blocking = slices.Clone(n.Loops), Blocking{}
+	for l, extent := range tile {
+		part.Loops[l].Count = extent
+	}
+	return &part
 }
 
 // streams groups the accesses that move together through one array. Each group is sorted by offset.

@@ -49,6 +49,19 @@ func (p *Profile) Past(missed func(need float64) float64) Flow {
 	return Flow{sum(p.Loads), sum(p.Stores)}
 }
 
+// Fresh is the traffic of a cache that starts empty and never fills.
+func (p *Profile) Fresh() Flow {
+	sum := func(reuses []Reuse) (bytes float64) {
+		for _, r := range reuses {
+			if r.Loop == NextRun {
+				bytes += r.Rate
+			}
+		}
+		return bytes
+	}
+	return Flow{sum(p.Loads), sum(p.Stores)}
+}
+
 // Capacity is the rule of an ideal cache of so many bytes, for [Profile.Past].
 func Capacity(bytes float64) func(need float64) float64 {
 	return func(need float64) float64 {
@@ -73,11 +86,14 @@ func (p *Profile) Need(loop int) float64 {
 // finish works out each reuse's need: all that the nest touches while it waits.
 func (n *Nest) finish(loads, stores []Reuse) *Profile {
 	p := &Profile{merge(loads), merge(stores), n.bypassed(), n.Loops}
-	everything := n.WorkingSet + 1
+	everything, held := n.WorkingSet+1, p.Loads
+	if n.Overwrites {
+		held = slices.Concat(p.Loads, p.Stores)
+	}
 	for _, reuses := range [][]Reuse{p.Loads, p.Stores} {
 		for i, r := range reuses {
 			touched := 0.0
-			for _, other := range p.Loads {
+			for _, other := range held {
 				touched += other.Rate * min(other.wait, r.wait)
 			}
 			reuses[i].Need = min(touched, everything)
@@ -114,7 +130,10 @@ func (n *Nest) blocked(reuses []Reuse) []Reuse {
 	for i, r := range slices.Clone(reuses) {
 		if n.Depth > 1 && r.Need > n.Window {
 			reuses[i].Rate /= n.Depth
-			reuses = append(reuses, Reuse{Loop: NextStep, Rate: r.Rate - reuses[i].Rate, Need: n.Window})
+			later := r.Rate - reuses[i].Rate
+			reuses = append(reuses,
+				Reuse{Loop: NextStep, Rate: later * (1 - n.Drift), Need: n.Window},
+				Reuse{Loop: NextStep, Rate: later * n.Drift, Need: min(n.Trail, r.Need)})
 		}
 	}
 	return reuses

@@ -11,9 +11,11 @@ import (
 func (n *Nest) Reuse(line float64) *Profile {
 	var loads, stores []Reuse
 	for _, stream := range n.streams() {
-		loads = append(loads, n.streamReuse(stream, line)...)
 		writes := slices.DeleteFunc(slices.Clone(stream), func(a Access) bool { return !a.Write })
-		stores = append(stores, n.streamReuse(writes, line)...)
+		if n.Overwrites {
+			stream = slices.DeleteFunc(stream, func(a Access) bool { return a.Write })
+		}
+		loads, stores = append(loads, n.streamReuse(stream, line)...), append(stores, n.streamReuse(writes, line)...)
 	}
 	return n.finish(loads, stores)
 }
@@ -71,13 +73,24 @@ func (n *Nest) Streams() int {
 	return rows
 }
 
-// Halo is the bytes that a slice of the outermost loop reads beyond its two ends together.
+// Halo is the bytes that a slice of the outermost loop reads of its neighbours' slices, on both sides together.
+// The slices are those that the first store writes.
 func (n *Nest) Halo() float64 {
+	first := slices.IndexFunc(n.Accesses, func(a Access) bool { return a.Write })
+	if first < 0 {
+		return 0
+	}
 	bytes := 0.0
 	for _, stream := range n.streams() {
 		a := stream[0]
 		for _, c := range n.clusters(stream, a.Cell) {
-			bytes += c.reach[0] * n.footprint(a, 1, make([]float64, len(n.Loops)), a.Cell)
+			lo := c.origin.Lead - n.Accesses[first].Lead
+			for _, m := range c.members {
+				lo = min(lo, c.origin.Lead+m.steps[0]-n.Accesses[first].Lead)
+			}
+			if layers := max(lo+c.reach[0], 0) - min(lo, 0); a.Strides[0] != 0 && layers < n.Loops[0].Count/2 {
+				bytes += layers * n.footprint(a, 1, make([]float64, len(n.Loops)), a.Cell)
+			}
 		}
 	}
 	return bytes
@@ -85,7 +98,7 @@ func (n *Nest) Halo() float64 {
 
 // cluster is the accesses of a stream that touch the same lines, sooner or later.
 type cluster struct {
-	origin  float64
+	origin  Access
 	members []member // the one that gets to a line first comes first
 	// reach is how many steps of each loop lie between the members that are furthest apart.
 	reach []float64
@@ -102,12 +115,12 @@ func (n *Nest) clusters(stream []Access, line float64) []*cluster {
 next:
 	for _, a := range stream {
 		for _, c := range slices.Backward(all) {
-			if m, ok := n.memberAt(a.Strides, a.Offset-c.origin, line); ok {
+			if m, ok := n.memberAt(a.Strides, a.Offset-c.origin.Offset, line); ok {
 				c.members = append(c.members, m)
 				continue next
 			}
 		}
-		all = append(all, &cluster{origin: a.Offset, members: []member{{steps: make([]float64, len(n.Loops))}}})
+		all = append(all, &cluster{origin: a, members: []member{{steps: make([]float64, len(n.Loops))}}})
 	}
 	for _, c := range all {
 		slices.SortFunc(c.members, func(a, b member) int { return cmp.Compare(b.time, a.time) })

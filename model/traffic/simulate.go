@@ -139,9 +139,7 @@ func (s *simulation) flows(iterations float64) []Flow {
 		if i+1 < len(s.caches) {
 			arrived = s.caches[i+1].counts
 		}
-		if n.Depth > 1 && n.Window <= float64(before.Size()) {
-			scale /= n.Depth
-		}
+		scale *= n.past(float64(before.Size()))
 		flows[i] = Flow{float64(arrived.loads) * scale, float64(arrived.stores) * scale}
 	}
 	flows[len(flows)-1].Stores += n.bypassed()

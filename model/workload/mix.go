@@ -1,9 +1,9 @@
 package workload
 
 import (
-"cmp"
-"maps"
-"slices"
+	"cmp"
+	"maps"
+	"slices"
 
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
@@ -28,7 +28,9 @@ type Instruction struct {
 // Operations that a machine file does not list.
 const (
 	// Simple is a comparison, a choice, a conversion, or arithmetic on integers.
-	Simple      = "simple"
+	Simple = "simple"
+	// Rule wraps or mirrors a subscript, which takes a branch.
+	Rule        = "rule"
 	Branch      = "branch"
 	Atomic      = "atomic"
 	SharedLoad  = "shared load"
@@ -86,19 +88,29 @@ func (s *Sweep) Mix() Mix {
 	for stmt := range loop.Statements(s.Code.Hot) {
 		m.survey(stmt)
 	}
-	iterations := float64(max(s.Code.Points, 1))
-	for _, l := range s.Nest.Loops[len(s.shape.outer):] {
-		iterations *= l.Count
-	}
-	if len(s.Ranges) == 0 { // each thread takes its share of a reduction's terms
-		iterations /= float64(s.Code.Threads)
-	}
+	iterations := s.HotIterations()
 	m.block(s.Code.Hot, 1/iterations)
 	m.add(Branch, ir.I64, 1, 1/iterations)
 	for _, length := range m.chains {
 		m.Chain = max(m.Chain, length)
 	}
 	return m.Mix
+}
+
+// HotIterations is the number of iterations in one run of the hot code, on one thread.
+func (s *Sweep) HotIterations() float64 {
+	c := s.Code
+	if c.Groups > 0 && len(c.Hot) > 0 && c.Hot[0] == c.Func.Body[0] { // it is all that a GPU thread does
+		return s.Nest.Iterations() / c.Groups / float64(c.GroupThreads())
+	}
+	iterations := float64(max(c.Points, 1))
+	for _, l := range s.Nest.Loops[len(s.shape.outer):] {
+		iterations *= l.Count
+	}
+	if len(s.Ranges) == 0 { // each thread takes its share of a reduction's terms
+		iterations /= float64(c.Threads)
+	}
+	return iterations
 }
 
 func (m *mixer) survey(s loop.Stmt) {
@@ -136,8 +148,12 @@ func (m *mixer) block(body []loop.Stmt, weight float64) {
 		case *loop.Do:
 			m.expr(s.Expr, weight)
 		case *loop.For:
-			passes := weight * m.passes(s)
+			passes, outside := weight*m.passes(s), m.at
+			if vectorised(s) { // its loads are as aligned as those of its first pass
+				m.at = m.at.with(s.Var, m.at.eval(s.Lo).Int)
+			}
 			m.block(s.Body, passes)
+			m.at = outside
 			m.add(Branch, ir.I64, 1, passes/float64(max(s.Unroll, 1)))
 		case *loop.If:
 			m.expr(s.Cond, weight)
@@ -318,6 +334,8 @@ func (m *mixer) classify(e *ir.Expr) (string, []*ir.Expr) {
 		return "", nil
 	case e.Op == ir.OpQuo, (e.Op == ir.OpDiv || e.Op == ir.OpMod) && e.Args[1].Op != ir.OpConst:
 		return machines.OpDivide, e.Args
+	case e.Op == ir.OpWrap || e.Op == ir.OpMirror:
+		return Rule, e.Args
 	case !e.Type.IsReal():
 		return Simple, e.Args
 	case e.Op == ir.OpMul:

@@ -10,12 +10,17 @@ import (
 // Code is how a plan carries out a sweep.
 type Code struct {
 	*loop.Nest
-	// Threads is the number of CPU threads that share the sweep. Forks is how often a call starts them for it.
+	// Threads is the number of CPU threads that share the sweep.
 	Threads int
-	Forks   float64
+	// Launches is how often a call starts those threads, or a GPU kernel, for the sweep. A launch
+	// that serves several sweeps counts for one of them.
+	Launches float64
 	// Groups is the number of work-groups in one launch on a GPU.
 	Groups float64
 }
+
+// GroupThreads is the number of threads in a work-group.
+func (c *Code) GroupThreads() int { return c.Func.Group[0] * c.Func.Group[1] * c.Func.Group[2] }
 
 // HotLoop returns the loop whose body is Hot, or nil if there is none.
 func (c *Code) HotLoop() *loop.For {
@@ -36,9 +41,12 @@ type planWalker struct {
 	*walker
 	nests map[*loop.Func][]*loop.Nest
 	// seen holds the nests that each call has reached. A nest's own count of runs covers the whole call.
-	seen map[nestInScope]bool
-	// team is the Parallel that the walk is in.
-	team team
+	seen map[nestInScope]*Code
+	// threads is the size of the Parallel that the walk is in, or 0.
+	threads int
+	// launches is those that have not yet been counted for a sweep, and latest the sweep that was reached last.
+	launches float64
+	latest   *Code
 }
 
 type nestInScope struct {
@@ -46,15 +54,10 @@ type nestInScope struct {
 	scope *scope
 }
 
-type team struct {
-	threads int
-	forks   float64
-}
-
 // Planned lists the sweeps that one call of a plan carries out, in order of first use.
 func Planned(plan *loop.Plan, env Env) []*Sweep {
 	base, top := newWalker(plan.Kernel, env)
-	w := &planWalker{walker: base, nests: map[*loop.Func][]*loop.Nest{}, seen: map[nestInScope]bool{}}
+	w := &planWalker{walker: base, nests: map[*loop.Func][]*loop.Nest{}, seen: map[nestInScope]*Code{}}
 	for _, n := range plan.Nests {
 		w.nests[n.Func] = append(w.nests[n.Func], n)
 	}
@@ -80,7 +83,7 @@ func (w *planWalker) statement(at place, s loop.Stmt) (swept bool) {
 	case *loop.For:
 		return w.host(w.inside(at, rangeOf(s)), s.Body)
 	case *loop.If:
-		if w.team.threads > 0 { // threads choose among the workers of one nest
+		if w.threads > 0 { // threads choose among the workers of one nest
 			swept = w.host(at, s.Then)
 			return w.host(at, s.Else) || swept
 		}
@@ -92,15 +95,16 @@ func (w *planWalker) statement(at place, s loop.Stmt) (swept bool) {
 		})
 	case *loop.Parallel:
 		threads := min(at.scope.at(w.env).number(s.Threads, 1), float64(w.env.Threads))
-		w.team = team{max(int(threads), 1), at.calls * at.passes * at.share}
+		w.threads, w.launches = max(int(threads), 1), at.times()
 		swept = w.host(at, s.Body)
-		w.team = team{}
+		w.threads, w.launches = 0, 0
 	case *loop.Launch:
 		groups, p := 1.0, at.scope.at(w.env)
 		for _, count := range s.Groups {
 			groups *= max(p.number(count, 1), 0)
 		}
 		enter(at.scope, s.Func, s.Args)
+		w.launches += at.times()
 		return w.reach(at, s.Func, groups)
 	case *loop.Call:
 		if s.Func.Kind == loop.Host {
@@ -130,7 +134,7 @@ func (w *planWalker) hostCall(at place, c *loop.Call) bool {
 	for i, p := range c.Func.Params {
 		arguments[p] = c.Args[i]
 	}
-	callee, ok := w.call(at, arguments, c.Func.Params)
+	callee, ok := w.call(at, c.Func, arguments, c.Func.Params)
 	if !ok {
 		return false
 	}
@@ -177,18 +181,24 @@ func enter(s *scope, f *loop.Func, args []*ir.Expr) {
 	}
 }
 
-// reach records the nests of f.
+// reach records the nests of f. A kernel that has none, such as one that joins partial sums, belongs to the sweep before.
 func (w *planWalker) reach(at place, f *loop.Func, groups float64) bool {
-	for _, n := range w.nests[f] {
-		if key := (nestInScope{n, at.scope}); !w.seen[key] {
-			w.seen[key] = true
+	for i, n := range w.nests[f] {
+		key := nestInScope{n, at.scope}
+		if w.seen[key] == nil {
 			v := w.record(at, n.Sweep, at.calls*at.share*w.runs(at, n))
 			if v.code == nil {
-				v.code = &Code{Nest: n, Threads: max(w.team.threads, 1), Groups: groups}
+				v.code = &Code{Nest: n, Threads: max(w.threads, 1), Groups: groups}
 			}
-			v.code.Forks += w.team.forks
-			w.team.forks = 0
+			w.seen[key] = v.code
 		}
+		if i == 0 || len(n.Hot) > len(w.latest.Hot) {
+			w.latest = w.seen[key]
+		}
+	}
+	if found := len(w.nests[f]) > 0; w.latest != nil && (found || groups > 0) {
+		w.latest.Launches += w.launches
+		w.launches = 0
 	}
 	return len(w.nests[f]) > 0
 }

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"math"
+	"slices"
 
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
@@ -18,8 +19,12 @@ type Rows struct {
 	Instructions float64
 }
 
-// callInstructions is the cost of calling a worker: passing its arguments, and saving registers.
-const callInstructions = 24
+const (
+	// callInstructions is the cost of calling a worker: passing its arguments, and saving registers.
+	callInstructions = 24
+	// divisionInstructions is what an integer division is worth.
+	divisionInstructions = 20
+)
 
 // Rows describes the loops around the hot one. A sweep that has none is one row.
 func (s *Sweep) Rows() Rows {
@@ -41,6 +46,48 @@ func (s *Sweep) Rows() Rows {
 		r.Instructions = c.instructions / c.entries
 	}
 	return r
+}
+
+// Prologue is the instructions with which a GPU thread finds its points, before it comes to the hot code.
+func (s *Sweep) Prologue() float64 {
+	c := skeleton{sizes: map[loop.Stmt]float64{}}
+	var before func(body []loop.Stmt) (float64, bool)
+	before = func(body []loop.Stmt) (instructions float64, found bool) {
+		for _, stmt := range body {
+			if slices.Contains(s.Code.Hot, stmt) {
+				return instructions, true
+			}
+			instructions += c.size(stmt)
+			for _, block := range loop.Blocks(stmt) {
+				if inside, found := before(*block); found {
+					return instructions + inside, true
+				}
+			}
+		}
+		return 0, false
+	}
+	instructions, _ := before(s.Code.Func.Body)
+	return instructions
+}
+
+// Ragged is the most points that a GPU thread takes one after the other, because its block of them
+// overhangs the end of the sweep's ranges. It is 0 if the blocks fit.
+func (s *Sweep) Ragged() float64 {
+	worst := 0.0
+	for stmt := range loop.Statements(s.Code.Func.Body) {
+		f, ok := stmt.(*loop.For)
+		if !ok || f.Unroll != 1 {
+			continue
+		}
+		// Such a loop starts at the thread's own index, and in the middle of a range is as long as the block.
+		for l, r := range s.shape.outer {
+			if span := s.middle.span(rangeOf(f)); span.count > 1 && ir.Uses(f.Lo, r.Index) {
+				rest := math.Mod(s.Nest.Loops[l].Count, span.count*float64(span.step))
+				worst = max(worst, min(math.Ceil(rest/float64(span.step)), span.count-1)*float64(s.Code.Points)/span.count)
+			}
+		}
+	}
+	return worst
 }
 
 // passes is the average number of spans that cover a row, if they are aligned to the vectors of the first store.
@@ -153,6 +200,8 @@ func (c *skeleton) size(s loop.Stmt) float64 {
 	}
 	for e := range ir.Walk(loop.ExprsOf(s)...) {
 		switch {
+		case (e.Op == ir.OpDiv || e.Op == ir.OpMod) && e.Args[1].Op != ir.OpConst:
+			size += divisionInstructions
 		case e.Op.IsRule():
 			size += 3
 		case len(e.Args) > 0:

@@ -17,20 +17,26 @@ func (s *Sweep) applySchedule() {
 		}
 	}
 	if n.Depth = min(s.middle.number(s.Code.Depth, 1), s.Runs*s.Starts); n.Depth > 1 {
-		n.Window = s.window(tile)
+		s.skew(tile)
 	}
 	s.Tile = tile
 }
 
-// window is the cache that a block in time needs: of every field, a tile that has grown along each cut axis by
-// the distance that the steps of the block reach.
-func (s *Sweep) window(tile []float64) float64 {
-	share := 1.0
-	for l, reach := range s.Nest.Reach() {
-		count := s.Nest.Loops[l].Count
-		share *= min(tile[l]+math.Ceil(reach/2)*(s.Nest.Depth+1), count) / count
+// skew works out what a block in time needs of the caches. Its tiles have a border, and at each step
+// move along every cut axis by the distance that the stencil reaches to one side.
+func (s *Sweep) skew(tile []float64) {
+	n := s.Nest
+	n.Window, n.Trail = n.WorkingSet, n.WorkingSet
+	kept := 1.0
+	for l, reach := range n.Reach() {
+		if count := n.Loops[l].Count; tile[l] < count {
+			side := math.Ceil(reach / 2)
+			n.Window *= min(tile[l]+side, count) / count
+			n.Trail *= min(tile[l]+side*n.Depth, count) / count
+			kept *= max(1-side/tile[l], 0)
+		}
 	}
-	return share * s.Nest.WorkingSet
+	n.Drift = 1 - kept
 }
 
 // Rejoin undoes the compiler's splitting of a loop that both stores and sums, for an analysis of the loop as

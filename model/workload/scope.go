@@ -20,6 +20,8 @@ type Env struct {
 	Threads int
 	// Caches is the bytes that one core has in each level of cache.
 	Caches [3]int64
+
+	team int // the threads that share the sweep being described
 }
 
 // scope holds the definitions within one call of a kernel. They are kept as expressions, so that
@@ -31,19 +33,14 @@ type scope struct {
 	loops           map[*ir.Var]ir.Range
 	// fields is the memory that the call touches.
 	fields map[*ir.Field]bool
-	depth  int
 }
 
 func newScope(caller *scope) *scope {
-	s := &scope{
+	return &scope{
 		caller:    caller,
 		arguments: map[*ir.Var]*ir.Expr{}, lets: map[*ir.Var]*ir.Expr{},
 		loops: map[*ir.Var]ir.Range{}, fields: map[*ir.Field]bool{},
 	}
-	if caller != nil {
-		s.depth = caller.depth + 1
-	}
-	return s
 }
 
 // point evaluates expressions at one place in a program. A loop's variable that has not been
@@ -117,6 +114,8 @@ func (p *point) leaf(e *ir.Expr) (ir.Value, error) {
 	case e.Op == ir.OpAddress:
 		pointer, offset := p.eval(e.Args[0]), p.eval(e.Args[1])
 		result = outcome{ir.Value{Int: pointer.Int + offset.Int}, onPlace}
+	case e.Intrinsic == loop.Threads && p.env.team > 0:
+		result = outcome{Value: ir.Value{Int: int64(p.env.team)}}
 	case e.Intrinsic == loop.ThreadLimit || e.Intrinsic == loop.Threads:
 		result = outcome{Value: ir.Value{Int: int64(max(p.env.Threads, 1))}}
 	case e.Intrinsic == loop.CacheBytes:
@@ -154,6 +153,9 @@ func (p *point) define(v *ir.Var) outcome {
 			doubt = onCounter
 		}
 		span := p.span(r)
+		if span.count == 1 {
+			doubt = 0
+		}
 		return outcome{ir.Value{Int: span.at(span.middle())}, doubt | span.doubt}
 	}
 	if e, ok := p.scope.arguments[v]; ok {

@@ -43,15 +43,18 @@ func (s *Sweep) Resized(values map[*ir.Var]ir.Value) *Sweep {
 	env := *s.middle.env
 	env.Values = maps.Clone(env.Values)
 	maps.Copy(env.Values, values)
-	return s.visit.shaped(s.shape, &env)
+	return s.visit.shaped(s.shape, env)
 }
 
-func (v *visit) describe(env *Env) *Sweep { return v.shaped(shapeOf(v.sweep, v.counters), env) }
+func (v *visit) describe(env *Env) *Sweep { return v.shaped(shapeOf(v.sweep, v.counters), *env) }
 
-func (v *visit) shaped(sh *shape, env *Env) *Sweep {
+func (v *visit) shaped(sh *shape, env Env) *Sweep {
+	if v.code != nil {
+		env.team = v.code.Threads
+	}
 	s := &Sweep{
 		Sweep: v.sweep, Code: v.code, Nest: &traffic.Nest{}, Starts: 1, Points: 1, Cell: ir.F64, Step: 1,
-		visit: v, shape: sh, middle: v.scope.at(env), spans: map[*ir.Var]span{},
+		visit: v, shape: sh, middle: v.scope.at(&env), spans: map[*ir.Var]span{},
 	}
 	if !s.addLoops() {
 		return nil
@@ -176,6 +179,9 @@ func (s *Sweep) access(t touch, probes []probe) traffic.Access {
 			slope := (p.number(sub, 0) - middle) / p.steps
 			a.Strides[l] += slope * pitch
 			first -= slope * float64(s.spans[loops[l][0].Index].middle())
+		}
+		if len(probes) > 0 && probes[0].number(sub, 0) != middle {
+			a.Lead = first
 		}
 		a.Offset += first * pitch
 		pitch *= s.middle.number(t.field.Axes[axis].Extent, 1)

@@ -9,7 +9,7 @@ import (
 	"github.com/stencilc/stencilc/ir/analysis"
 )
 
-// maxCalls bounds how many calls a walk follows, for a recursion whose end depends on data.
+// maxCalls bounds how many calls a walk follows.
 const maxCalls = 4096
 
 // walker is what the walks over a kernel and over a plan share.
@@ -36,7 +36,14 @@ type place struct {
 	calls, passes, share float64
 	// counters are the repeats around this place, outermost first.
 	counters []ir.Range
+	// callers lists the kernels that have been called on the way here, and guessed says that
+	// data decides whether the latest of them comes here.
+	callers []any
+	guessed bool
 }
+
+// times is how often one call of the outermost kernel comes here.
+func (p place) times() float64 { return p.calls * p.passes * p.share }
 
 // visit is a sweep that a walk has found.
 type visit struct {
@@ -103,6 +110,7 @@ func (w *walker) branch(at place, cond *ir.Expr, arm func(at place, taken bool) 
 	p := at.scope.at(w.env)
 	result := p.eval(cond)
 	if result.doubt&unknown != 0 {
+		at.guessed = true
 		return arm(at, true) || arm(at, false)
 	}
 	share := float64(result.Int)
@@ -136,9 +144,14 @@ func sampled(p *point, counters []ir.Range, cond *ir.Expr) float64 {
 	return sum / max(samples, 1)
 }
 
-// call is the place at the start of a kernel that is called with the given scalars and sizes.
-func (w *walker) call(at place, arguments map[*ir.Var]*ir.Expr, order []*ir.Var) (place, bool) {
-	callee := place{scope: newScope(at.scope), calls: at.calls * at.passes * at.share, passes: 1, share: 1}
+// call is the place at the start of a kernel that is called with the given scalars and sizes. It reports
+// whether the walk should go there: a recursion whose end depends on data is taken to end at once.
+func (w *walker) call(at place, kernel any, arguments map[*ir.Var]*ir.Expr, order []*ir.Var) (place, bool) {
+	if w.calls++; w.calls > maxCalls || len(at.callers) >= ir.MaxCallDepth || at.guessed && slices.Contains(at.callers, kernel) {
+		return at, false
+	}
+	callee := place{scope: newScope(at.scope), calls: at.times(), passes: 1, share: 1}
+	callee.callers = append(slices.Clip(at.callers), kernel)
 	callee.scope.arguments = arguments
 	p := at.scope.at(w.env)
 	for _, v := range order {
@@ -146,8 +159,7 @@ func (w *walker) call(at place, arguments map[*ir.Var]*ir.Expr, order []*ir.Var)
 			callee.arguments += fmt.Sprint(p.eval(e).Int, " ")
 		}
 	}
-	w.calls++
-	return callee, w.calls <= maxCalls && callee.scope.depth <= ir.MaxCallDepth
+	return callee, true
 }
 
 // Written lists the sweeps of a kernel as the source has them, in order of first use.
@@ -170,7 +182,7 @@ func (w *walker) source(at place, body []ir.Stmt) (swept bool) {
 	for _, s := range body {
 		switch s := s.(type) {
 		case *ir.Sweep:
-			w.record(at, s, at.calls*at.passes*at.share)
+			w.record(at, s, at.times())
 			swept = true
 		case *ir.Let:
 			at.scope.lets[s.Var] = s.Value
@@ -200,6 +212,6 @@ func (w *walker) sourceCall(at place, c *ir.Call) bool {
 			arguments[p.Scalar], order = c.Args[i].Value, append(order, p.Scalar)
 		}
 	}
-	callee, ok := w.call(at, arguments, order)
+	callee, ok := w.call(at, c.Kernel, arguments, order)
 	return ok && w.source(callee, c.Kernel.Body)
 }

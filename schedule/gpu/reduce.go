@@ -182,9 +182,7 @@ func (m *teams) launch(b *lower.Builder, verb, how string, parts *ir.Expr, body 
 	k.Stmts = append(p.arrays, k.Stmts...)
 	f := kernel(b, nameOf(verb, m.sweep), fmt.Sprintf("The sweep at line %d, %s.", m.sweep.Pos.Line, how), k, threads)
 	b.Launch(f, [3]*ir.Expr{capped(0, groups), parts}, nil)
-	if len(m.box) == 0 && parts.Is(1) && m.size.Op != ir.OpConst {
-		b.Describe(loop.Nest{Sweep: m.sweep, Func: f, Hot: f.Body, Points: 1})
-	}
+	b.Describe(loop.Nest{Sweep: m.sweep, Func: f, Hot: f.Body, Points: 1})
 }
 
 // member is one thread of a team.
