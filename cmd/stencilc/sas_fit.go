@@ -54,7 +54,7 @@ func (c *sasFitCmd) Run(ctx context.Context) error {
 		return err
 	}
 	seconds, err := medianSeconds(1, run)
-	if err == nil && c.Repeat > 0 {
+	if seconds -= fit.CompileTime().Seconds(); err == nil && c.Repeat > 0 {
 		seconds, err = medianSeconds(int(c.Repeat), run)
 	}
 	if err != nil {

@@ -15,7 +15,7 @@ const (
 	// rowLength is how many directions of one q make a row, which fills the widest vector.
 	rowLength = 16
 	// maxDirections bounds the memory of an average.
-	maxDirections = 1 << 26
+	maxDirections = 1 << 25
 	// headroom is how far a particle may grow before its directions are chosen again.
 	headroom = 1.1
 )

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/stencilc/stencilc"
 	"github.com/stencilc/stencilc/ir/derive"
@@ -48,9 +49,10 @@ type engine struct {
 	settable []Parameter
 	nodes    nodes
 
-	variant  variant
-	kernel   *stencilc.Kernel
-	averages []*average
+	variant     variant
+	kernel      *stencilc.Kernel
+	compileTime time.Duration
+	averages    []*average
 	*binding
 }
 
@@ -161,6 +163,7 @@ func (e *engine) compile(scalars map[string]float64) (err error) {
 	}
 	e.close()
 	e.variant = v
+	defer func(start time.Time) { e.compileTime += time.Since(start) }(time.Now())
 	e.kernel, err = e.device.Compile(generated(e.model.source(v)), mainFile, stencilc.Options{Single: e.Single, Schedule: e.Schedule, Wrt: e.wrt})
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -59,6 +60,7 @@ type fitted struct {
 // unknown is one number that the fit adjusts.
 type unknown struct {
 	label, name string
+	kind        Kind
 	// derivative is the place of name among the evaluators' curves, and set the only set that has it, or -1.
 	derivative, set int
 	start           float64
@@ -109,7 +111,7 @@ func (f *Fit) free(free Free, derivative int, sets []Dataset) error {
 	if p.Kind == Whole {
 		return fmt.Errorf("%s is a choice or a count, and cannot be fitted", p.Name)
 	}
-	u := unknown{label: p.Name, name: p.Name, derivative: derivative, set: -1, bounds: p.Limits}
+	u := unknown{label: p.Name, name: p.Name, kind: p.Kind, derivative: derivative, set: -1, bounds: p.Limits}
 	if free.Bounds != nil {
 		u.bounds = Interval{max(p.Limits.Min, free.Bounds.Min), min(p.Limits.Max, free.Bounds.Max)}
 	}
@@ -168,6 +170,14 @@ func (f *Fit) Close() {
 	}
 }
 
+// CompileTime is how much of the runs so far went into compiling.
+func (f *Fit) CompileTime() (total time.Duration) {
+	for _, s := range f.sets {
+		total += s.evaluator.engine.compileTime
+	}
+	return total
+}
+
 // valuesAt returns the model's values for a data set, given those of the unknowns.
 func (f *Fit) valuesAt(set int, x []float64) *Values {
 	v := f.sets[set].Values.Clone()
@@ -211,6 +221,7 @@ func (f *Fit) Run(ctx context.Context) (*Result, error) {
 	var x []float64
 	for _, u := range f.unknowns {
 		x, solver.bounds = append(x, u.start), append(solver.bounds, u.bounds)
+		solver.costly = append(solver.costly, u.kind == Size)
 	}
 	start, err := solver.at(x)
 	if err != nil {

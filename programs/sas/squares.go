@@ -38,6 +38,8 @@ func (l *linearised) gain(step []float64) float64 {
 // squares minimises a sum of squares within bounds, by the method of Levenberg and Marquardt.
 type squares struct {
 	bounds []Interval
+	// costly marks the sizes. The work of a model grows with them, so one step may not make them much larger.
+	costly []bool
 	// at may return [ErrNotFinite] for a point that is to be avoided.
 	at func(x []float64) (*linearised, error)
 	// variance is the size of one squared residual, given their sum.
@@ -76,6 +78,9 @@ func (s *squares) step(l *linearised, damping float64) []float64 {
 		for i, x := range l.x {
 			step[i] = solution.AtVec(i) / s.scales[i]
 			within := min(max(step[i], reach*(s.bounds[i].Min-x)), reach*(s.bounds[i].Max-x))
+			if s.costly[i] {
+				within = min(within, 2*math.Abs(x)+10)
+			}
 			if within != step[i] && !pinned[i] && !again {
 				pinned[i], again = true, true
 				a.SetRow(i, make([]float64, n))
