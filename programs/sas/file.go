@@ -80,6 +80,9 @@ func openFile(name string) (*file, error) {
 	if slices.Contains(Builtin(), name) {
 		f.path = builtInFolder + name + ".stencil"
 	}
+	if err := f.makeRelative(); err != nil {
+		return nil, err
+	}
 	source, err := readSource(f.path)
 	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(name, `./\`) {
 		return nil, fmt.Errorf("there is no model %q%s", name, cmp.Or(suggest.Hint(name, Builtin()), "; `stencilc sas list` shows them"))
@@ -101,6 +104,21 @@ func openFile(name string) (*file, error) {
 		return nil, fmt.Errorf("%s: %w", f.path, err)
 	}
 	return f, nil
+}
+
+// makeRelative gives the path the only form that an import takes.
+func (f *file) makeRelative() error {
+	if !filepath.IsAbs(f.path) {
+		return nil
+	}
+	here, err := os.Getwd()
+	if err == nil {
+		here, err = filepath.EvalSymlinks(here)
+	}
+	if err == nil {
+		f.path, err = filepath.Rel(here, f.path)
+	}
+	return err
 }
 
 func (f *file) readSignatures(tree *syntax.File) {

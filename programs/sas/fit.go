@@ -151,7 +151,7 @@ func (f *Fit) add(device *stencilc.Device, set Dataset, m *Model, wrt []string) 
 			weight = 1 / d.DI[i]
 		}
 		if !isFinite(y) {
-			return fmt.Errorf("I is %v at q = %g", y, d.Magnitude(i))
+			return fmt.Errorf("the intensity is %v at q = %g", y, d.Magnitude(i))
 		}
 		if !isFinite(weight) || weight <= 0 {
 			return fmt.Errorf("dI is %v at q = %g, and %w", d.DI[i], d.Magnitude(i), ErrNoUncertainty)

@@ -110,8 +110,8 @@ func (s *squares) minimise(l *linearised, maxSteps int) (best *linearised, steps
 		case err != nil && !errors.Is(err, ErrNotFinite):
 			return l, steps, false, err
 		case err == nil && next.chi2 < l.chi2:
-			quality := max((l.chi2-next.chi2)/l.gain(step), 0)
-			l, damping, growth = next, max(damping*max(0.1, 1-math.Pow(2*quality-1, 3)), leastDamping), 2
+			quality := 2*max((l.chi2-next.chi2)/l.gain(step), 0) - 1
+			l, damping, growth = next, max(damping*max(0.1, 1-quality*quality*quality), leastDamping), 2
 		default:
 			damping, growth = damping*growth, 2*growth
 		}
