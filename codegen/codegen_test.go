@@ -147,9 +147,7 @@ func (tc toolchain) test(t *testing.T, cases []testCase, gpu *loop.Hardware) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			if driver := tc.compile(t, c, gpu); strings.Contains(tc.build, "-o driver") {
-				c.check(t, append(slices.Clip(tc.runner), driver)...)
-			}
+			c.check(t, append(slices.Clip(tc.runner), tc.compile(t, c, gpu))...)
 		})
 	}
 }
@@ -201,13 +199,15 @@ func TestOpenCL(t *testing.T) {
 	toolchain{target: loop.OpenCL, build: "gcc" + strict + " -lOpenCL"}.test(t, cases(t), nil)
 }
 
-// TestCUDA only compiles where there is no device.
+// TestCUDA only builds where there is no device.
 func TestCUDA(t *testing.T) {
 	need(t, "nvcc")
 	t.Parallel()
 	gpu, all := device(runtime.Options{Target: "cuda"}), cases(t)
 	if gpu == nil {
-		toolchain{target: loop.CUDA, build: "nvcc -c generated.cu"}.test(t, all, nil)
+		for _, c := range all {
+			toolchain{target: loop.CUDA, build: "nvcc generated.cu driver.c -o driver"}.compile(t, c, nil)
+		}
 		return
 	}
 	tc := toolchain{target: loop.CUDA, build: "nvcc -arch=native generated.cu driver.c -o driver"}

@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+//: sc_header_includes
+struct CUstream_st; // what a cudaStream_t points to
+
 //: sc_j0_$t:j0 sc_j1_$t:j1 | f32 f64
 SC_INLINE $T $name($T x) { return ($T)$1((double)x); }
 
