@@ -28,7 +28,7 @@ type request struct {
 	Case     *Case
 	Schedule string
 	Dials    bool
-	// Time is how long to measure, and zero to only compile. A run that takes more than Hopeless seconds ends that early.
+	// Time is how long to measure, and zero to only compile. It is cut short if every run takes more than Hopeless seconds.
 	Time     time.Duration
 	Hopeless float64
 }
@@ -107,15 +107,15 @@ func (r request) enough() func(seconds []float64) bool {
 	const fewest, longRun = 3, 0.5 // the runs that it takes, unless each lasts so many seconds
 	var start time.Time
 	return func(seconds []float64) bool {
-		switch n := len(seconds); {
-		case n == 0:
+		if len(seconds) == 0 {
 			start = time.Now()
 			return false
-		case r.Hopeless > 0 && time.Since(start) >= r.Time/3 && slices.Min(seconds) > r.Hopeless*float64(max(fewest+1-n, 1)):
-			return true
-		default:
-			return time.Since(start) >= r.Time && (n >= fewest || seconds[0] > longRun)
 		}
+		fastest, limit := slices.Min(seconds), r.Time
+		if r.Hopeless > 0 && fastest > r.Hopeless {
+			limit /= 4
+		}
+		return time.Since(start) >= limit && (len(seconds) >= fewest || fastest > longRun)
 	}
 }
 
