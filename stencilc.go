@@ -98,8 +98,12 @@ type Options struct {
 	Single bool
 	// Consts overrides constants of the file, each with the text of an expression.
 	Consts map[string]string
-	// Schedule is "plain" or one that [Call.Schedule] gave. By default the performance model chooses.
+	// Schedule is "plain" or one that [Call.Schedule] gave. By default a call takes what `stencilc tune` has
+	// found for its shape, and else the performance model chooses.
 	Schedule string
+	// Profiles, if set, is a folder of the choosers that `stencilc tune -o` writes, for a program to bring
+	// along. One for this kernel and device is used where the machine has not been tuned.
+	Profiles fs.FS
 	// Wrt names parameters by which to differentiate. For each of them, p, and each real or complex field f
 	// that the kernel writes, the kernel gains the field df_dp. See [derive.Forward].
 	Wrt []string
@@ -133,7 +137,7 @@ func (d *Device) compile(name string, read func(string) ([]byte, error), o Optio
 	if err != nil {
 		return nil, err
 	}
-	kernel, err := d.device.Compile(source, runtime.CompileOptions{Schedule: o.Schedule, Brief: true})
+	kernel, err := d.device.Compile(source, runtime.CompileOptions{Schedule: o.Schedule, Profiles: o.Profiles, Brief: true})
 	if err != nil {
 		return nil, err
 	}

@@ -2,13 +2,13 @@ package runtime
 
 import (
 	"fmt"
+	"io/fs"
 	"time"
 
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/analysis"
 	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/runtime/driver"
-	"github.com/stencilc/stencilc/schedule/store"
 )
 
 // CompileOptions say how a kernel is compiled.
@@ -22,8 +22,8 @@ type CompileOptions struct {
 	// a plan lacks its Nests and the bodies of all but its Host functions. Unless Schedule is set, each call
 	// of such a kernel takes the schedule that has been tuned for its shape, if there is one.
 	Brief bool
-	// Profiles, if set, stands in where the tuning store has nothing for a call.
-	Profiles *store.Record
+	// Profiles, if set, is a folder of choosers, for calls that the tuning store has nothing for.
+	Profiles fs.FS
 }
 
 // Kernel is a kernel that is ready to run on a device.

@@ -35,7 +35,7 @@ func (d *Device) variants(k *ir.Kernel, o CompileOptions) *variants {
 		return nil
 	}
 	var records []*store.Record
-	for _, r := range []*store.Record{store.Find(k, d.Site()), o.Profiles} {
+	for _, r := range []*store.Record{store.Find(k, d.Site()), store.Shipped(o.Profiles, k, d.Site())} {
 		if r != nil {
 			records = append(records, r)
 		}

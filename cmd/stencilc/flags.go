@@ -26,7 +26,7 @@ type sourceFlags struct {
 	Real     string   `enum:"f32,f64" default:"f64" placeholder:"f32|f64" help:"The width of the types real and complex (default: f64)."`
 	Const    []string `sep:"none" placeholder:"NAME=VALUE" help:"Override a constant of the file."`
 	Wrt      []string `placeholder:"NAME" help:"Also differentiate by this parameter: each written field f gains the field df_dNAME."`
-	Schedule string   `placeholder:"SPEC" help:"The schedule: plain, or one that was printed (default: the model's choice)."`
+	Schedule string   `placeholder:"SPEC" help:"The schedule: plain, or one that was printed (default: the tuned one, else the model's)."`
 	Dump     bool     `help:"Print the program after each stage to standard error."`
 }
 

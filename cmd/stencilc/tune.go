@@ -134,7 +134,7 @@ func (c *tuneCmd) Run(ctx context.Context) error {
 	case (c.File == "") == (c.Replay == ""):
 		return usagef("expected either a kernel's file or --replay SPACE.csv")
 	}
-	if err := canWrite(c.HTML, c.CSV, c.T4, c.Output); err != nil {
+	if err := canWrite(c.HTML, c.CSV, c.T4); err != nil {
 		return err
 	}
 	if c.Replay != "" {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -24,7 +26,7 @@ type sampleFlags struct {
 // trainFlags say what becomes of their timings.
 type trainFlags struct {
 	Profiles uint8  `default:"16" placeholder:"N" help:"The most schedules that the chooser picks from (default: 16)."`
-	Output   string `short:"o" placeholder:"FILE" help:"Also write the chooser to a file."`
+	Output   string `short:"o" placeholder:"DIR" help:"Also write the chooser into this folder, for a program to bring along."`
 }
 
 func hasRange(f *valueFlags) bool { return strings.Contains(fmt.Sprint(f.Size, f.Set, f.Define), "..") }
@@ -151,10 +153,21 @@ func (s *study) train(ctx context.Context, f *trainFlags, files *reportFlags, ou
 	}
 	facts := report.facts()
 	page := func() ([]byte, error) { return table.HTML(d, s.Kernel.Name, facts) }
-	if err := errors.Join(writeIfNamed(files.CSV, table.CSV), writeIfNamed(files.HTML, page), writeIfNamed(f.Output, record.Marshal)); err != nil {
+	if err := errors.Join(writeIfNamed(files.CSV, table.CSV), writeIfNamed(files.HTML, page), f.ship(record)); err != nil {
 		return err
 	}
 	return output.printFacts(report, facts)
+}
+
+func (f *trainFlags) ship(r *store.Record) error {
+	if f.Output == "" {
+		return nil
+	}
+	r.Revision = "" // which names files of this machine
+	if err := os.MkdirAll(f.Output, 0o777); err != nil {
+		return err
+	}
+	return writeIfNamed(filepath.Join(f.Output, r.FileName()), r.Marshal)
 }
 
 func (r *trainReport) facts() [][]string {

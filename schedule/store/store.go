@@ -12,7 +12,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/gofrs/flock"
 
@@ -101,6 +103,29 @@ func Find(k *ir.Kernel, site Site) *Record {
 	key := KeyOf(k, site)
 	path, _ := key.Path(".json")
 	if r, err := read(path); err == nil && r.Key == key {
+		return r
+	}
+	return nil
+}
+
+// FileName is that of the key's record in a folder that a program brings along. It leaves out the compiler.
+func (k Key) FileName() string {
+	words := strings.FieldsFunc(fmt.Sprint(k.Kernel, " ", k.Precision, " ", k.Target, " ", k.Device), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_'
+	})
+	if k.Threads > 0 {
+		words = append(words, strconv.Itoa(k.Threads))
+	}
+	return strings.ToLower(strings.Join(words, "-")) + ".json"
+}
+
+// Shipped returns the record of k at a site from such a folder, which may be nil. It is nil if there is none.
+func Shipped(folder fs.FS, k *ir.Kernel, site Site) *Record {
+	if folder == nil {
+		return nil
+	}
+	text, _ := fs.ReadFile(folder, KeyOf(k, site).FileName())
+	if r, err := Parse(text); err == nil && slices.Equal(r.Axes, Axes(k)) {
 		return r
 	}
 	return nil
