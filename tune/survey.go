@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -131,7 +132,7 @@ func (v *survey) inspect(p search.Point) insight {
 // predictions has the model price points around the start until it has enough or the time is up. It
 // returns nil if the model cannot price the start.
 func (v *survey) predictions(ctx context.Context, limit time.Duration) map[search.Point]float64 {
-	const enough = 64
+	enough := min(2*cmp.Or(v.Budget.Trials, 32), 64)
 	random, points, start := rand.New(rand.NewPCG(v.Seed, 1)), make([]search.Point, enough), time.Now()
 	for i := range points {
 		points[i] = v.space.Draw(random)

@@ -110,6 +110,7 @@ func (t *Table) CSV() ([]byte, error) {
 func (t *Table) Train() *store.Chooser {
 	c := &store.Chooser{Profiles: t.Profiles, Least: slices.Clone(t.Shapes[0]), Most: slices.Clone(t.Shapes[0]), Forest: t.train(t.rows())}
 	for _, shape := range t.Shapes {
+		c.Volume = max(c.Volume, shape.Volume(t.Axes))
 		for i, n := range shape {
 			c.Least[i], c.Most[i] = min(c.Least[i], n), max(c.Most[i], n)
 		}

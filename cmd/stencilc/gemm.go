@@ -13,7 +13,9 @@ import (
 func init() { register("gemm", "Multiply matrices.", &gemmCmd{}) }
 
 type gemmCmd struct {
-	Bench gemmBenchCmd `cmd:"" help:"Time the product of an M by K and a K by N matrix."`
+	Bench   gemmBenchCmd   `cmd:"" help:"Time the product of an M by K and a K by N matrix."`
+	Dataset gemmDatasetCmd `cmd:"" help:"Sample shapes and tune each, keeping the timings in a folder."`
+	Train   gemmTrainCmd   `cmd:"" help:"Time each winning schedule on each shape of a dataset, and fit the chooser."`
 }
 
 // gemmFlags choose one of the built-in products and a device.
@@ -56,7 +58,7 @@ func (c *gemmBenchCmd) Run(ctx context.Context) error {
 	}
 	defer device.Close()
 	start := time.Now()
-	kernel, err := device.Compile(source, runtime.CompileOptions{Schedule: c.Schedule, Brief: true})
+	kernel, err := device.Compile(source, runtime.CompileOptions{Schedule: c.Schedule, Profiles: gemm.Profiles(), Brief: true})
 	if err != nil {
 		return err
 	}

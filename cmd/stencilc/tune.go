@@ -68,7 +68,7 @@ type trialFlags struct {
 
 type reportFlags struct {
 	HTML string `name:"html" placeholder:"FILE" help:"Write a page with charts."`
-	CSV  string `name:"csv" placeholder:"FILE" help:"Write the trials, or for many shapes the table of GFLOP/s, as CSV."`
+	CSV  string `name:"csv" placeholder:"FILE" help:"Write the trials of one shape, or the table of GFLOP/s for many, as CSV."`
 }
 
 type budget tune.Budget

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/runtime"
+	"github.com/stencilc/stencilc/runtime/driver"
 	"github.com/stencilc/stencilc/runtime/measure"
 	"github.com/stencilc/stencilc/schedule/store"
 	"github.com/stencilc/stencilc/tune"
@@ -37,13 +38,15 @@ type study struct {
 	meter *meter
 }
 
-// newStudy opens a folder, by default in the cache. The caller closes the study.
+// newStudy opens a folder, by default in the cache. A new one for a GPU starts with columns. The caller closes the study.
 func newStudy(k *ir.Kernel, dir string, columns tune.Columns, f *searchFlags, device *deviceFlags) (*study, error) {
 	t, m, err := f.tuner(k, device, "")
 	if err != nil {
 		return nil, err
 	}
-	m.terse = true
+	if m.terse = true; t.Site.Target == string(driver.C) {
+		columns = nil
+	}
 	s := &study{tune.Collector{Tuner: t, Family: tune.Family{Kernel: k}}, m}
 	manifest := tune.Manifest{Key: store.KeyOf(k, t.Site), Axes: store.Axes(k), Columns: columns}
 	if dir == "" {

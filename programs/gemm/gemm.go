@@ -7,6 +7,7 @@ package gemm
 import (
 	"context"
 	"embed"
+	"io/fs"
 	"reflect"
 
 	"github.com/stencilc/stencilc"
@@ -14,10 +15,16 @@ import (
 	"github.com/stencilc/stencilc/ir"
 )
 
-//go:embed gemm.stencil
+//go:embed gemm.stencil profiles
 var sources embed.FS
 
 const sourceName = "gemm.stencil"
+
+// Profiles is the folder of choosers that were trained on the bundled machines.
+func Profiles() fs.FS {
+	folder, _ := fs.Sub(sources, "profiles") // the name is valid
+	return folder
+}
 
 // Layout says which operands are stored transposed: A as K by M, and B as N by K.
 type Layout struct{ TransA, TransB bool }
@@ -58,7 +65,7 @@ type Multiplier[T Real] struct{ kernel *stencilc.Kernel }
 // New compiles a multiplier.
 func New[T Real](device *stencilc.Device, o Options) (*Multiplier[T], error) {
 	single := reflect.TypeFor[T]().Kind() == reflect.Float32
-	kernel, err := device.Compile(sources, sourceName, stencilc.Options{Kernel: o.kernel(), Single: single, Schedule: o.Schedule})
+	kernel, err := device.Compile(sources, sourceName, stencilc.Options{Kernel: o.kernel(), Single: single, Schedule: o.Schedule, Profiles: Profiles()})
 	if err != nil {
 		return nil, err
 	}

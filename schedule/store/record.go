@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,6 +14,9 @@ const Version = 1
 
 // reach is how many doublings a shape may be from what was tuned, and still take its schedule.
 const reach = 1
+
+// outgrowth is how many times larger a shape may be than any that a chooser has seen.
+const outgrowth = 8
 
 // Record is all that tuning has found for one kernel at one site.
 type Record struct {
@@ -37,9 +39,10 @@ type Entry struct {
 // Chooser picks one of some schedules, its profiles, for a shape that it may never have seen.
 type Chooser struct {
 	Profiles []string `json:"profiles"`
-	// Least and Most bound the shapes that it has learnt from.
+	// Least and Most bound the shapes that it has learnt from, and Volume is their greatest [Shape.Volume].
 	Least  Shape          `json:"least"`
 	Most   Shape          `json:"most"`
+	Volume float64        `json:"volume"`
 	Forest *forest.Forest `json:"forest"`
 }
 
@@ -94,16 +97,19 @@ func (r *Record) Choose(shape Shape) string {
 	return schedule
 }
 
-// Latest returns the schedule that was tuned last, or else the chooser's for the largest shape it knows.
+// Latest returns the schedule that was tuned last, or else the chooser's for the greatest sizes that it knows.
 func (r *Record) Latest() string {
 	if len(r.Entries) > 0 {
 		return r.Entries[len(r.Entries)-1].Schedule
 	}
-	return r.Choose(cmp.Or(r.Chooser, &Chooser{}).Most)
+	if c := r.Chooser; c != nil {
+		return c.Profiles[c.Forest.Choose(c.Most)]
+	}
+	return ""
 }
 
 // covers reports whether shape is within reach of what c has learnt along every axis. An axis that varied
-// has no upper end, since past the caches one size is much like another.
+// may go further up, as long as the volume stays within bounds.
 func (c *Chooser) covers(axes []Axis, shape Shape) bool {
 	for i, axis := range axes {
 		beyond := shape[i] > c.Most[i] && c.Most[i] > c.Least[i]
@@ -111,5 +117,5 @@ func (c *Chooser) covers(axes []Axis, shape Shape) bool {
 			return false
 		}
 	}
-	return true
+	return shape.Volume(axes) <= outgrowth*c.Volume
 }

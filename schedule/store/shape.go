@@ -76,6 +76,17 @@ func (s Shape) Spell(axes []Axis) string {
 	return strings.Join(words, " ")
 }
 
+// Volume is the product of a shape's numbers, but for those that only count passes.
+func (s Shape) Volume(axes []Axis) float64 {
+	volume := 1.0
+	for i, axis := range axes {
+		if !axis.Count {
+			volume *= float64(s[i])
+		}
+	}
+	return volume
+}
+
 // doublings is how many times over one number must be doubled to give the other, as far as schedules care.
 func (a Axis) doublings(x, y int64) float64 {
 	if a.Count {
