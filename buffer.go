@@ -47,6 +47,14 @@ func (b *Buffer[T]) Len() int { return int(b.buffer.Bytes()) / b.buffer.Elem().S
 // Write copies all the cells from src.
 func (b *Buffer[T]) Write(src []T) error { return b.transfer(b.buffer.Write, src) }
 
+// WriteAt copies src to the cells from first on, counted in row-major order.
+func (b *Buffer[T]) WriteAt(src []T, first int) error {
+	if first < 0 || len(src) > b.Len()-first {
+		return fmt.Errorf("%d cells from cell %d on do not fit in a buffer of %d", len(src), first, b.Len())
+	}
+	return b.buffer.Write(int64(first*b.buffer.Elem().Size()), bytesOf(src))
+}
+
 // Read copies all the cells to dst.
 func (b *Buffer[T]) Read(dst []T) error { return b.transfer(b.buffer.Read, dst) }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stencilc/stencilc"
 	"github.com/stencilc/stencilc/dsl"
 	"github.com/stencilc/stencilc/dsl/ckernel"
 	"github.com/stencilc/stencilc/ir"
@@ -83,6 +84,15 @@ func (f *deviceFlags) open() (*runtime.Device, error) {
 	device, err := runtime.Open(runtime.Options{Target: f.Target, Index: int(f.Device), Threads: int(f.Threads)})
 	if err == nil && device.Fallback != nil {
 		notice("using the slow interpreter, because %s; see `stencilc devices`", device.Fallback.Cause)
+	}
+	return device, err
+}
+
+// openDevice is open for the built-in programs, which use the root package.
+func (f *deviceFlags) openDevice() (*stencilc.Device, error) {
+	device, err := stencilc.OpenWith(stencilc.DeviceOptions{Target: f.Target, Index: int(f.Device), Threads: int(f.Threads)})
+	if err == nil && device.Target() == stencilc.Interp && f.Target != stencilc.Interp {
+		notice("using the slow interpreter; see `stencilc devices`")
 	}
 	return device, err
 }

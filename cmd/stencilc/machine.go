@@ -10,9 +10,6 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
-
 	"github.com/stencilc/stencilc/internal/atomicfile"
 	"github.com/stencilc/stencilc/machines"
 	"github.com/stencilc/stencilc/probe"
@@ -44,7 +41,7 @@ func (c *machineProbeCmd) Run(ctx context.Context) error {
 			return err
 		}
 	}
-	progress, finish := probeProgress()
+	progress, finish := showActivity("probing")
 	device := runtime.Options{Target: c.Target, Index: int(c.Device), Threads: int(c.Threads)}
 	m, err := probe.Run(ctx, probe.Options{Device: device, Budget: c.Budget, Progress: progress})
 	if finish(); err != nil {
@@ -72,26 +69,6 @@ func (c *machineProbeCmd) save(m *machines.Machine) error {
 		notice("remembered as the default for --machine, in %s", path)
 	}
 	return errors.Join(err, unremembered)
-}
-
-// probeProgress shows a bar on a terminal, and a line for each tenth of the work elsewhere.
-func probeProgress() (progress func(activity string, done float64), finish func()) {
-	if !term.IsTerminal(int(os.Stderr.Fd())) {
-		tenths := -1
-		return func(activity string, done float64) {
-			if int(10*done) > tenths {
-				tenths = int(10 * done)
-				notice("probing, %d%%: %s", 10*tenths, activity)
-			}
-		}, func() {}
-	}
-	// A terminal that redraws often would disturb the timings.
-	bar := progressbar.NewOptions(100, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionThrottle(time.Second/2),
-		progressbar.OptionShowDescriptionAtLineEnd(), progressbar.OptionSetWidth(20))
-	return func(activity string, done float64) {
-		bar.Describe(activity)
-		_ = bar.Set(int(100 * done))
-	}, func() { _ = bar.Clear() }
 }
 
 type machineListCmd struct{ jsonFlag }

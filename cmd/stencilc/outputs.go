@@ -76,6 +76,20 @@ func pictureOutput(k *ir.Kernel, layout *runtime.Layout, selection string) (outp
 	}}, nil
 }
 
+// checkAllWritable is checkWritable for each of the paths that is not empty.
+func checkAllWritable(paths ...string) error {
+	taken := map[string]bool{}
+	for _, path := range paths {
+		if path == "" {
+			continue
+		}
+		if err := checkWritable(path, taken); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // checkWritable fails if path cannot be written or is already taken. It leaves pipes and devices alone.
 func checkWritable(path string, taken map[string]bool) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {

@@ -12,7 +12,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/stencilc/stencilc"
 	"github.com/stencilc/stencilc/internal/atomicfile"
 	"github.com/stencilc/stencilc/programs/sas"
 	"github.com/stencilc/stencilc/programs/sas/plot"
@@ -44,14 +43,6 @@ func (f *sasFlags) options() sas.Options {
 	return sas.Options{Single: f.Real == "f32", Cutoff: f.Cutoff, Schedule: f.Schedule}
 }
 
-func (f *sasFlags) openDevice() (*stencilc.Device, error) {
-	device, err := stencilc.OpenWith(stencilc.DeviceOptions{Target: f.Target, Index: int(f.Device), Threads: int(f.Threads)})
-	if err == nil && device.Target() == stencilc.Interp && f.Target != stencilc.Interp {
-		notice("using the slow interpreter; see `stencilc devices`")
-	}
-	return device, err
-}
-
 // sasValues returns the model's defaults with settings applied.
 func sasValues(model *sas.Model, settings map[string]string) (*sas.Values, error) {
 	values := model.Defaults()
@@ -65,16 +56,7 @@ func sasValues(model *sas.Model, settings map[string]string) (*sas.Values, error
 
 // checkOutputs fails early if the picture or one of the other files could not be written.
 func (f *sasFlags) checkOutputs(others ...string) error {
-	taken := map[string]bool{}
-	for _, path := range append(others, f.PNG) {
-		if path == "" {
-			continue
-		}
-		if err := checkWritable(path, taken); err != nil {
-			return err
-		}
-	}
-	return nil
+	return checkAllWritable(append(others, f.PNG)...)
 }
 
 func (f *sasFlags) draw(series ...plot.Series) error {

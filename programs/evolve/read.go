@@ -1,0 +1,164 @@
+package evolve
+
+import (
+	"fmt"
+	"math"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unsafe"
+
+	"github.com/stencilc/stencilc/internal/npy"
+	"github.com/stencilc/stencilc/internal/sheet"
+	"github.com/stencilc/stencilc/ir"
+)
+
+// ReadTable reads a CSV file, or a matrix in a .npy file. One column holds the outputs, and the others hold
+// the input bits in order. That column is given by its heading or its number from 1. If output is empty, it is
+// the one that a heading marks as such, or else the last.
+func ReadTable(path string, modulus int, output string) (*Table, error) {
+	if err := within("the modulus", modulus, 2, MaxModulus); err != nil {
+		return nil, err
+	}
+	read := readCSV
+	if strings.EqualFold(filepath.Ext(path), ".npy") {
+		read = readNPY
+	}
+	g, err := read(path)
+	if err != nil {
+		return nil, err
+	}
+	if g.rows < 2 || g.columns < 2 {
+		return nil, fmt.Errorf("%s needs at least two rows of numbers, each with input bits and an output in columns of their own", path)
+	}
+	column, err := g.outputColumn(output)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	t := &Table{modulus, make([]Row, g.rows)}
+	for i := range t.Rows {
+		if t.Rows[i], err = g.row(i, column, modulus); err != nil {
+			return nil, err
+		}
+	}
+	return t, nil
+}
+
+// grid is the numbers of a file.
+type grid struct {
+	rows, columns int
+	headings      []string
+	number        func(row, column int) (float64, error)
+	// place names a row, as an error starts.
+	place func(row int) string
+}
+
+func (g *grid) row(i, output, modulus int) (Row, error) {
+	r := Row{X: make([]uint8, 0, g.columns-1)}
+	for column := range g.columns {
+		switch x, err := g.number(i, column); {
+		case err != nil:
+			return r, err
+		case column != output && x != 0 && x != 1:
+			return r, fmt.Errorf("%s: column %d holds %g, but an input must be 0 or 1", g.place(i), column+1, x)
+		case column != output:
+			r.X = append(r.X, uint8(x))
+		case x < 0 || x >= float64(modulus) || x != math.Trunc(x):
+			return r, fmt.Errorf("%s: column %d holds %g, but with modulus %d an output must be a whole number from 0 to %d",
+				g.place(i), column+1, x, modulus, modulus-1)
+		default:
+			r.Z = uint8(x)
+		}
+	}
+	return r, nil
+}
+
+func (g *grid) outputColumn(output string) (int, error) {
+	if output == "" {
+		return g.likelyOutput(), nil
+	}
+	if column := slices.IndexFunc(g.headings, func(h string) bool { return strings.EqualFold(h, output) }); column >= 0 {
+		return column, nil
+	}
+	if n, err := strconv.Atoi(output); err == nil && n >= 1 && n <= g.columns {
+		return n - 1, nil
+	}
+	return 0, fmt.Errorf("the output column %q is neither a heading nor a number from 1 to %d", output, g.columns)
+}
+
+// likelyOutput finds a heading such as "output", or the only one that is not numbered as in "x0", or the last column.
+func (g *grid) likelyOutput() int {
+	if column := slices.IndexFunc(g.headings, regexp.MustCompile(`(?i)^(out|output|target|label)$`).MatchString); column >= 0 {
+		return column
+	}
+	numbered := regexp.MustCompile(`\d$`).MatchString
+	if others := slices.DeleteFunc(slices.Clone(g.headings), numbered); len(others) == 1 && others[0] != "" {
+		return slices.Index(g.headings, others[0])
+	}
+	return g.columns - 1
+}
+
+func readNPY(path string) (*grid, error) {
+	f, err := npy.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if len(f.Shape) != 2 {
+		return nil, fmt.Errorf("%s has the shape %s, but a table has rows and columns", path, npy.FormatShape(f.Shape))
+	}
+	cells := make([]float64, f.Cells())
+	if err := f.Read(ir.F64, unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(cells))), 8*len(cells))); err != nil {
+		return nil, err
+	}
+	g := &grid{rows: int(f.Shape[0]), columns: int(f.Shape[1])}
+	g.number = func(row, column int) (float64, error) { return cells[row*g.columns+column], nil }
+	g.place = func(row int) string { return fmt.Sprintf("%s: row %d", path, row+1) }
+	return g, nil
+}
+
+// readCSV reads the rows from the first that is mostly numbers. The line above it may hold headings.
+func readCSV(path string) (*grid, error) {
+	rows, err := sheet.Read(path)
+	top := slices.IndexFunc(rows, isData)
+	if top < 0 {
+		return &grid{}, err
+	}
+	g := &grid{columns: len(rows[top].Cells)}
+	if top > 0 && len(rows[top-1].Cells) >= g.columns {
+		g.headings, g.columns = rows[top-1].Cells, len(rows[top-1].Cells)
+	}
+	rows = slices.DeleteFunc(rows[top:], func(r sheet.Row) bool { return slices.Equal(r.Cells, g.headings) })
+	for _, r := range rows {
+		if len(r.Cells) != g.columns {
+			return nil, fmt.Errorf("%s: this row has %d columns, but the table starts with %d", r.Place, len(r.Cells), g.columns)
+		}
+	}
+	g.rows = len(rows)
+	g.number = func(row, column int) (float64, error) { return cellNumber(rows[row], column) }
+	g.place = func(row int) string { return rows[row].Place }
+	return g, nil
+}
+
+func cellNumber(r sheet.Row, column int) (float64, error) {
+	switch strings.ToLower(r.Cell(column)) {
+	case "false":
+		return 0, nil
+	case "true":
+		return 1, nil
+	}
+	return r.Number(column)
+}
+
+// isData reports whether at least half of r's cells are bits. A row with a mistake in it is then not taken for a title.
+func isData(r sheet.Row) bool {
+	bits := 0
+	for column := range r.Cells {
+		if x, err := cellNumber(r, column); err == nil && (x == 0 || x == 1) {
+			bits++
+		}
+	}
+	return 2*bits >= len(r.Cells)
+}
