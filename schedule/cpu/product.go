@@ -19,7 +19,9 @@ const (
 	// deepBlock is the most terms in a block, and packedBlock the most if the left operand is packed too.
 	deepBlock, packedBlock = 4096, 512
 	// The least rows, terms, and products of vectors for which packing is faster than an ordinary sweep.
-	fewestRows, fewestTerms, fewestProducts = 8, 8, 2048
+	fewestRows, fewestTerms, fewestProducts = 4, 16, 2048
+	// An ordinary sweep is faster too for few dot products, if they are long.
+	fewDots, longDot = 256, 256
 )
 
 // product lowers a contraction.
@@ -98,8 +100,19 @@ func (p *product) pays() *ir.Expr {
 	if p.Contract == lower.On {
 		return filled
 	}
-	return ir.All(filled, atLeast(m, ir.Int(fewestRows)), atLeast(n, ir.Int(2)), atLeast(k, ir.Int(fewestTerms)),
-		atLeast(p.products(), ir.Int(fewestProducts)))
+	terms, products, dots := fewestTerms, fewestProducts, ir.Truth(false)
+	if !isContiguous(p.Right, p.Columns.Index) { // an ordinary sweep would have no vectors of columns
+		terms, products = 2, fewestProducts/fewestTerms
+		few := ir.Any(ir.Less(n, ir.Int(p.lanes)), ir.Less(ir.Mul(m, n), ir.Int(fewDots)))
+		dots = ir.All(ir.Truth(isContiguous(ir.Mul(p.Left, p.Right), p.Terms.Index)), atLeast(k, ir.Int(longDot)), few)
+	}
+	return ir.All(filled, atLeast(m, ir.Int(fewestRows)), atLeast(n, ir.Int(2)), atLeast(k, ir.Int(terms)),
+		atLeast(p.products(), ir.Int(products)), ir.Not(dots))
+}
+
+// isContiguous reports whether each load under e that varies with index moves on by one cell.
+func isContiguous(e *ir.Expr, index *ir.Var) bool {
+	return !ir.Contains(e, func(n *ir.Expr) bool { return n.Op == ir.OpLoad && ir.Uses(n, index) && !isRowOf(n, index) })
 }
 
 // products is the number of products of vectors for each point of the batch, up to a bound that is far from overflow.
