@@ -37,9 +37,9 @@ func (l Layout) String() string {
 
 func (l Layout) kernel() string { return "gemm_" + l.String() }
 
-// Source returns the kernel for a layout in the type real, which is F32 or F64. Its sizes are M, N and K.
-func Source(l Layout, real ir.Type) (*ir.Kernel, error) {
-	program, err := dsl.Compile(sourceName, sources.ReadFile, dsl.Options{Real: real})
+// Source returns the kernel for a layout with cells of type elem, which is F32 or F64. Its sizes are M, N and K.
+func Source(l Layout, elem ir.Type) (*ir.Kernel, error) {
+	program, err := dsl.Compile(sourceName, sources.ReadFile, dsl.Options{Real: elem})
 	if err != nil {
 		return nil, err
 	}

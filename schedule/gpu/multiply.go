@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
@@ -144,7 +145,7 @@ func (m *multiplier) place(k *lower.Block) {
 func (m *multiplier) turn(k *lower.Block, slab *ir.Expr) {
 	m.requestAny(k, ir.Plus(slab, m.ahead()*m.slab), m.spare.Ref())
 	inner := k.For("term", i32(1), i32(m.slab), nil, func(k *lower.Block, term *ir.Expr) { m.step(k, slab, term) })
-	inner.Unroll, m.hot = m.slab, inner.Body
+	inner.Unroll, m.hot = cmp.Or(m.choices.Unroll, m.slab), inner.Body
 	if m.buffers == 1 {
 		barrier(k)
 	} else {

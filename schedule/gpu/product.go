@@ -86,10 +86,10 @@ func (p profile) runOf(n int) int { return min(p.width, n&-n) }
 
 // runAlong is the length of a thread's runs of rows or of columns.
 func (p profile) runAlong(side int) int {
-	if p.fetch[side] == fetchContiguous {
-		return p.registers[side]
+	if p.fetch[side] == fetchLocal || p.fetch[side] == fetchStrided {
+		return p.runOf(p.registers[side])
 	}
-	return p.runOf(p.registers[side])
+	return p.registers[side]
 }
 
 // shares reports whether anything goes through shared memory.
@@ -103,11 +103,11 @@ type product struct {
 
 // contract lowers s if it is a contraction, and reports whether it is. Small ones stay ordinary sweeps.
 func (t *Target) contract(b *lower.Builder, s *ir.Sweep) bool {
-	if t.choices.Contract == lower.Off || t.plain && t.choices.Contract == lower.Auto {
-		return false
-	}
 	c := lower.FindContraction(s)
-	if c == nil {
+	if c != nil && t.choices.Contract == lower.Off {
+		b.Choose(loop.Choice{Key: "contract", Word: lower.Off.String()})
+	}
+	if c == nil || t.choices.Contract == lower.Off || t.plain && t.choices.Contract == lower.Auto {
 		return false
 	}
 	p := product{t, c}
@@ -248,33 +248,37 @@ func (p product) lower(b *lower.Builder, when *ir.Expr) {
 		joiner.Sweep(b.In(block), partials.Join())
 	})
 	b.Emit(&loop.Release{})
+	p.report(b, when, chosen, partials.Parts.Hi)
+}
 
-	report := func(key string, count int, value func(f profile, side int) int) {
-		choice := loop.Choice{Key: key, When: when}
-		for side := range count {
-			choice.Values = append(choice.Values, chosen(func(f profile) *ir.Expr { return ir.Int(value(f, side)) }))
+// report adds the product's choices to the printed schedule. chosen gives a value of the profile that runs.
+func (p product) report(b *lower.Builder, when *ir.Expr, chosen func(func(profile) *ir.Expr) *ir.Expr, parts *ir.Expr) {
+	word := func(key string, s lower.Switch) {
+		if s != lower.Auto {
+			b.Choose(loop.Choice{Key: key, Word: s.String()})
 		}
-		b.Choose(choice)
 	}
-	if p.choices.Contract == lower.On {
-		b.Choose(loop.Choice{Key: "contract", Word: lower.On.String()})
+	numbers := func(key string, values ...*ir.Expr) { b.Choose(loop.Choice{Key: key, Values: values, When: when}) }
+	of := func(value func(profile) int) *ir.Expr {
+		return chosen(func(f profile) *ir.Expr { return ir.Int(value(f)) })
 	}
-	if p.choices.Direct != lower.Auto {
-		b.Choose(loop.Choice{Key: "direct", Word: p.choices.Direct.String(), When: when})
+	pair := func(key string, value func(f profile, side int) int) {
+		numbers(key, of(func(f profile) int { return value(f, 0) }), of(func(f profile) int { return value(f, 1) }))
 	}
-	report("items", 2, func(f profile, side int) int { return f.items[side] })
-	report("registers", 2, func(f profile, side int) int { return f.registers[side] })
-	report("slab", 1, func(f profile, _ int) int { return f.slab })
-	report("width", 1, func(f profile, _ int) int { return f.width })
-	report("fetch", 2, func(f profile, side int) int { return int(f.fetch[side]) })
-	report("buffers", 1, func(f profile, _ int) int { return f.buffers })
-	if p.choices.Load > 0 {
-		report("load", 1, func(f profile, _ int) int { return f.load })
+	word("contract", p.choices.Contract)
+	pair("items", func(f profile, side int) int { return f.items[side] })
+	pair("registers", func(f profile, side int) int { return f.registers[side] })
+	numbers("slab", of(func(f profile) int { return f.slab }))
+	numbers("width", of(func(f profile) int { return f.width }))
+	pair("fetch", func(f profile, side int) int { return int(f.fetch[side]) })
+	numbers("buffers", of(func(f profile) int { return f.buffers }))
+	numbers("split", ir.Select(when, parts, ir.Int(1)))
+	word("direct", p.choices.Direct)
+	for i, n := range []int{p.choices.Load, p.choices.Resident, p.choices.Unroll} {
+		if n > 0 {
+			numbers([]string{"load", "resident", "unroll"}[i], ir.Int(n))
+		}
 	}
-	if p.choices.Resident > 0 {
-		report("resident", 1, func(f profile, _ int) int { return p.resident(f) })
-	}
-	b.Choose(loop.Choice{Key: "split", Values: []*ir.Expr{ir.Select(when, partials.Parts.Hi, ir.Int(1))}, When: when})
 }
 
 func (p product) launch(b *lower.Builder, f profile, partials *lower.Partials) {
