@@ -1,20 +1,17 @@
 package runtime
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/stencilc/stencilc/internal/npy"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/analysis"
-	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/runtime/driver"
 	"github.com/stencilc/stencilc/runtime/internal/host"
+	"github.com/stencilc/stencilc/schedule"
 )
 
 // Call is a kernel with its arguments, ready to run any number of times.
@@ -241,27 +238,5 @@ func (c *Call) Schedule() string {
 		}
 		return c.Kernel.Device.Info().Leaf(e)
 	}
-	var settings []string
-	for _, choice := range plan.Choices {
-		if applies, err := ir.Eval(ir.All(choice.When), leaf); err != nil || applies.Int == 0 {
-			continue
-		}
-		// A choice that depends on more than the arguments is left out, to be made the same way again.
-		if setting, err := spell(choice, leaf); err == nil {
-			settings = append(settings, setting)
-		}
-	}
-	return cmp.Or(strings.Join(settings, ","), "default")
-}
-
-func spell(choice loop.Choice, leaf func(*ir.Expr) (ir.Value, error)) (string, error) {
-	var numbers []string
-	for _, e := range choice.Values {
-		value, err := ir.Eval(e, leaf)
-		if err != nil {
-			return "", err
-		}
-		numbers = append(numbers, strconv.FormatInt(value.Int, 10))
-	}
-	return strings.TrimSuffix(choice.Key+"="+choice.Word+strings.Join(numbers, "x"), "="), nil
+	return schedule.Spell(plan, leaf)
 }

@@ -185,9 +185,9 @@ func (s *session) report() {
 type proposer struct {
 	*survey
 	search *search.Search
-	// told counts the trials that the search knows, and codes holds the code of those that lie in its space.
+	// told counts the trials that the search knows, and tried holds the code and the effect of those that lie in its space.
 	told  int
-	codes map[string]bool
+	tried map[string]bool
 }
 
 func (s *session) newProposer(ctx context.Context) (*proposer, error) {
@@ -196,7 +196,7 @@ func (s *session) newProposer(ctx context.Context) (*proposer, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &proposer{survey: v, search: search.New(v.space, s.Seed), codes: map[string]bool{}}
+	p := &proposer{survey: v, search: search.New(v.space, s.Seed), tried: map[string]bool{}}
 	if seconds := v.predictions(ctx, min(patience, cmp.Or(s.Budget.Time/10, patience))); seconds != nil {
 		p.search.Expect(seconds)
 	}
@@ -213,11 +213,11 @@ func (p *proposer) propose(ctx context.Context, n int) (specs []string) {
 		}
 		inParallel(len(points), p.Jobs, func(i, _ int) { p.inspect(points[i]) })
 		for _, point := range points {
-			if code := p.inspect(point).code; code == "" || p.codes[code] || p.has(p.spec(point)) {
+			if in := p.inspect(point); in.code == "" || p.tried[in.code] || p.tried[in.effect] || p.has(p.spec(point)) {
 				p.search.Withdraw(point)
 				refusals++
 			} else {
-				p.codes[code], specs = true, append(specs, p.spec(point))
+				p.tried[in.code], p.tried[in.effect], specs = true, true, append(specs, p.spec(point))
 			}
 		}
 	}
@@ -234,8 +234,8 @@ func (p *proposer) catchUp() {
 	})
 	for i, trial := range news {
 		isPoint := p.spec(points[i]) == trial.Schedule || p.Fixed == "" && trial.Schedule == schedule.Default
-		if isPoint {
-			p.codes[p.inspect(points[i]).code] = true
+		if in := p.inspect(points[i]); isPoint {
+			p.tried[in.code], p.tried[in.effect] = true, true
 		}
 		if isPoint || p.Fixed == "" {
 			p.search.Observe(points[i], trial.Seconds())

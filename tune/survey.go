@@ -22,6 +22,8 @@ import (
 type insight struct {
 	// code is the same for schedules whose plans are, and empty for one that the compiler refuses.
 	code string
+	// effect is the same for schedules whose plans differ only for other arguments.
+	effect string
 	// seconds is the model's, or zero if it has none.
 	seconds float64
 }
@@ -50,6 +52,14 @@ func (t *Tuner) lower(spec string) (plan *loop.Plan, err error) {
 func codeOf(plan *loop.Plan) string {
 	encoded, _ := snapshot.Encode(plan.Funcs)
 	return store.Digest(string(encoded))
+}
+
+// effectOf is the choices that a plan reports for the session's call, and the settings that it is silent about.
+func (s *session) effectOf(plan *loop.Plan, spec string) string {
+	silent := slices.DeleteFunc(schedule.Split(spec), func(setting schedule.Setting) bool {
+		return slices.ContainsFunc(plan.Choices, func(c loop.Choice) bool { return c.Key == setting.Key })
+	})
+	return fmt.Sprint(schedule.Spell(plan, s.leaf), silent)
 }
 
 // newSurvey lays out the space, without the keys that are fixed or make no difference.
@@ -118,7 +128,7 @@ func (v *survey) inspect(p search.Point) insight {
 		return known
 	}
 	if plan, err := v.lower(v.spec(p)); err == nil {
-		known.code = codeOf(plan)
+		known.code, known.effect = codeOf(plan), v.effectOf(plan, v.spec(p))
 		if prediction, err := model.Predict(plan, model.Options{Machine: v.machine, Values: v.layout.Values, Cores: v.info.Threads}); err == nil {
 			known.seconds = prediction.Seconds
 		}
@@ -129,13 +139,15 @@ func (v *survey) inspect(p search.Point) insight {
 	return known
 }
 
-// predictions has the model price points around the start until it has enough or the time is up. It
+// predictions has the model price the start's neighbours and some other points, unless the time is up. It
 // returns nil if the model cannot price the start.
 func (v *survey) predictions(ctx context.Context, limit time.Duration) map[search.Point]float64 {
-	enough := min(2*cmp.Or(v.Budget.Trials, 32), 64)
-	random, points, start := rand.New(rand.NewPCG(v.Seed, 1)), make([]search.Point, enough), time.Now()
-	for i := range points {
-		points[i] = v.space.Draw(random)
+	trials := min(cmp.Or(v.Budget.Trials, 32), 32)
+	random, points, start := rand.New(rand.NewPCG(v.Seed, 1)), slices.Collect(v.space.Neighbours(v.space.Start)), time.Now()
+	random.Shuffle(len(points), func(i, j int) { points[i], points[j] = points[j], points[i] })
+	points = points[:min(len(points), 3*trials)]
+	for range trials / 2 {
+		points = append(points, v.space.Draw(random))
 	}
 	inParallel(len(points), v.Jobs, func(i, _ int) {
 		if ctx.Err() == nil && time.Since(start) < limit {

@@ -17,6 +17,8 @@ const (
 	draws = 150
 	// patience is how many timings may bring no improvement before the search also looks elsewhere.
 	patience = 4
+	// homely is for how many timings a search that has a start changes one parameter at a time.
+	homely = 24
 	// A search opens with fromModel points if it has a model, and with atRandom if it has no start.
 	fromModel, atRandom = 4, 8
 	// trust turns the model's gain in speed, and caution a step from the start, into deviations of the timings.
@@ -146,7 +148,7 @@ func (s *Search) sample(p Point) sample {
 	}
 	for i := range len(s.space.Start) {
 		if steps := math.Abs(float64(p[i]) - float64(s.space.Start[i])); steps > 0 {
-			x.trend -= caution * math.Sqrt(steps)
+			x.trend -= caution * (1 + math.Log2(steps)/4)
 		}
 	}
 	return x
@@ -185,14 +187,15 @@ func (s *Search) mostPromising() (Point, bool) {
 		s.learn()
 	}
 	c := s.newContest()
-	if s.barren >= patience && s.random.IntN(2) == 0 {
+	roams := s.space.Start == "" || len(s.timings) >= homely
+	if roams && s.barren >= patience && s.random.IntN(2) == 0 {
 		c.shun(s.timings[0].Point)
 	}
 	centres := slices.DeleteFunc(slices.Clone(s.timings), func(t timing) bool { return !c.admits(t.Point) })
 	for _, t := range centres[:min(len(centres), 3)] {
 		c.enterNeighbours(t.Point)
 	}
-	if c.winner == "" || (len(s.timings)+len(s.pending))%2 == 0 {
+	if c.winner == "" || roams && (len(s.timings)+len(s.pending))%2 == 0 {
 		for range draws {
 			c.enter(s.space.Draw(s.random))
 		}
@@ -252,7 +255,7 @@ func (c *contest) admits(p Point) bool {
 }
 
 func (c *contest) enterNeighbours(p Point) {
-	for q := range c.space.neighbours(p) {
+	for q := range c.space.Neighbours(p) {
 		c.enter(q)
 	}
 }

@@ -73,8 +73,8 @@ func (s *Space) Draw(r *rand.Rand) Point {
 	return Point(p)
 }
 
-// neighbours yields the points that differ from p in one parameter.
-func (s *Space) neighbours(p Point) iter.Seq[Point] {
+// Neighbours yields the points that differ from p in one parameter.
+func (s *Space) Neighbours(p Point) iter.Seq[Point] {
 	return func(yield func(Point) bool) {
 		for i, param := range s.Params {
 			for value := range param.Values {
