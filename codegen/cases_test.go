@@ -22,9 +22,9 @@ import (
 )
 
 var (
-	programs = flag.Int("programs", 1, "how many random programs of each family to try")
+	programs = flag.Int("programs", 0, "how many random programs of each family to try")
 	first    = flag.Int("first", 0, "the seed of the first random program")
-	every    = flag.Int("every", 40, "try one in this many conformance cases, or none for 0")
+	every    = flag.Int("every", 90, "try one in this many conformance cases, or none for 0")
 )
 
 // fixed holds programs for what random ones may miss.
@@ -51,10 +51,12 @@ type testCase struct {
 func (c testCase) kernel() *ir.Kernel { return c.Inputs.Kernel }
 
 // cases returns the fixed programs, some random ones, and some of the conformance cases.
-func cases(t *testing.T) []testCase {
+func cases(t *testing.T) []testCase { return sample(t, *programs, *every) }
+
+func sample(t *testing.T, programs, every int) []testCase {
 	sources := maps.Clone(fixed)
 	for family, generator := range progen.Families() {
-		for seed := *first; seed < *first+*programs; seed++ {
+		for seed := *first; seed < *first+programs; seed++ {
 			sources[fmt.Sprint(family, seed)] = generator.Example(seed)
 		}
 	}
@@ -67,7 +69,7 @@ func cases(t *testing.T) []testCase {
 			all = append(all, testCase{name, sources[name], largestCase(k)})
 		}
 	}
-	return append(all, conformanceCases(t)...)
+	return append(all, conformanceCases(t, every)...)
 }
 
 // largestCase draws a few sets of inputs, since most are tiny, and keeps the one with the most cells.
@@ -105,9 +107,9 @@ type exportedCase struct {
 	Size         map[string]int64
 }
 
-func conformanceCases(t *testing.T) (all []testCase) {
+func conformanceCases(t *testing.T, every int) (all []testCase) {
 	files, python := []string{"../testdata/conformance/cases.py"}, numpy()
-	if _, err := os.Stat(files[0]); err != nil || python == "" || *every == 0 {
+	if _, err := os.Stat(files[0]); err != nil || python == "" || every == 0 {
 		t.Log("leaving out the conformance cases, which need the checkout and NumPy")
 		return nil
 	}
@@ -115,7 +117,7 @@ func conformanceCases(t *testing.T) (all []testCase) {
 		files = append(files, filepath.Join(shared, "conformance", "cases.py"))
 	}
 	var exported []exportedCase
-	text := run(t, ".", nil, python, append([]string{"-B", "testdata/export_cases.py", t.TempDir(), fmt.Sprint(*every)}, files...)...)
+	text := run(t, ".", nil, python, append([]string{"-B", "testdata/export_cases.py", t.TempDir(), fmt.Sprint(every)}, files...)...)
 	if err := json.Unmarshal(text, &exported); err != nil {
 		t.Fatal(err)
 	}

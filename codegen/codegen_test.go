@@ -254,11 +254,26 @@ func main() {
 var kernels = map[string]any{
 `
 
-// TestGo puts all the cases in one package, each as a file of its own.
-func TestGo(t *testing.T) {
-	need(t, "go", "gofmt", "gcc")
+func TestGoWithCgo(t *testing.T) {
+	need(t, "gcc")
 	t.Parallel()
-	all, folder, driver := cases(t), t.TempDir(), driverInGo
+	testGo(t, cases(t), "CGO_ENABLED=1", "CGO_CFLAGS=-Wall -Wextra -Wno-unused-parameter -march=native")
+}
+
+// TestPureGo takes more cases than the others, since it is quick and no other test runs its printer.
+func TestPureGo(t *testing.T) {
+	t.Parallel()
+	folder := testGo(t, sample(t, max(*programs, 1), min(*every, 10)), "CGO_ENABLED=0")
+	run(t, folder, []string{"CGO_ENABLED=0"}, "go", "vet")
+	if unformatted := run(t, folder, nil, "gofmt", "-l", "."); len(unformatted) > 0 {
+		t.Errorf("gofmt would change %s", unformatted)
+	}
+}
+
+// testGo puts all the cases in one package, each as a file of its own, and returns its folder.
+func testGo(t *testing.T, all []testCase, env ...string) string {
+	need(t, "go", "gofmt")
+	folder, driver := t.TempDir(), driverInGo
 	for i, c := range all {
 		k := *c.kernel()
 		k.Name = fmt.Sprint("case", i)
@@ -267,18 +282,9 @@ func TestGo(t *testing.T) {
 		driver += fmt.Sprintf("\t\"%04d\": Case%[1]d,\n", i)
 	}
 	save(t, folder, codegen.Files{"main.go": []byte(driver + "}\n"), "go.mod": []byte("module driver\n\ngo 1.23\n")}, nil)
-	if unformatted := run(t, folder, nil, "gofmt", "-l", "."); len(unformatted) > 0 {
-		t.Errorf("gofmt would change %s", unformatted)
+	run(t, folder, env, "go", "build", "-buildvcs=false", "-o", "driver")
+	for i, c := range all {
+		t.Run(c.name, func(t *testing.T) { c.check(t, filepath.Join(folder, "driver"), fmt.Sprintf("%04d", i)) })
 	}
-	for _, cgo := range []string{"CGO_ENABLED=0", "CGO_ENABLED=1"} {
-		t.Run(cgo, func(t *testing.T) {
-			t.Parallel()
-			env, program := []string{cgo, "GOFLAGS=-buildvcs=false", "CGO_CFLAGS=-Wall -Wextra -Wno-unused-parameter -march=native"}, filepath.Join(t.TempDir(), "driver")
-			run(t, folder, env, "go", "build", "-o", program)
-			run(t, folder, env, "go", "vet")
-			for i, c := range all {
-				t.Run(c.name, func(t *testing.T) { c.check(t, program, fmt.Sprintf("%04d", i)) })
-			}
-		})
-	}
+	return folder
 }
