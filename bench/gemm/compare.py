@@ -83,7 +83,7 @@ def main() -> None:
     parser.add_argument("--stencilc", default="stencilc", help="the program to time")
     parser.add_argument("--time", type=float, default=0.5, help="seconds for each side in a round")
     parser.add_argument("--rounds", type=int, default=3)
-    args = parser.parse_args()
+    args = parser.parse_intermixed_args()
     prepare, target = PEERS[args.peer]
     print(f"| M×N×K | stencilc, GFLOP/s | {args.peer}, GFLOP/s | Ratio |\n| --- | --- | --- | --- |")
     for name in args.shapes:

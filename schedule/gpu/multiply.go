@@ -51,13 +51,18 @@ func (m *multiplier) body() *lower.Block {
 		m.each(func(o *operand) { o.hold(k, o.read(k, m.start, i32(0))) })
 		k.For("slab", m.start, m.terms.hi, ir.Int(m.slab), m.turn).Unroll = 1
 	} else {
-		m.hot = k.For("term", m.terms.lo, m.terms.hi, nil, func(k *lower.Block, term *ir.Expr) {
-			m.each(func(o *operand) { o.hold(k, o.read(k, term, i32(0))) })
-			m.multiply(k)
-		}).Body
+		k.If(ir.All(m.operands[0].isNeeded(), m.operands[1].isNeeded()), m.alone)
 	}
 	m.finish(k)
 	return k
+}
+
+// alone emits the loop of a thread that shares nothing with the others.
+func (m *multiplier) alone(k *lower.Block) {
+	m.hot = k.For("term", m.terms.lo, m.terms.hi, nil, func(k *lower.Block, term *ir.Expr) {
+		m.each(func(o *operand) { o.hold(k, o.read(k, term, i32(0))) })
+		m.multiply(k)
+	}).Body
 }
 
 // prime brings in the first slab, and starts to copy those that the main loop expects to be under way.

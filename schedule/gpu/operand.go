@@ -68,6 +68,11 @@ func (o *operand) indexAt(place *ir.Expr) *ir.Expr {
 	return ir.Min(ir.Add(o.corner, place), ir.Plus(o.along.Hi, -o.run))
 }
 
+// isNeeded is the condition that the thread has any row or column of its own.
+func (o *operand) isNeeded() *ir.Expr {
+	return ir.Less(ir.Add(o.corner, o.placeOf(ir.Int(0))), o.along.Hi)
+}
+
 // cellAt is the offset in a buffer of a term of the slab, at a place in the tile.
 func (o *operand) cellAt(term, place *ir.Expr) *ir.Expr {
 	return ir.Plus(ir.Add(ir.Mul(term, ir.Int(o.pitch(o.side))), place), o.side*o.slab*o.pitch(0))
