@@ -110,14 +110,16 @@ func (r *rows) choose(single *block) *block {
 	}
 	best := single
 	if volume(shape) > 1 {
-		best = r.blockOf(shape)
+		if asked := r.blockOf(shape); r.distinct(asked) {
+			best = asked
+		}
 	}
 	for _, axis := range open {
 		for best.shape[axis] < maxRows && 2*len(best.survey.vector) <= largeBlock {
 			shape := slices.Clone(best.shape)
 			shape[axis] *= 2
 			larger := r.blockOf(shape)
-			if larger.cycles > worthUnrolling*best.cycles {
+			if larger.cycles > worthUnrolling*best.cycles || !r.distinct(larger) {
 				break
 			}
 			best = larger
@@ -128,6 +130,9 @@ func (r *rows) choose(single *block) *block {
 	}
 	return best
 }
+
+// distinct reports whether blk's rows are different cells. They are not if it is taller than a constant extent.
+func (r *rows) distinct(blk *block) bool { return groupStores(blk.stores, r.in.x) != nil }
 
 // onlyCopies reports whether the sweep moves cells and computes nothing, which no block does faster.
 func (r *rows) onlyCopies() bool {
