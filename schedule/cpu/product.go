@@ -22,6 +22,8 @@ const (
 	fewestRows, fewestTerms, fewestProducts = 4, 16, 2048
 	// An ordinary sweep is faster too for few dot products, if they are long.
 	fewDots, longDot = 256, 256
+	// scalarSide is the least rows and columns that repay packing one cell at a time.
+	scalarSide = 256
 )
 
 // product lowers a contraction.
@@ -106,8 +108,16 @@ func (p *product) pays() *ir.Expr {
 		few := ir.Any(ir.Less(n, ir.Int(p.lanes)), ir.Less(ir.Mul(m, n), ir.Int(fewDots)))
 		dots = ir.All(ir.Truth(isContiguous(ir.Mul(p.Left, p.Right), p.Terms.Index)), atLeast(k, ir.Int(longDot)), few)
 	}
-	return ir.All(filled, atLeast(m, ir.Int(fewestRows)), atLeast(n, ir.Int(2)), atLeast(k, ir.Int(terms)),
+	rows, columns := fewestRows, 2
+	if !p.packsInVectors(p.Left, p.Rows) || !p.packsInVectors(p.Right, p.Columns) {
+		rows, columns = scalarSide, scalarSide
+	}
+	return ir.All(filled, atLeast(m, ir.Int(rows)), atLeast(n, ir.Int(columns)), atLeast(k, ir.Int(terms)),
 		atLeast(p.products(), ir.Int(products)), ir.Not(dots))
+}
+
+func (p *product) packsInVectors(operand *ir.Expr, side ir.Range) bool {
+	return isContiguous(operand, side.Index) || isContiguous(operand, p.Terms.Index)
 }
 
 // isContiguous reports whether each load under e that varies with index moves on by one cell.
