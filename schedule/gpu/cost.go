@@ -30,7 +30,7 @@ const (
 	// maxInstructions bounds a kernel's size, and with that the time to compile it.
 	maxInstructions = 3200
 	// worthwhile is the highest score for which a kernel is compiled at all.
-	worthwhile = 0.92
+	worthwhile = 0.94
 )
 
 // launchCycles is the least time that a launch takes. OpenCL cannot replay them as a graph.
@@ -152,19 +152,24 @@ func (l *blocked) trafficOf(t *tiling) *traffic {
 		for _, slots := range t.showings(v) {
 			for _, s := range slots {
 				lanes := t.slotLanes(s.value.elem)
-				if w.move(s.value.elem, 2*lanes, lanes); v == anywhere {
+				if w.move(s.value.elem, lanes, lanes); v == anywhere {
 					all.shownBytes += lanes * s.value.elem.Size()
 				}
 			}
 			w.barriers += float64(min(len(slots), 1))
 		}
 		w.instructions += perBarrier * w.barriers
-		shuffled := map[source]bool{}
+		fetched := map[source]bool{}
 		for _, task := range t.tasks {
 			for s := range t.sources(task, v) {
-				if _, along := t.route(s); along != 0 && !shuffled[s] {
-					shuffled[s] = true
+				rest, along := t.route(s)
+				if along != 0 && !fetched[s] {
+					fetched[s] = true
 					w.move(ir.F32, wordsOf(s.value.elem), 1)
+				}
+				if holder, _ := t.holder(rest); rest.away != (offset{}) && !fetched[holder] {
+					fetched[holder] = true
+					w.move(s.value.elem, t.slotLanes(s.value.elem), t.slotLanes(s.value.elem))
 				}
 			}
 		}
@@ -175,11 +180,14 @@ func (l *blocked) trafficOf(t *tiling) *traffic {
 
 // turnWork counts the work of a variant, but for moving its state between registers.
 func (l *blocked) turnWork(e *estimate, v variant) turnWork {
-	const perTurn, perRow, perTask = 20, 5, 6
+	const perTurn, perRow, perTask, perAxis = 20, 5, 6, 70
 	cells, w := len(e.places), l.trafficOf(e.tiling).work[v]
 	w.instructions += perTurn + l.work.instructions[v]*float64(cells*e.depth)
 	if v == anywhere {
 		w.instructions += float64(perTask * len(e.tasks))
+	}
+	if !e.streams { // finding its cells and masks takes a thread much of its one turn
+		w.instructions += float64(perAxis * len(e.axes))
 	}
 	for _, value := range e.values {
 		if value.task.load != nil || value.store != nil {
@@ -203,8 +211,7 @@ func (e *estimate) memoryCycles() float64 {
 		if c.written {
 			moved += own * size
 		}
-		// Half of all grids have rows that are not aligned for vectors.
-		bytes += moved * (1 + 0.08*float64(e.lanes(c)-1))
+		bytes += moved
 	}
 	if e.staged == 0 {
 		bytes *= 1.12 // one plane in flight does not hide all the latency
@@ -247,18 +254,32 @@ func (l *blocked) price(e *estimate) bool {
 			size, cycles = size+w[v].instructions*float64(form.unroll[v]), cycles+share*l.computeCycles(e, w[v], e.resident)
 		}
 		// Of two forms that are nearly as quick, the smaller wins.
-		busy, fits := overlap(memory, cycles)*(1+0.01*size/maxInstructions), size <= maxInstructions
-		if !e.streams {
-			busy *= 1.2 // its loads, arithmetic and stores overlap only with those of other work-groups
-		}
+		busy, fits := e.turnCycles(memory, cycles)*(1+0.01*size/maxInstructions), size <= maxInstructions
 		if fits && !small || fits == small && busy < e.busy {
 			best.peel, best.unroll, e.busy, small = form.peel, form.unroll, busy, fits
-			e.latency = l.latency(e, w[anywhere])
+			e.cached, e.latency = e.turnCycles(memory*memoryBytes/cacheBytes, cycles), l.latency(e, w[anywhere])
 		}
 	}
 	*e.tiling = best
 	e.score = l.score(e)
 	return small
+}
+
+// turnCycles returns the time of a turn that spends so long on memory and on instructions.
+func (e *estimate) turnCycles(memory, compute float64) float64 {
+	// Half of all grids have rows that are not aligned, so that each vector takes several partial accesses.
+	lanes := 1
+	for _, c := range e.channels {
+		lanes = max(lanes, e.lanes(c))
+	}
+	memory, compute = memory*(1+0.1*float64(lanes-1)), compute*(1+0.07*float64(lanes-1))
+	switch {
+	case !e.streams: // its loads, arithmetic and stores overlap only with those of other work-groups
+		return 1.2 * overlap(memory, compute)
+	case e.resident > 1:
+		return (overlap(memory, compute) + max(memory, compute)) / 2
+	}
+	return overlap(memory, compute)
 }
 
 // forms lists the variants and unrollings for e that agree with the schedule.
@@ -321,7 +342,7 @@ func (l *blocked) score(e *estimate) float64 {
 	}
 	if e.streams {
 		const large = 1 << 28
-		warmUp := 1 + float64(e.lead+e.trail)/256
+		warmUp := 1 + float64(e.lead+e.trail)/128
 		return waste * warmUp * e.busy / e.ownCells() / (evaluate(l.stepCycles(number(large))) * float64(l.hardware.ComputeUnits) / large)
 	}
 	sizes, logs := []float64{1 << 14, 1 << 16, 1 << 18, 1 << 19}, 0.0
@@ -333,7 +354,8 @@ func (l *blocked) score(e *estimate) float64 {
 		for a := range e.axes {
 			groups = ir.Mul(groups, e.tilesAlong(a, extent))
 		}
-		logs += math.Log(waste * evaluate(l.passCycles(e, groups, nil, ir.Int(0))) / evaluate(l.stepCycles(number(cells))))
+		pass := l.passCycles(e, job{groups: groups, cells: number(cells), entries: ir.Int(0)})
+		logs += math.Log(min(waste*evaluate(pass)/evaluate(l.stepCycles(number(cells))), 1)) // the host never takes a slower one
 	}
 	return math.Exp(logs / float64(len(sizes)))
 }
@@ -376,18 +398,26 @@ func (l *blocked) chunks(o *option, planes *ir.Expr) *ir.Expr {
 	return between(ir.Div(ir.Mul(waves, ir.Int(slots)), o.groups), ir.Int(1), planes)
 }
 
-// passCycles estimates the time of a launch of so many work-groups, each through chunk planes and
-// so many entries of lists.
-func (l *blocked) passCycles(e *estimate, groups, chunk, entries *ir.Expr) *ir.Expr {
-	each := ir.CeilDiv(groups, ir.Int(l.hardware.ComputeUnits))
+// job is the size of a launch: its work-groups, the planes that each streams through, the cells of the
+// grid as a real, and the entries of its lists.
+type job struct{ groups, chunk, cells, entries *ir.Expr }
+
+// passCycles estimates the time of a launch.
+func (l *blocked) passCycles(e *estimate, j job) *ir.Expr {
+	each := ir.CeilDiv(j.groups, ir.Int(l.hardware.ComputeUnits))
 	waves := ir.CeilDiv(each, ir.Int(e.resident))
-	cycles := ir.Max(ir.Mul(real64(waves), number(e.latency)), ir.Mul(real64(each), number(e.busy)))
+	busy := number(e.busy)
+	if !e.streams {
+		busy = ir.Select(l.inCache(j.cells), number(e.cached), busy)
+	}
+	cycles := ir.Max(ir.Mul(real64(waves), number(e.latency)), ir.Mul(real64(each), busy))
 	if e.streams {
-		cycles = ir.Mul(real64(ir.Plus(chunk, e.lead+e.trail+e.round())), cycles)
+		// The turns that fill the pipeline are slow ones, with nothing in flight yet and the code not in the cache.
+		cycles = ir.Mul(real64(ir.Plus(j.chunk, 2*(e.lead+e.trail)+e.round())), cycles)
 	}
 	const entryLatency, entryInstructions = 80, 40
 	scan := ir.Max(ir.Mul(real64(waves), number(entryLatency)), ir.Mul(real64(each), number(float64(entryInstructions*e.groupThreads())/issueThreads)))
-	return ir.Add(cycles, ir.Mul(real64(entries), scan), number(l.launchCycles()))
+	return ir.Add(cycles, ir.Mul(real64(j.entries), scan), number(l.launchCycles()))
 }
 
 // stepCycles estimates the time of one step on so many cells, with a launch for each sweep.
@@ -395,17 +425,26 @@ func (l *blocked) stepCycles(cells *ir.Expr) *ir.Expr {
 	units, w := float64(l.hardware.ComputeUnits), l.work
 	const loadEfficiency = 0.65
 	arithmetic := max(w.instructions[interior]/issueThreads, w.doubles*l.slowDoubles()/doubleThreads, w.words/sharedWords/loadEfficiency)
-	cached := ir.New(ir.OpLt, ir.Bool, ir.Mul(cells, number(w.bytes)), number(float64(l.hardware.CacheBytes)/2))
-	each := ir.Select(cached, number(overlap(w.bytes/cacheBytes, arithmetic)/units), number(overlap(w.bytes/memoryBytes, arithmetic)/units))
+	each := ir.Select(l.inCache(cells), number(overlap(w.bytes/cacheBytes, arithmetic)/units), number(overlap(w.bytes/memoryBytes, arithmetic)/units))
 	return ir.Add(ir.Mul(cells, each), number(w.sweeps*l.launchCycles()))
 }
 
-// plainCycles estimates the time of one step of the grid, with a launch for each sweep. It errs low, so
-// that the host blocks only where that is sure to pay.
-func (l *blocked) plainCycles() *ir.Expr {
-	cells := real64(l.axes[0].extent)
-	for _, a := range l.axes[1:] {
+// inCache is the condition that a grid of so many cells stays in the last cache, with its second buffers.
+func (l *blocked) inCache(cells *ir.Expr) *ir.Expr {
+	bytes := 0
+	for _, c := range l.channels {
+		if bytes += c.field.Elem.Size(); c.written {
+			bytes += c.field.Elem.Size()
+		}
+	}
+	return ir.New(ir.OpLt, ir.Bool, cells, number(0.8*float64(l.hardware.CacheBytes)/float64(bytes)))
+}
+
+// size is the number of cells in the grid, as a real.
+func (s *step) size() *ir.Expr {
+	cells := real64(s.axes[0].extent)
+	for _, a := range s.axes[1:] {
 		cells = ir.Mul(cells, real64(a.extent))
 	}
-	return ir.Mul(number(worthwhile), l.stepCycles(cells))
+	return cells
 }

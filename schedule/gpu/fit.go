@@ -27,8 +27,9 @@ type estimate struct {
 	sharedBytes      int
 	// resident is how many of its work-groups a compute unit holds at once.
 	resident int
-	// A turn of one work-group takes busy cycles of a full compute unit, and latency of an empty one.
-	busy, latency float64
+	// A turn of one work-group takes busy cycles of a full compute unit, or cached if the grid fits in the
+	// cache. It takes latency cycles of an empty one.
+	busy, cached, latency float64
 	// score is its time over that of one step at a time, on the grids that it is meant for.
 	score float64
 }
@@ -93,7 +94,9 @@ func (l *blocked) registers(e *estimate) int {
 		for _, result := range st.results {
 			words += wordsOf(result.elem)
 		}
-		widest, masks = max(widest, words), masks+2+3*len(st.tests)
+		if widest = max(widest, words); !st.helper {
+			masks += 2 + e.depth/3 + 3*len(st.tests)
+		}
 		if st.list != nil {
 			masks += 6
 		}

@@ -162,7 +162,7 @@ func lookAhead(b *lower.Builder, k *lower.Block, r *ir.Repeat, rename func(*ir.S
 		for _, st := range s.Stores {
 			strict := lower.Strict(st.Value)
 			for e := range ir.Walk(st.Value) {
-				if e.Op == ir.OpLoad && st.Guard == nil && strict[e] && !seen[e.Field] && ir.Uses(e, r.Index) && harmless(lower.Offset(e.Field, e.Args)) {
+				if e.Op == ir.OpLoad && st.Guard == nil && strict[e] && !seen[e.Field] && len(e.Args) > 1 && ir.Uses(e.Args[0], r.Index) && harmless(lower.Offset(e.Field, e.Args)) {
 					seen[e.Field] = true
 					approach(k, b.Pointer(e.Field).Ref(), lower.Offset(e.Field, lower.Shift(map[*ir.Var]int64{r.Index: by}).List(e.Args)))
 				}
