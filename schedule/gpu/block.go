@@ -140,7 +140,7 @@ func (l *blocked) plan(b *lower.Builder, steps *ir.Expr) {
 // divide decides how many of the steps an option takes, and returns the time of them all. Where the last
 // pair of launches would have little to do, it leaves those steps to sweeps, which take each cycles.
 func (l *blocked) divide(b *lower.Builder, o *option, steps, each *ir.Expr) *ir.Expr {
-	pair := b.Setting("pair_cycles", ir.Mul(number(2), l.passCycles(o.estimate, job{o.groups, o.chunk, l.size(), l.entries()})))
+	pair := b.Setting("pair_cycles", ir.Mul(number(2), l.passCycles(o)))
 	rest := ir.Mod(steps, ir.Int(2*o.depth))
 	// An odd number of sweeps ends with a copy, and any number starts with one of the borders.
 	swept := ir.Add(ir.Mul(real64(ir.Add(rest, ir.Mod(rest, ir.Int(2)))), each), ir.Mul(real64(ir.Min(rest, ir.Int(1))), number(l.launchCycles()*float64(len(l.axes)))))
@@ -280,7 +280,7 @@ func (l *blocked) report(b *lower.Builder) {
 	choose("threads", 0, len(l.axes), func(o *option, a int) *ir.Expr { return ir.Int(o.threads[a]) })
 	choose("cells", 0, len(l.axes), func(o *option, a int) *ir.Expr { return ir.Int(o.cells[a]) })
 	for _, o := range l.options {
-		b.Note(l.loop.Repeat.Pos, "where the sizes make it pay, a launch takes %d steps on %s, with about %d registers for each of %d threads and %d bytes of shared memory %+v r%d %.2f",
-			o.depth, o.describe(), o.registers, o.groupThreads(), o.sharedBytes, o.shape, o.resident, 1/o.score)
+		b.Note(l.loop.Repeat.Pos, "where the sizes make it pay, a launch takes %d steps on %s, with about %d registers for each of %d threads and %d bytes of shared memory",
+			o.depth, o.describe(), o.registers, o.groupThreads(), o.sharedBytes)
 	}
 }

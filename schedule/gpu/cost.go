@@ -6,29 +6,30 @@ import (
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
-	"github.com/stencilc/stencilc/ir/analysis"
 	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/schedule/lower"
 )
 
 // The model counts the clock cycles of one compute unit. Its rates are for one unit and cycle on an H100,
-// and only their ratios matter.
+// and only their ratios matter. The other constants were fitted to the times of about a hundred tilings there.
 const (
-	memoryBytes   = 11.5 // to or from the device's memory
+	memoryBytes   = 11.3 // to or from the device's memory
 	cacheBytes    = 20.0 // to or from the last cache
 	issueThreads  = 128.0
 	doubleThreads = 64.0
 	sharedWords   = 32.0 // shuffled, or moved to or from shared memory
 
 	// haloMisses is the share of a halo that a neighbouring tile has not just brought into the cache.
-	haloMisses = 0.55
-	// rowBytes is what the ends of a tile's row waste of memory's bursts.
-	rowBytes = 24.0
+	haloMisses = 0.16
+	// rowBytes is what the ends of a tile's row waste of their cache lines.
+	rowBytes = 106.0
 
+	// sweepLatency is the part of the shortest launch that its threads spend waiting for their loads.
+	sweepLatency = 1200
 	// loadInstructions is what a load takes, with its address.
 	loadInstructions = 4
 	// maxInstructions bounds a kernel's size, and with that the time to compile it.
-	maxInstructions = 3200
+	maxInstructions = 3500
 	// worthwhile is the highest score for which a kernel is compiled at all.
 	worthwhile = 0.94
 )
@@ -39,166 +40,6 @@ func (t *Target) launchCycles() float64 {
 		return 12000
 	}
 	return 3500
-}
-
-// work is what one step takes for one cell.
-type work struct {
-	// instructions counts the arithmetic of each variant, and doubles that on 64-bit reals.
-	instructions [2]float64
-	doubles      float64
-	// As separate sweeps, of which it has so many, it moves bytes of memory and loads words from any cache.
-	sweeps, bytes, words float64
-}
-
-func workOf(grid *lower.TimeLoop, s *step) *work {
-	w := &work{sweeps: float64(len(grid.Stages))}
-	for _, st := range s.stages {
-		for _, v := range []variant{anywhere, interior} {
-			for e := range ir.Walk(st.exprs(v)...) {
-				n := instructions(e)
-				if st.local { // a branch, which few threads take
-					n = min(n, 1)
-				}
-				if w.instructions[v] += n; v == interior && e.Type == ir.F64 {
-					w.doubles += n
-				}
-			}
-		}
-	}
-	for _, st := range grid.Stages {
-		if !slices.ContainsFunc(st.Places, func(p lower.Place) bool { return p.Kind != lower.Swept }) {
-			w.bytes += bytesOf(st.Sweep, len(s.axes))
-			for _, read := range analysis.Reads(st.Sweep) {
-				w.words += float64(wordsOf(read.Field.Elem))
-			}
-		}
-	}
-	return w
-}
-
-// bytesOf returns the bytes that a point of s moves, if each row of a field that spans so many axes moves once.
-func bytesOf(s *ir.Sweep, axes int) float64 {
-	bytes := 0
-	var seen []analysis.Access
-	for _, a := range analysis.Reads(s) {
-		alike := func(b analysis.Access) bool {
-			return a.Field == b.Field && slices.EqualFunc(a.Subs, b.Subs, func(x, y *ir.Expr) bool { return x.Op != ir.OpConst || ir.Equal(x, y) })
-		}
-		if len(a.Subs) >= axes && !slices.ContainsFunc(seen, alike) {
-			seen, bytes = append(seen, a), bytes+a.Field.Elem.Size()
-		}
-	}
-	for _, st := range s.Stores {
-		// A field that only saves another's old values trades places with it.
-		if st.Value.Op != ir.OpLoad || len(s.Stores) == 1 {
-			bytes += st.Field.Elem.Size()
-		}
-	}
-	return float64(bytes)
-}
-
-// instructions estimates how many an operation takes.
-func instructions(e *ir.Expr) float64 {
-	switch {
-	case len(e.Args) == 0 || e.Op == ir.OpNeg || e.Op == ir.OpAbs:
-		return 0
-	case e.Op == ir.OpQuo || e.Op == ir.OpSqrt || e.Op == ir.OpDiv || e.Op == ir.OpMod:
-		return 12
-	case e.Op == ir.OpPow || ir.OpExp <= e.Op && e.Op <= ir.OpHypot:
-		return 40
-	case e.Op == ir.OpLoad:
-		return loadInstructions
-	case e.Op == ir.OpSelect:
-		return float64(wordsOf(e.Type)) + 0.25
-	case (e.Op == ir.OpAdd || e.Op == ir.OpSub) && (e.Args[0].Op == ir.OpMul || e.Args[1].Op == ir.OpMul):
-		return 0 // it fuses with the product
-	}
-	return 1
-}
-
-// turnWork is what a thread does in one variant of a turn.
-type turnWork struct{ instructions, words, barriers float64 }
-
-// move adds the instructions that move a thread's cells, lanes at a time.
-func (w *turnWork) move(elem ir.Type, cells, lanes int) {
-	w.instructions += float64(cells) / float64(lanes)
-	w.words += float64(cells * wordsOf(elem))
-}
-
-// traffic is what each thread exchanges with the others in a turn.
-type traffic struct {
-	work [2]turnWork // for each variant
-	// shownBytes is the size of its slots.
-	shownBytes int
-}
-
-// trafficKey is all that the traffic of a pipeline's tiling depends on.
-type trafficKey struct {
-	*pipeline
-	cells    offset
-	shuffles bool
-}
-
-// trafficOf returns the traffic of t, which many shapes share.
-func (l *blocked) trafficOf(t *tiling) *traffic {
-	const perBarrier = 12
-	key := trafficKey{t.pipeline, t.cells, t.shuffles}
-	if known := l.traffic[key]; known != nil {
-		return known
-	}
-	all := &traffic{}
-	for _, v := range []variant{anywhere, interior} {
-		w := &all.work[v]
-		for _, slots := range t.showings(v) {
-			for _, s := range slots {
-				lanes := t.slotLanes(s.value.elem)
-				if w.move(s.value.elem, lanes, lanes); v == anywhere {
-					all.shownBytes += lanes * s.value.elem.Size()
-				}
-			}
-			w.barriers += float64(min(len(slots), 1))
-		}
-		w.instructions += perBarrier * w.barriers
-		fetched := map[source]bool{}
-		for _, task := range t.tasks {
-			for s := range t.sources(task, v) {
-				rest, along := t.route(s)
-				if along != 0 && !fetched[s] {
-					fetched[s] = true
-					w.move(ir.F32, wordsOf(s.value.elem), 1)
-				}
-				if holder, _ := t.holder(rest); rest.away != (offset{}) && !fetched[holder] {
-					fetched[holder] = true
-					w.move(s.value.elem, t.slotLanes(s.value.elem), t.slotLanes(s.value.elem))
-				}
-			}
-		}
-	}
-	l.traffic[key] = all
-	return all
-}
-
-// turnWork counts the work of a variant, but for moving its state between registers.
-func (l *blocked) turnWork(e *estimate, v variant) turnWork {
-	const perTurn, perRow, perTask, perAxis = 20, 5, 6, 70
-	cells, w := len(e.places), l.trafficOf(e.tiling).work[v]
-	w.instructions += perTurn + l.work.instructions[v]*float64(cells*e.depth)
-	if v == anywhere {
-		w.instructions += float64(perTask * len(e.tasks))
-	}
-	if !e.streams { // finding its cells and masks takes a thread much of its one turn
-		w.instructions += float64(perAxis * len(e.axes))
-	}
-	for _, value := range e.values {
-		if value.task.load != nil || value.store != nil {
-			w.move(value.elem, cells, 1)
-			w.instructions += float64(perRow * cells / e.cells[e.last()])
-		}
-		if e.ring(value) > 0 {
-			w.move(value.elem, cells*max(len(value.ages), 1), e.vector(value.elem))
-		}
-	}
-	return w
 }
 
 // memoryCycles returns the time that one turn of a work-group spends on the device's memory.
@@ -213,7 +54,7 @@ func (e *estimate) memoryCycles() float64 {
 		}
 		bytes += moved
 	}
-	if e.staged == 0 {
+	if e.streams && e.staged == 0 {
 		bytes *= 1.12 // one plane in flight does not hide all the latency
 	}
 	return bytes / memoryBytes
@@ -230,10 +71,12 @@ func (t *tiling) ownCells() float64 {
 // computeCycles returns the time of a turn's instructions, with so many threads in the compute unit to hide their latency.
 func (l *blocked) computeCycles(e *estimate, w turnWork, resident int) float64 {
 	threads, doubles := float64(e.groupThreads()), l.work.doubles*float64(len(e.places)*e.depth)*l.slowDoubles()
-	all := threads * float64(resident)
-	efficiency := 0.92 * all / (all + 128)
-	pipeEfficiency := min(1.25*efficiency, 0.95)
-	return threads * overlap(w.instructions/issueThreads/efficiency, max(doubles/doubleThreads, w.words/sharedWords)/pipeEfficiency)
+	all := threads * float64(resident) * min(float64(len(e.places))/3, 1) // so do a thread's own cells
+	efficiency := min(1.63*all/(all+330), 1.1)
+	pipeEfficiency := min(1.63*efficiency, 0.95)
+	cycles := threads * overlap(w.instructions/issueThreads/efficiency, max(doubles/doubleThreads, w.words/sharedWords)/pipeEfficiency)
+	// A long chain of steps waits on itself, and a long turn on the instruction cache.
+	return cycles * (1 + max(float64(e.depth)-8, 0)/32 + max(w.instructions-1000, 0)/1600)
 }
 
 // overlap returns the time of two things that go on at once, but not perfectly.
@@ -243,24 +86,26 @@ func overlap(a, b float64) float64 { return math.Cbrt(a*a*a + b*b*b) }
 // small enough to compile quickly.
 func (l *blocked) price(e *estimate) bool {
 	works := [2]turnWork{anywhere: l.turnWork(e, anywhere), interior: l.turnWork(e, interior)}
-	// The share of a large grid's tiles that lie at its edge.
-	edge := [maxAxes]float64{0, 0.05, 0.3, 0.3}[len(e.axes)-1]
-	memory, best, small := e.memoryCycles(), *e.tiling, false
-	e.busy = math.Inf(1)
+	// The share of a large grid's time that its edge decides.
+	edge := [maxAxes]float64{0, 0.05, 0.5, 0.5}[len(e.axes)-1]
+	least, compute, small := math.Inf(1), 0.0, false
 	for _, form := range l.forms(e) {
-		size, cycles, w := 0.0, 0.0, works
-		for v, share := range map[bool][]float64{false: {1}, true: {edge, 1 - edge}}[form.peel] {
+		size, cycles, w, shares := 0.0, 0.0, works, []float64{anywhere: 1}
+		if form.peel {
+			shares = []float64{anywhere: edge, interior: 1 - edge}
+		}
+		for v, share := range shares {
 			w[v].instructions += e.moves(form.unroll[v])
 			size, cycles = size+w[v].instructions*float64(form.unroll[v]), cycles+share*l.computeCycles(e, w[v], e.resident)
 		}
 		// Of two forms that are nearly as quick, the smaller wins.
-		busy, fits := e.turnCycles(memory, cycles)*(1+0.01*size/maxInstructions), size <= maxInstructions
-		if fits && !small || fits == small && busy < e.busy {
-			best.peel, best.unroll, e.busy, small = form.peel, form.unroll, busy, fits
-			e.cached, e.latency = e.turnCycles(memory*memoryBytes/cacheBytes, cycles), l.latency(e, w[anywhere])
+		cost, fits := cycles*(1+0.02*size/maxInstructions), size <= maxInstructions
+		if fits && !small || fits == small && cost < least {
+			e.peel, e.unroll, e.latency = form.peel, form.unroll, l.latency(e, w[anywhere])
+			least, compute, small = cost, cycles, fits
 		}
 	}
-	*e.tiling = best
+	e.busy = e.turnCycles(e.memoryCycles(), compute)
 	e.score = l.score(e)
 	return small
 }
@@ -272,14 +117,11 @@ func (e *estimate) turnCycles(memory, compute float64) float64 {
 	for _, c := range e.channels {
 		lanes = max(lanes, e.lanes(c))
 	}
-	memory, compute = memory*(1+0.1*float64(lanes-1)), compute*(1+0.07*float64(lanes-1))
-	switch {
-	case !e.streams: // its loads, arithmetic and stores overlap only with those of other work-groups
-		return 1.2 * overlap(memory, compute)
-	case e.resident > 1:
-		return (overlap(memory, compute) + max(memory, compute)) / 2
+	memory, compute = memory*(1.04+0.03*float64(lanes-1)), compute*(1+0.057*float64(lanes-1))
+	if !e.streams { // its loads, arithmetic and stores overlap only with those of other work-groups
+		return 1.23 * max(memory, compute)
 	}
-	return overlap(memory, compute)
+	return (3*max(memory, compute) + overlap(memory, compute)) / 4
 }
 
 // forms lists the variants and unrollings for e that agree with the schedule.
@@ -325,7 +167,7 @@ func (e *estimate) moves(unroll int) float64 {
 
 // latency returns the time of a turn of a work-group that has a compute unit to itself.
 func (l *blocked) latency(e *estimate, w turnWork) float64 {
-	const perTurn, perLaunch, perBarrier = 300, 700, 60
+	const perTurn, perLaunch, perBarrier = 130, 570, 20
 	cycles := l.computeCycles(e, w, 1) + perBarrier*w.barriers
 	if e.streams {
 		return cycles + perTurn
@@ -345,17 +187,18 @@ func (l *blocked) score(e *estimate) float64 {
 		warmUp := 1 + float64(e.lead+e.trail)/128
 		return waste * warmUp * e.busy / e.ownCells() / (evaluate(l.stepCycles(number(large))) * float64(l.hardware.ComputeUnits) / large)
 	}
-	sizes, logs := []float64{1 << 14, 1 << 16, 1 << 18, 1 << 19}, 0.0
+	sizes, logs := []float64{1e4, 2e4, 4e4, 8e4, 16e4, 32e4, 64e4}, 0.0
 	if len(e.axes) == 1 { // no kernel streams, so this one serves large grids too
-		sizes = append(sizes, 1<<24, 1<<27)
+		sizes = append(sizes, 1e7, 1e8, 1e9)
 	}
 	for _, cells := range sizes {
-		extent, groups := ir.Int(int(math.Pow(cells, 1/float64(len(e.axes))))), ir.Int(1)
+		// Whole numbers of tiles would favour the shape that happens to fit these sizes.
+		each := 1 / float64(l.hardware.ComputeUnits)
 		for a := range e.axes {
-			groups = ir.Mul(groups, e.tilesAlong(a, extent))
+			each *= math.Pow(cells, 1/float64(len(e.axes)))/float64(e.own[a]) + 0.25
 		}
-		pass := l.passCycles(e, job{groups: groups, cells: number(cells), entries: ir.Int(0)})
-		logs += math.Log(min(waste*evaluate(pass)/evaluate(l.stepCycles(number(cells))), 1)) // the host never takes a slower one
+		pass := l.launchCycles() - sweepLatency + max(e.latency, (each+0.5)*e.busy)
+		logs += math.Log(min(waste*pass/evaluate(l.stepCycles(number(cells))), 1)) // the host never takes a slower one
 	}
 	return math.Exp(logs / float64(len(sizes)))
 }
@@ -398,26 +241,19 @@ func (l *blocked) chunks(o *option, planes *ir.Expr) *ir.Expr {
 	return between(ir.Div(ir.Mul(waves, ir.Int(slots)), o.groups), ir.Int(1), planes)
 }
 
-// job is the size of a launch: its work-groups, the planes that each streams through, the cells of the
-// grid as a real, and the entries of its lists.
-type job struct{ groups, chunk, cells, entries *ir.Expr }
-
-// passCycles estimates the time of a launch.
-func (l *blocked) passCycles(e *estimate, j job) *ir.Expr {
-	each := ir.CeilDiv(j.groups, ir.Int(l.hardware.ComputeUnits))
+// passCycles estimates the time of one launch of an option.
+func (l *blocked) passCycles(o *option) *ir.Expr {
+	e := o.estimate
+	each := ir.CeilDiv(o.groups, ir.Int(l.hardware.ComputeUnits))
 	waves := ir.CeilDiv(each, ir.Int(e.resident))
-	busy := number(e.busy)
-	if !e.streams {
-		busy = ir.Select(l.inCache(j.cells), number(e.cached), busy)
-	}
-	cycles := ir.Max(ir.Mul(real64(waves), number(e.latency)), ir.Mul(real64(each), busy))
+	cycles := ir.Max(ir.Mul(real64(waves), number(e.latency)), ir.Mul(real64(each), number(e.busy)))
 	if e.streams {
 		// The turns that fill the pipeline are slow ones, with nothing in flight yet and the code not in the cache.
-		cycles = ir.Mul(real64(ir.Plus(j.chunk, 2*(e.lead+e.trail)+e.round())), cycles)
+		cycles = ir.Mul(real64(ir.Plus(o.chunk, 7*(e.lead+e.trail)/4+e.round())), cycles)
 	}
 	const entryLatency, entryInstructions = 80, 40
 	scan := ir.Max(ir.Mul(real64(waves), number(entryLatency)), ir.Mul(real64(each), number(float64(entryInstructions*e.groupThreads())/issueThreads)))
-	return ir.Add(cycles, ir.Mul(real64(j.entries), scan), number(l.launchCycles()))
+	return ir.Add(cycles, ir.Mul(real64(l.entries()), scan), number(l.launchCycles()-sweepLatency))
 }
 
 // stepCycles estimates the time of one step on so many cells, with a launch for each sweep.

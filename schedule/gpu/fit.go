@@ -27,9 +27,8 @@ type estimate struct {
 	sharedBytes      int
 	// resident is how many of its work-groups a compute unit holds at once.
 	resident int
-	// A turn of one work-group takes busy cycles of a full compute unit, or cached if the grid fits in the
-	// cache. It takes latency cycles of an empty one.
-	busy, cached, latency float64
+	// A turn of one work-group takes busy cycles of a full compute unit, and latency of an empty one.
+	busy, latency float64
 	// score is its time over that of one step at a time, on the grids that it is meant for.
 	score float64
 }
@@ -55,10 +54,10 @@ func (l *blocked) estimate(p *pipeline, s shape) *estimate {
 		return nil
 	}
 	e.tiling = newTiling(p, s, l.hardware.Warp)
-	if !e.possible() || !forced && !e.wholeWarps(l.hardware.Warp) || !l.fitShared(e) {
+	if !e.possible() || !forced && !e.efficient(l.hardware.Warp) || !l.fitShared(e) {
 		return nil
 	}
-	if e.registers = l.registers(e); e.registers > limit && !forced {
+	if e.registers = e.countRegisters(); e.registers > limit && !forced {
 		return nil
 	}
 	e.resident = l.resident(e)
@@ -68,9 +67,9 @@ func (l *blocked) estimate(p *pipeline, s shape) *estimate {
 	return e
 }
 
-// wholeWarps reports whether the tile's threads fill their warps, and no thread's row takes more than
+// efficient reports whether the tile's threads fill their warps, and no thread's row takes more than
 // one access, since two would each use only a part of what they fetch.
-func (t *tiling) wholeWarps(warp int) bool {
+func (t *tiling) efficient(warp int) bool {
 	wide := func(c *channel) bool { return t.streams && t.cells[t.last()]*c.field.Elem.Size() > vectorBytes }
 	return t.groupThreads()%max(warp, 1) == 0 && !slices.ContainsFunc(t.channels, wide)
 }
@@ -84,34 +83,35 @@ func (l *blocked) registerLimit(threads int) int {
 	return min(threadRegisters, l.hardware.Registers/roundUp(threads, schedulers*max(l.hardware.Warp, 1))/unit*unit)
 }
 
-// registers estimates how many a thread needs to run without spilling: its state with room to rotate
+// countRegisters estimates how many a thread needs to run without spilling: its state with room to rotate
 // it, the widest stage's operands, the planes that are being loaded, and its places and masks.
-func (l *blocked) registers(e *estimate) int {
+func (e *estimate) countRegisters() int {
 	const fixed = 26
-	widest, loading, masks := 0, 0, 0
+	widest, loaded, loading, masks := 0.0, 0.0, 0.0, 0
 	for _, st := range e.stages {
-		words := 0
+		words := 0.0
 		for _, result := range st.results {
-			words += wordsOf(result.elem)
+			words += float64(wordsOf(result.elem))
 		}
-		if widest = max(widest, words); !st.helper {
-			masks += 2 + e.depth/3 + 3*len(st.tests)
+		if st.helper { // its sums share their operands
+			widest = max(widest, words)
+			continue
 		}
+		widest, masks = max(widest, 1.5*words), masks+2+e.depth/3+3*len(st.tests)
 		if st.list != nil {
 			masks += 6
 		}
 	}
-	loaded := 0
 	for _, t := range e.loads() {
-		loaded += wordsOf(t.results[0].elem)
-		if v := t.results[0]; !e.copied(v) {
-			loading += wordsOf(v.elem)
+		words := float64(wordsOf(t.results[0].elem))
+		if loaded += 1.5 * words; !e.copied(t.results[0]) {
+			loading += words
 		}
 	}
 	if !e.streams {
 		loading *= 2
 	}
-	return e.state*5/4 + (3*max(widest, loaded)+2*loading)*len(e.places)/2 + masks + fixed + 2*(len(e.channels)-1)
+	return e.state*5/4 + int((max(widest, loaded)+loading)*float64(len(e.places))) + masks + fixed + 2*(len(e.channels)-1)
 }
 
 // resident returns how many work-groups fit in a compute unit.

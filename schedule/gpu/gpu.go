@@ -6,8 +6,8 @@
 //
 // Any other loop is blocked in time if it can be. Its body is restated as a step that each cell can
 // compute by itself (restate.go), several steps are chained into a pipeline (pipeline.go), and that is
-// laid out on a work-group (tiling.go) in the shape that costs least (search.go, cost.go). The kernel is
-// emitted by tile.go and the host's part by block.go.
+// laid out on a work-group (tiling.go) in the shape that costs least (search.go, fit.go, cost.go). The
+// kernel is emitted by tile.go and turn.go, and the host's part by block.go.
 //
 // Sizes are known only when a plan runs, so wherever the best kernel depends on them the plan has
 // several, and its host code chooses.

@@ -161,30 +161,35 @@ func (u *turn) store(v *value) {
 	})
 }
 
-// access calls move for the thread's cells of c in a buffer, as far as mask has them: for whole vectors if the
-// buffer's rows are aligned, and else for one cell at a time.
+// access calls move for the thread's cells of c in a buffer, as far as mask has them: for whole vectors where
+// they are aligned, and else for one cell at a time.
 func (u *turn) access(c *channel, buffer *ir.Field, lag int, mask *ir.Expr, move func(k *lower.Block, pointer, offset *ir.Expr, cell, lanes int)) {
-	plane := u.plane(c, buffer, lag)
-	for cell := 0; cell < len(u.places); cell += u.cells[u.last()] {
-		row, _ := u.cellIn(plane, c, cell)
-		u.Keep(row)
-	}
-	by := func(lanes int) func(*lower.Block) {
+	plane, length, lanes := u.plane(c, buffer, lag), u.cells[u.last()], u.lanes(c)
+	by := func(first, end, lanes int) func(*lower.Block) {
 		return func(k *lower.Block) {
-			for cell := 0; cell < len(u.places); cell += lanes {
+			for cell := first; cell < end; cell += lanes {
 				pointer, offset := u.cellIn(plane, c, cell)
 				k.If(bit(mask, cell), func(k *lower.Block) { move(k, pointer, offset, cell, lanes) })
 			}
 		}
 	}
-	lanes, aligned := u.lanes(c), ir.Truth(false)
-	if lanes > 1 {
-		row := ir.New(ir.OpAnd, ir.I64, c.extents.spans[u.last()].hi, ir.Int(lanes-1))
-		start := misalignment(u.b.Pointer(buffer).Ref(), lanes)
-		aligned = ir.Compare(ir.OpEq, ir.New(ir.OpOr, ir.I64, row, start), ir.Int(0)).Named(buffer.Name + "_aligned")
-		u.top.Keep(aligned)
+	for first := 0; first < len(u.places); first += length {
+		row, _ := u.cellIn(plane, c, first)
+		u.Keep(row)
+		whole := ir.Truth(lanes > 1)
+		switch {
+		case lanes == 1:
+		case u.variant == interior:
+			whole = ir.Not(nonzero(misalignment(row, lanes)))
+		case u.axes[u.last()].period == nil: // the grid may end within the thread's row
+			whole = ir.All(ir.Not(nonzero(misalignment(row, lanes))), bit(mask, first+length-1))
+		default: // a vector must not wrap around
+			rest := ir.New(ir.OpAnd, ir.I64, u.axes[u.last()].period, ir.Int(lanes-1))
+			whole = ir.Not(nonzero(ir.Add(rest, misalignment(u.b.Pointer(buffer).Ref(), lanes)))).Named(buffer.Name + "_aligned")
+			u.top.Keep(whole)
+		}
+		u.IfElse(whole, by(first, first+length, lanes), by(first, first+length, 1))
 	}
-	u.IfElse(aligned, by(lanes), by(1))
 }
 
 // pack returns cells as a vector, or the only one.
