@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"time"
 
 	"github.com/stencilc/stencilc/internal/atomicfile"
@@ -30,14 +31,15 @@ func (c *evolveCmd) Help() string {
 type evolveSearchCmd struct {
 	deviceFlags
 	jsonFlag
-	Seed      uint64 `default:"1" placeholder:"N" help:"Decides the rows and every mutation (default: 1)."`
-	Epochs    uint32 `default:"1000" placeholder:"N" help:"Stop after this epoch (default: 1000)."`
-	Bits      *int   `placeholder:"N" xor:"rows" help:"The width of the hash's input (default: 8)."`
-	Modulus   int    `default:"2" placeholder:"M" help:"The modulus, from 2 to 256 (default: 2)."`
-	Samples   *int   `placeholder:"N" help:"The rows to breed on (default: 64 of a hash, and up to 4096 of a table)."`
-	Survivors int    `default:"100" placeholder:"N" help:"The trees that each epoch keeps (default: 100)."`
-	Offspring int    `default:"10" placeholder:"N" help:"The mutants of each survivor (default: 10)."`
-	MaxNodes  int    `default:"255" placeholder:"N" help:"The most nodes in a tree (default: 255)."`
+	Seed       uint64 `default:"1" placeholder:"N" help:"Decides the rows and every mutation (default: 1)."`
+	Epochs     uint32 `default:"1000" placeholder:"N" help:"Stop after this epoch (default: 1000)."`
+	Bits       *int   `placeholder:"N" xor:"rows" help:"The width of the hash's input (default: 8)."`
+	Modulus    int    `default:"2" placeholder:"M" help:"The modulus, from 2 to 256 (default: 2)."`
+	Samples    *int   `placeholder:"N" help:"The rows to breed on (default: 64 of a hash, and up to 4096 of a table)."`
+	Survivors  int    `default:"100" placeholder:"N" help:"The trees that each epoch keeps (default: 100)."`
+	Offspring  int    `default:"10" placeholder:"N" help:"The mutants of each survivor (default: 10)."`
+	MaxNodes   int    `default:"255" placeholder:"N" help:"The most nodes in a tree (default: 255)."`
+	KeepClones bool   `help:"Select by score alone, even if all the survivors then have the same one."`
 
 	Table        string   `placeholder:"FILE" xor:"rows" help:"Learn a CSV or .npy table of input bits and outputs, in place of the hash."`
 	OutputColumn string   `placeholder:"NAME|N" help:"The table's column of outputs (default: the one whose heading says so, or the last)."`
@@ -66,9 +68,12 @@ type evolveJSON struct {
 }
 
 func (c *evolveSearchCmd) Run(ctx context.Context) error {
-	options := evolve.Options{Seed: c.Seed, Survivors: c.Survivors, Offspring: c.Offspring, MaxNodes: c.MaxNodes}
+	options := evolve.Options{Seed: c.Seed, Survivors: c.Survivors, Offspring: c.Offspring, MaxNodes: c.MaxNodes, KeepClones: c.KeepClones}
 	if err := options.Check(); err != nil {
 		return usageError{err}
+	}
+	if table := filepath.Clean(c.Table); c.Table != "" && (table == filepath.Clean(c.Tree) || table == filepath.Clean(c.Stencil)) {
+		return usagef("the result would overwrite the table %s", c.Table)
 	}
 	if err := checkAllWritable(c.Checkpoint, c.Tree, c.Stencil); err != nil {
 		return err

@@ -99,8 +99,8 @@ func decodeCheckpoint(data []byte) (*state, error) {
 
 func (s *Search) restore(ctx context.Context, saved *state) error {
 	if o := saved.Options; o != s.options {
-		return fmt.Errorf("the checkpoint is of another search, with seed %d, %d survivors, %d offspring and at most %d nodes",
-			o.Seed, o.Survivors, o.Offspring, o.MaxNodes)
+		return fmt.Errorf("the checkpoint is of another search, with seed %d, %d survivors, %d offspring, at most %d nodes and keep-clones %t",
+			o.Seed, o.Survivors, o.Offspring, o.MaxNodes, o.KeepClones)
 	}
 	if saved.Rows != s.problem.digest() {
 		return errors.New("the checkpoint was bred on other rows, or with another modulus")

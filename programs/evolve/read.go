@@ -122,6 +122,11 @@ func readNPY(path string) (*grid, error) {
 // readCSV reads the rows from the first that is mostly numbers. The line above it may hold headings.
 func readCSV(path string) (*grid, error) {
 	rows, err := sheet.Read(path)
+	if !slices.ContainsFunc(rows, func(r sheet.Row) bool { return len(r.Cells) > 1 }) {
+		for i, r := range rows { // as numpy.savetxt writes them
+			rows[i].Cells = strings.Fields(r.Cell(0))
+		}
+	}
 	top := slices.IndexFunc(rows, isData)
 	if top < 0 {
 		return &grid{}, err

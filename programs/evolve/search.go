@@ -25,6 +25,9 @@ type Options struct {
 	Offspring int `json:"offspring"`
 	// MaxNodes bounds the size of a tree.
 	MaxNodes int `json:"max_nodes"`
+	// KeepClones selects by score alone. Otherwise a tree that ties with a later one survives only where there
+	// are too few different scores, which stops copies of the best tree from crowding out all others.
+	KeepClones bool `json:"keep_clones"`
 }
 
 // DefaultOptions returns the usual search.
@@ -54,16 +57,10 @@ type Search struct {
 	scores    []int64
 
 	// These keep their memory from one epoch to the next.
-	broods  []*brood
-	spare   *forest
-	ranking []rank
-	queue   []origin
-}
-
-// rank is a candidate's score and its slot. The survivors have the first slots, and the mutants follow.
-type rank struct {
-	score int64
-	slot  int
+	broods    []*brood
+	spare     *forest
+	selection selection
+	queue     []origin
 }
 
 // New compiles the kernels, and starts a search in which every candidate is the zero leaf.
@@ -75,7 +72,7 @@ func New(ctx context.Context, device *stencilc.Device, p *Problem, o Options) (*
 	if err != nil {
 		return nil, err
 	}
-	s := &Search{problem: p, options: o, scorer: scorer, spare: &forest{}}
+	s := &Search{problem: p, options: o, scorer: scorer, spare: &forest{}, selection: selection{keepClones: o.KeepClones}}
 	for range ceilDiv(o.mutants(), s.broodSize()) {
 		s.broods = append(s.broods, &brood{})
 	}
@@ -151,20 +148,10 @@ func (s *Search) breed() []*forest {
 	return forests
 }
 
-// keepBest picks the next survivors, given the scores of the mutants. The later slot wins a tie.
+// keepBest picks the next survivors, given the scores of the mutants.
 func (s *Search) keepBest(mutants []int64) {
 	kept, size := len(s.scores), s.broodSize()
-	s.ranking = s.ranking[:0]
-	for i, score := range s.scores {
-		s.ranking = append(s.ranking, rank{score, i})
-	}
-	for m, score := range mutants {
-		if score >= s.scores[0] {
-			s.ranking = append(s.ranking, rank{score, kept + m})
-		}
-	}
-	slices.SortFunc(s.ranking, func(a, b rank) int { return cmp.Or(cmp.Compare(a.score, b.score), a.slot-b.slot) })
-	for i, r := range s.ranking[len(s.ranking)-kept:] {
+	for i, r := range s.selection.best(s.scores, mutants) {
 		root := origin{s.survivors, int32(r.slot), int32(i)}
 		if m := r.slot - kept; m >= 0 {
 			root.forest, root.node = &s.broods[m/size].forest, int32(m%size)
