@@ -193,7 +193,7 @@ func TestSurvivorsOfManyBroodsKeepTheirScores(t *testing.T) {
 }
 
 func TestRecoversAPlantedPolynomial(t *testing.T) {
-	const want = "1 + x4 + x0*x1 + x0*x2*x3"
+	const want = "1 + x4 + x0*x1 + x0*x3 + x1*x2 + x2*x3"
 	for _, modulus := range []int{2, 3} {
 		table := &Table{Modulus: modulus}
 		for v := range 256 {
@@ -201,13 +201,10 @@ func TestRecoversAPlantedPolynomial(t *testing.T) {
 			for k := range x {
 				x[k] = uint8(v >> k & 1)
 			}
-			table.Rows = append(table.Rows, Row{x, (1 + x[4] + x[0]*x[1] + x[0]*x[2]*x[3]) % uint8(modulus)})
+			table.Rows = append(table.Rows, Row{x, (1 + x[4] + (x[0]+x[2])*(x[1]+x[3])) % uint8(modulus)})
 		}
-		s := start(t, stencilc.C, must(table.Split(0.2, 256, 1)), DefaultOptions())
-		for s.Coherence() < 1 && s.Epoch() < 1000 {
-			advance(t, s, s.Epoch()+10)
-		}
-		best := s.Best()
+		s := start(t, stencilc.C, must(table.Split(0.2, 128, 1)), DefaultOptions())
+		best := advance(t, s, 100)
 		if got, _ := best.Tree.Polynomial(modulus); got != want || best.Accuracy != 1 || *best.UnseenAccuracy != 1 {
 			t.Errorf("modulus %d: got %s, with coherence %v", modulus, got, best.Coherence)
 		}

@@ -98,6 +98,9 @@ func weigh(ctx context.Context, s *session, t *Table) (ring *stencilc.Buffer[uin
 }
 
 // score returns the scores of the trees of some forests. The next call overwrites them.
+//
+// A perfect tree scores the more the smaller it is, so that a search which has nothing left to gain sheds the
+// parts that matter only on unseen rows.
 func (s *scorer) score(ctx context.Context, forests ...*forest) ([]int64, error) {
 	trees := 0
 	for _, f := range forests {
@@ -109,13 +112,19 @@ func (s *scorer) score(ctx context.Context, forests ...*forest) ([]int64, error)
 	if err := s.discord.Run(ctx); err != nil {
 		return nil, err
 	}
-	for i, differing := range s.scores[:trees] {
-		s.scores[i] = s.total - differing
+	scores := s.scores
+	for _, f := range forests {
+		for i, size := range f.sizes {
+			if scores[i] = s.total - scores[i]; scores[i] == s.total {
+				scores[i] += int64(MaxTreeNodes - size)
+			}
+		}
+		scores = scores[f.trees():]
 	}
 	return s.scores[:trees], nil
 }
 
-func (s *scorer) coherence(score int64) float64 { return float64(score) / float64(s.total) }
+func (s *scorer) coherence(score int64) float64 { return float64(min(score, s.total)) / float64(s.total) }
 
 func (s *scorer) close() {
 	s.evaluator.scratch.close()
