@@ -2,6 +2,7 @@ package sas
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,13 +13,15 @@ var (
 	curveLayout    = []string{"q", "I", "dI", "dq"}
 	nistLayout     = []string{"", "I", "dI", "dq", "q"} // the fifth is the mean q that the detector saw
 	detectorLayout = []string{"qx", "qy", "I", "dI", "", "dq_parallel", "dq_perpendicular"}
+	// oldDetectorLayout has no dI, and its widths lie along x and y until they are turned.
+	oldDetectorLayout = []string{"qx", "qy", "I", "", "dq_parallel", "dq_perpendicular"}
 )
 
 // headings gives the spellings of each column's name, in lower case and with only letters.
 var headings = map[string]string{
 	"q":           "q x qmod modq scatteringvector",
 	"I":           "i iq y intensity int iqxqy counts",
-	"dI":          "di diq dy idev ierr ierror erri err error errors e sigma sigmai sigi sd std stddev uncertainty",
+	"dI":          "di diq dy idev ierr ierror erri err error errors e sig sigma sigmai sigi sd std stddev uncertainty",
 	"dq":          "dq dx qdev qerr qerror errq sigmaq sigq resolution",
 	"qx":          "qx",
 	"qy":          "qy",
@@ -40,7 +43,8 @@ func parseHeading(heading string) (column, unit string) {
 	if m := unitText.FindStringSubmatch(heading); m != nil {
 		heading, unit = strings.Replace(heading, m[0], "", 1), strings.TrimSpace(m[1]+m[2])
 	}
-	word := nonLetter.ReplaceAllString(strings.ToLower(heading), "")
+	heading, _, _ = strings.Cut(strings.ToLower(heading), "(q)") // Sig(q) is a function of q, as I(q) is
+	word := nonLetter.ReplaceAllString(heading, "")
 	for column, spellings := range headings {
 		if slices.Contains(strings.Fields(spellings), word) {
 			return column, unit
@@ -72,7 +76,9 @@ func layoutOf(header []row, first row) (layout, units []string) {
 	switch layout, units = curveLayout, make([]string, width); {
 	case strings.Contains(text, "the 6 columns") && width == 6:
 		return nistLayout, units
-	case regexp.MustCompile(`\bqx\b.*\bqy\b`).MatchString(text):
+	case strings.Contains(text, "i(qx,qy) - qz"):
+		return oldDetectorLayout, units
+	case regexp.MustCompile(`\bqx\b.*\bqy\b`).MatchString(text), text == detectorMark+"\n" && width <= 4:
 		layout = detectorLayout
 	}
 	for _, r := range header[max(len(header)-2, 0):] { // names, units, or both
@@ -136,10 +142,21 @@ func readColumns(name, text string) ([]*Data, error) {
 	if d.I == nil || d.Len() != len(d.I) {
 		return nil, fmt.Errorf("%s: the header does not say which columns are q and I; name them q, I, dI and dq, or qx, qy, I and dI", name)
 	}
-	if width == 6 && d.SlitLength == nil {
+	if slices.Equal(layout, oldDetectorLayout) {
+		d.turnWidths()
+	} else if width == 6 && d.SlitLength == nil {
 		d.findSlits()
 	}
 	return []*Data{d}, nil
+}
+
+// turnWidths makes the widths along x and y into those along and across each pixel's q.
+func (d *Data) turnWidths() {
+	for i, y := range d.DQPerpendicular {
+		x := d.DQParallel[i]
+		sin, cos := math.Sincos(math.Atan2(d.Qy[i], d.Qx[i]))
+		d.DQParallel[i], d.DQPerpendicular[i] = math.Hypot(x*cos, y*sin), math.Hypot(x*sin, y*cos)
+	}
 }
 
 // findSlits follows NIST's custom, by which a negative dq is the length of a slit.

@@ -58,6 +58,7 @@ func TestSpellingsOfOneCurve(t *testing.T) {
 		"nanometres":     "# q (1/nm)  I(q) (1/cm)  error\n0.1 20.5 1\n0.2 10 0.5\n",
 		"row of units":   "Q,Intensity,Sigma\nnm^-1,cm^-1,cm^-1\n0.1,20.5,1\n0.2,10,0.5\n",
 		"other order":    "index,I,dI,q,note\n1,20.5,1,0.01,fine\n2,10,0.5,0.02,also fine\n",
+		"functions of q": "q(A-1)  I(q)Sub_0011  Sig(q)\n0.01 20.5 1\n0.02 10 0.5\n",
 		"zero dq":        "0.01 20.5 1 0\n0.02 10 0.5 0\n",
 		"canSAS": `<?xml version="1.0" encoding="ISO-8859-1"?><SASroot><SASentry><SASdata>` +
 			point("0.1", "2050", "100") + point("0.2", "1000", "50") + `</SASdata></SASentry></SASroot>`,
@@ -86,6 +87,25 @@ func TestDetectorWithResolution(t *testing.T) {
 	}
 }
 
+func TestOlderDetectorFiles(t *testing.T) {
+	const header = "BCENT(X,Y) A1 A2 DIST DL/L BSTOP TYPE\n64.5 64.5 50 3 8.5 0.1 50 ORNL\nSAM: one\n" +
+		"Data columns are Qx - Qy - I(Qx,Qy) - Qz - SigmaQx - SigmaQy - fSubS\nASCII data created today\n"
+	qx, qy := []float64{-0.03, 0}, []float64{0, 0.04}
+	for text, want := range map[string]*sas.Data{
+		header + "-0.03 0 7 1e-4 0.002 0.001 1\n0 0.04 8 1e-4 0.002 0.001 1\n": {
+			Points: sas.Points{Qx: qx, Qy: qy, DQParallel: []float64{0.002, 0.001}, DQPerpendicular: []float64{0.001, 0.002}},
+		},
+		"ASCII data\n\n-0.03 0 7 0.5\n0 0.04 8 0.25\n": {Points: sas.Points{Qx: qx, Qy: qy}, DI: []float64{0.5, 0.25}},
+	} {
+		sets, err := sas.Parse("f", []byte(text))
+		check(t, err)
+		want.Name, want.I = "f", []float64{7, 8}
+		if diff := cmp.Diff(want, sets[0], cmpopts.EquateApprox(1e-12, 0)); diff != "" {
+			t.Errorf("%q:\n%s", text, diff)
+		}
+	}
+}
+
 func TestDoubtfulFilesAreRefused(t *testing.T) {
 	const rows = "0.03 5 1\n0.04 4 1\n0.05 3 1\n"
 	for text, want := range map[string]string{
@@ -99,6 +119,7 @@ func TestDoubtfulFilesAreRefused(t *testing.T) {
 		"-0.01 0.02 5 1\n":             "needs a header that names Qx and Qy",
 		"0.01 5 1 -0.1\n":              "dq[0] is -0.1, but cannot be negative",
 		"q (1/inch),I\n0.01,5\n":       `q is in "1/inch"`,
+		"128 128\nimage\n19\n12\n":     "f:3:1: most rows hold one number",
 		"\x89HDF\r\n":                  "HDF5",
 		"<SASroot><SASentry>":          "not canSAS XML",
 	} {

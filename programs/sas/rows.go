@@ -115,6 +115,11 @@ func (r row) spoilsFirstCell(width int) bool {
 	return !r.comment && r.numbers == nil && len(rest) == width && (width > 2 || strings.ContainsFunc(r.cells[0], unicode.IsDigit))
 }
 
+// detectorMark starts the last line of the header of a NIST 2D file, in lower case.
+const detectorMark = "ascii data"
+
+func (r row) endsHeader() bool { return strings.HasPrefix(strings.ToLower(r.text), detectorMark) }
+
 // findTable returns the longest run of numeric rows of one width, and the lines of text above it. It fails
 // rather than leave out anything that may be data.
 func findTable(name string, rows []row) (header, table []row, err error) {
@@ -136,10 +141,14 @@ func findTable(name string, rows []row) (header, table []row, err error) {
 		return nil, nil, fmt.Errorf("%s has no rows of two or more numbers; its columns should be q, I, dI and dq", name)
 	}
 	width := len(table[0].numbers)
+	marked := slices.IndexFunc(rows[:from], row.endsHeader) // NIST's header has rows of numbers too
 	for i, r := range rows[:from] {
-		if r.resemblesData() && (len(r.numbers) == width || i == from-1) {
+		if i > marked && r.resemblesData() && (len(r.numbers) == width || i == from-1) {
 			return nil, nil, breakAt(name, rows[i+slices.IndexFunc(rows[i:], func(r row) bool { return len(r.numbers) != width && !r.comment })], width)
 		}
+	}
+	if lone := slices.DeleteFunc(slices.Clone(rows[to:]), func(r row) bool { return len(r.cells) > 1 || !startsWithNumber(r.cells) }); len(lone) > len(table) {
+		return nil, nil, fmt.Errorf("%s:%d:1: most rows hold one number, as in a raw detector image; the columns should be q, I, dI and dq", name, lone[0].line)
 	}
 	if from > 0 && rows[from-1].spoilsFirstCell(width) {
 		return nil, nil, breakAt(name, rows[from-1], width)
