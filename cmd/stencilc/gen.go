@@ -23,6 +23,7 @@ import (
 	"github.com/stencilc/stencilc/model/workload"
 	"github.com/stencilc/stencilc/runtime"
 	"github.com/stencilc/stencilc/runtime/driver"
+	"github.com/stencilc/stencilc/runtime/measure"
 )
 
 func init() { register("gen", "Write source that builds without stencilc.", &genCmd{}) }
@@ -151,8 +152,11 @@ func (c *genCmd) harness(k *ir.Kernel) (*cfamily.Harness, error) {
 	if err != nil {
 		return nil, err
 	}
-	updates := workload.Updates(workload.Written(k, workload.Env{Values: layout.Values}))
-	return &cfamily.Harness{Values: layout.Values, Updates: updates, Threads: int(c.Threads), LIKWID: c.Likwid}, nil
+	harness := &cfamily.Harness{Values: layout.Values, Threads: int(c.Threads), LIKWID: c.Likwid}
+	if measure.IsPredictable(k) {
+		harness.Updates = workload.Updates(workload.Written(k, workload.Env{Values: layout.Values}))
+	}
+	return harness, nil
 }
 
 // update writes the files that differ from those in the folder, or under --check reports them.

@@ -14,7 +14,7 @@ import (
 type Harness struct {
 	// Values holds each scalar and size, unless the program's command line gives another.
 	Values map[*ir.Var]ir.Value
-	// Updates is the number of points that one call sweeps with those values.
+	// Updates is the number of points that one call sweeps with those values, or 0 if that depends on data.
 	Updates float64
 	// Threads is the most CPU threads, or 0 to leave that to OpenMP.
 	Threads int

@@ -22,13 +22,16 @@ const reservedWords = `
 	template this thread_local throw true try typedef typeid typename typeof typeof_unqual union unsigned using
 	virtual void volatile wchar_t while xor xor_eq main std
 
-	constant generic global kernel local pipe read_only read_write write_only uniform vec_step kernel_exec
+	vec_step kernel_exec
 	half quad uchar uint ulong ushort clone_kernel enqueue_kernel
 	blockDim blockIdx dim3 gridDim threadIdx warpSize atomicAdd
 
 	EIO EOF I NAN errno i386 linux math_errhandling mips sched_priority stderr stdin stdout sun unix
 
-	abort ctx team`
+	abort ctx team ` + openCLQualifiers
+
+// openCLQualifiers are reserved only on the device, and so are free for a public function.
+const openCLQualifiers = `constant generic global kernel local pipe read_only read_write write_only uniform`
 
 var (
 	// reservedPattern matches the families of reserved names: vector and other types, and macros of the
@@ -83,6 +86,9 @@ func publicName(name string, target loop.Target) string {
 	}
 	if strings.ToUpper(name) == name && !reserved()[name] && !reservedPrefix.MatchString(name) {
 		return name // such as GEMM, which is not worth renaming on the chance of a macro
+	}
+	if slices.Contains(strings.Fields(openCLQualifiers), name) {
+		return name
 	}
 	return safeName(name)
 }

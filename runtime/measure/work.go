@@ -29,7 +29,7 @@ func count(ctx context.Context, k *runtime.Kernel, d *data) (Work, error) {
 		work.Flops += s.Runs * s.Nest.Iterations() * s.Flops().Total()
 		work.Bytes += s.Runs * touched(s)
 	}
-	if isPredictable(k.Plan.Kernel) {
+	if IsPredictable(k.Plan.Kernel) {
 		return work, nil
 	}
 	updates, err := countByRunning(ctx, k, d)
@@ -56,8 +56,8 @@ func touched(s *workload.Sweep) (bytes float64) {
 	return bytes
 }
 
-// isPredictable reports whether the loops and branches of k depend on its sizes and scalars alone.
-func isPredictable(k *ir.Kernel) bool {
+// IsPredictable reports whether the loops and branches of k depend on its sizes and scalars alone.
+func IsPredictable(k *ir.Kernel) bool {
 	varying := map[*ir.Var]bool{}
 	varies := func(e *ir.Expr) bool {
 		return ir.Contains(e, func(n *ir.Expr) bool {
