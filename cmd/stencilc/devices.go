@@ -16,7 +16,7 @@ func init() {
 
 type devicesCmd struct {
 	Target driver.Target `enum:"auto,c,opencl,cuda,interp" default:"auto" placeholder:"c|opencl|cuda|interp" help:"List only this target, and fail if it is missing."`
-	jsonFlag
+	idleFlags
 }
 
 type devicesReport struct {

@@ -41,6 +41,21 @@ type jsonFlag struct {
 	JSON bool `name:"json" help:"Print one JSON value to standard output."`
 }
 
+// idleFlags are the common flags in a command whose result cannot depend on them. It takes them so that
+// a script can pass one list of flags to every command.
+type idleFlags struct {
+	Kernel, Real, Schedule string   `hidden:""`
+	Const                  []string `hidden:""`
+	Device, Threads        uint16   `hidden:""`
+	jsonFlag
+}
+
+// idleTargetFlags are idleFlags for a command that has no use for --target either.
+type idleTargetFlags struct {
+	Target string `hidden:""`
+	idleFlags
+}
+
 // valueFlags give a kernel's scalars and sizes.
 type valueFlags struct {
 	Set    []string    `sep:"none" placeholder:"NAME=VALUE" help:"Give a scalar parameter."`

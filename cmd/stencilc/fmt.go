@@ -16,7 +16,7 @@ type fmtCmd struct {
 	Files []string `arg:"" name:"file" help:".stencil files."`
 	Write bool     `short:"w" help:"Rewrite the files, in place of printing them."`
 	List  bool     `short:"l" help:"List the files whose format would change, in place of printing them."`
-	jsonFlag
+	idleTargetFlags
 }
 
 type formatted struct {

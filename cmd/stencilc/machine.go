@@ -71,7 +71,7 @@ func (c *machineProbeCmd) save(m *machines.Machine) error {
 	return errors.Join(err, unremembered)
 }
 
-type machineListCmd struct{ jsonFlag }
+type machineListCmd struct{ idleTargetFlags }
 
 type listedMachine struct {
 	// Name is for --machine. It is empty for a GPU of this machine, which Target and Device select.

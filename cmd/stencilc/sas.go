@@ -91,7 +91,7 @@ func noticeUnconverged(points int) {
 }
 
 type sasListCmd struct {
-	jsonFlag
+	idleTargetFlags
 	Models []string `arg:"" optional:"" name:"model" help:"The models to show (default: all the built-in ones)."`
 }
 
@@ -145,7 +145,7 @@ func (c *sasListCmd) Run() error {
 }
 
 type sasReadCmd struct {
-	jsonFlag
+	idleTargetFlags
 	Data []string `arg:"" help:"Files of columns, NIST 1D or 2D files, or canSAS XML. FILE:1 is a file's second data set."`
 }
 
