@@ -102,7 +102,7 @@ func (j judge) transfer(i int) Verdict {
 // fitting says how to make better use of a cache whose misses make the transfer t.
 func (j judge) fitting(cache *machines.Level, t Transfer) (advice []string) {
 	ideal := j.s.profile.Past(traffic.Capacity(j.pricer().capacity(cache, j.s.Threads)))
-	if j.Predictor == Simulation && j.s.Launch == nil && ideal.Loads > 0 && t.Loads > 1.5*ideal.Loads {
+	if j.s.simulated && j.s.Launch == nil && ideal.Loads > 0 && t.Loads > 1.5*ideal.Loads {
 		advice = append(advice, fmt.Sprintf("Rows collide in the sets of %s. Make the extents a little larger than a power of two.", cache.Name))
 	}
 	for _, c := range j.conditions {

@@ -64,15 +64,12 @@ func (c *cpu) profile(s *workload.Sweep, threads int) *traffic.Profile {
 
 func (c *cpu) capacity(level *machines.Level, threads int) float64 {
 	share := traffic.Share(c.Machine, level, threads)
-	if level.Effective > 0 {
-		return float64(share.Size()) * float64(level.Effective) / float64(level.Cache.Size())
-	}
 	return float64(share.Size())
 }
 
 // flows is what arrives at each level after the first.
 func (c *cpu) flows(s *Sweep) ([]traffic.Flow, error) {
-	if c.Predictor == Simulation {
+	if s.simulated {
 		return traffic.Simulate(c.nest(s.Sweep, s.Threads), c.Machine, s.Threads, float64(s.Cell.Size()))
 	}
 	var flows []traffic.Flow

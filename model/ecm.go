@@ -107,8 +107,8 @@ func (e *ECM) on(m *machines.Machine, cores int) float64 {
 	return e.memory() / min(e.utilisation(domain), 1) * float64(domain) / float64(cores)
 }
 
-// String is the usual notation, {T_OL || T_nOL | L2 | L3 | MEM}.
-func (e *ECM) String() string {
+// Notation spells the terms in the usual way, {T_OL || T_nOL | L2 | L3 | MEM}.
+func (e *ECM) Notation() string {
 	text := fmt.Sprintf("{%.1f || %.1f", e.Overlapping, e.NonOverlapping)
 	for _, t := range e.Transfers {
 		text += fmt.Sprintf(" | %.1f", t.Cycles)

@@ -125,7 +125,7 @@ func TestSimulationIsCloseToKerncraft(t *testing.T) {
 			got, want = got+transfer.Cycles, want+r.Cycles[transfer.Level]
 		}
 		if !near(got, want, 0.1) {
-			t.Errorf("%v: %v, want %v", r, &p.Sweeps[0].ECM, r.Cycles)
+			t.Errorf("%v: %v, want %v", r, p.Sweeps[0].Notation(), r.Cycles)
 		}
 	})
 }
@@ -138,7 +138,7 @@ func TestStencilAndCKernelsGetOneAnalysis(t *testing.T) {
 				describe := func(path string) string {
 					plan := lower(t, compile(t, path, string(read(t, path))), m, "plain")
 					p := predict(t, plan, model.Options{Machine: m, Predictor: predictor}, sizes)
-					return fmt.Sprintf("%v %v %.6g %.6g", p.Sweeps[0].Flops, &p.Sweeps[0].ECM, p.MLUPS(), p.RooflineMLUPS())
+					return fmt.Sprintf("%v %v %.6g %.6g", p.Sweeps[0].Flops, p.Sweeps[0].Notation(), p.MLUPS(), p.RooflineMLUPS())
 				}
 				if a, b := describe(shared(t, "examples", stencil)), describe(shared(t, "model", "kernels", c)); a != b {
 					t.Errorf("at %v by %s, %s gets %s but %s gets %s", sizes, predictor, stencil, a, c, b)

@@ -72,8 +72,10 @@ type Sweep struct {
 	// no point is computed: starting loops, threads and kernels.
 	Seconds, Overhead float64
 
-	profile *traffic.Profile
-	mix     workload.Mix
+	// simulated says that its traffic comes from a simulation.
+	simulated bool
+	profile   *traffic.Profile
+	mix       workload.Mix
 }
 
 // MLUPS is the millions of updates in a second.
@@ -124,6 +126,8 @@ func Predict(plan *loop.Plan, o Options) (*Prediction, error) {
 	for _, planned := range sweeps {
 		s := &Sweep{Sweep: planned, Flops: source(planned, written).Flops(), mix: planned.Mix()}
 		s.PerLine = max(float64(o.Machine.LineSize)/float64(s.Cell.Size())/s.Step, 1)
+		// A border or a source is too small a part of the call to be worth the time of a simulation.
+		s.simulated = o.Predictor == Simulation && s.Runs*s.Points >= p.Updates/100
 		err := pricer.price(s)
 		if err == nil {
 			s.Roofline, err = roofline(o.Machine, s, o.busy())

@@ -56,7 +56,7 @@ func TestECMOfAFivePointStencil(t *testing.T) {
 	p := setting{source: cross, sizes: square(4000)}.predict(t)
 	s := p.Sweeps[0]
 	// Eight loads at two a cycle, five lines at two cycles, and three lines at 16 bytes a cycle.
-	if got := s.ECM.String(); !strings.HasSuffix(got, "|| 4.0 | 10.0 | 12.0}") || !near(s.Total, 26, 1e-6) || s.Saturation != 4 {
+	if got := s.Notation(); !strings.HasSuffix(got, "|| 4.0 | 10.0 | 12.0}") || !near(s.Total, 26, 1e-6) || s.Saturation != 4 {
 		t.Errorf("got %s = %v, saturated by %d cores", got, s.Total, s.Saturation)
 	}
 	if want := 2e3 * 8 / 26; !near(p.MLUPS(), want, 1e-6) {
@@ -65,7 +65,7 @@ func TestECMOfAFivePointStencil(t *testing.T) {
 	if want := 15e3 / 24; !near(p.RooflineMLUPS(), want, 1e-6) || s.Roofline.Bottleneck != "MEM" {
 		t.Errorf("the roofline is %v by %s, want %v by MEM", p.RooflineMLUPS(), s.Roofline.Bottleneck, want)
 	}
-	scaling := must[[]*model.Prediction](t)(p.Scaling())
+	scaling := must[[]*model.Prediction](t)(p.Scaling(8))
 	if len(scaling) != 4 || !near(scaling[3].MLUPS(), 32e3/24, 1e-6) {
 		t.Errorf("four cores reach %v MLUP/s, not the bandwidth of memory", scaling[len(scaling)-1].MLUPS())
 	}
@@ -179,6 +179,15 @@ func TestThreadsCostTimeOnSmallGridsOnly(t *testing.T) {
 	}
 	if small, large := gain(8), gain(80); small > 1 || large < 1.5 || large > 2.5 {
 		t.Errorf("a second core multiplies the speed by %.2f on a small grid and %.2f on a large one", small, large)
+	}
+}
+
+func TestTheDefaultScheduleBeatsPlainAndScales(t *testing.T) {
+	speed := func(schedule string, cores int) float64 {
+		return setting{source: heat, machine: probed, schedule: schedule, sizes: square(384), Options: model.Options{Cores: cores}}.predict(t).MLUPS()
+	}
+	if plain, one, two := speed("plain", 2), speed("default", 1), speed("default", 2); two < 2*plain || two < 1.5*one {
+		t.Errorf("two cores reach %v MLUP/s, against %v on one and %v without blocking", two, one, plain)
 	}
 }
 

@@ -129,7 +129,7 @@ func (p *probed) plateaus(threads int) []float64 {
 // whose need lies between the two pays a part of that, and so counts as a partial miss.
 func (p *probed) transfers(s *Sweep) ([]Transfer, error) {
 	var simulated []traffic.Flow
-	if p.Predictor == Simulation {
+	if s.simulated {
 		var err error
 		if simulated, err = p.flows(s); err != nil {
 			return nil, err

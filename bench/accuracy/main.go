@@ -242,7 +242,7 @@ func (j *judge) miss(m *machines.Machine, s sample) (float64, error) {
 	miss := s.Seconds/p.Seconds - 1
 	if main := p.Sweeps[0]; j.Rows {
 		fmt.Printf("%-28s %2d threads, size %8d: %7.0f MLUP/s, %+6.1f%%  %s = %.1f cycles\n",
-			s.Kernel, main.Threads, s.Size, p.Updates/s.Seconds/1e6, 100*miss, &main.ECM, main.Total)
+			s.Kernel, main.Threads, s.Size, p.Updates/s.Seconds/1e6, 100*miss, main.Notation(), main.Total)
 	}
 	return miss, nil
 }

@@ -1,5 +1,5 @@
 stencilc format: 1
-probe spread: 0.00971
+probe spread: 0.0125
 model name: NVIDIA H100 80GB HBM3
 model type: cuda device
 clock: 1.98 GHz
@@ -10,37 +10,37 @@ NUMA domains per socket: 1
 cores per NUMA domain: 132
 FLOPs per cycle:
   SP: {total: 218, ADD: 109, MUL: 109, FMA: 218}
-  DP: {total: 120, ADD: 60.3, MUL: 60.3, FMA: 120}
+  DP: {total: 121, ADD: 60.3, MUL: 60.2, FMA: 121}
 core:
   cycles per vector:
     f32:
-      '**': 15.3
+      '**': 15.2
       add: 0.293
-      add+fma: 0.545
+      add+fma: 0.546
       divide: 4.59
-      exp: 2.86
+      exp: 2.85
       fma: 0.293
-      log: 7.57
+      log: 7.54
       mul: 0.293
-      sin: 7.7
+      sin: 7.67
       sqrt: 3.81
-      tanh: 5.17
+      tanh: 5.18
     f64:
-      '**': 63.6
+      '**': 63.3
       add: 0.531
-      add+fma: 1.04
-      divide: 7.44
-      exp: 9.97
-      fma: 0.532
-      log: 23.5
-      mul: 0.531
-      sin: 15.5
-      sqrt: 7.71
-      tanh: 19.2
+      add+fma: 1.03
+      divide: 7.47
+      exp: 9.96
+      fma: 0.531
+      log: 23.4
+      mul: 0.532
+      sin: 15.4
+      sqrt: 7.72
+      tanh: 19.1
 overheads:
-  call: 10.885 us
-  sweep: 947.1 ns
-  work-group: 0.60775 ns
+  call: 10.34 us
+  sweep: 927.01 ns
+  work-group: 0.60787 ns
 gpu:
   api: cuda
   compute capability: "9.0"
@@ -67,8 +67,8 @@ memory hierarchy:
     groups: 1
     cores per group: 132
     threads per group: 132
-    effective size per group: 39891 KiB
-    upstream throughput: [30.1 B/cy, half-duplex]
+    effective size per group: 40100 KiB
+    upstream throughput: [30.6 B/cy, half-duplex]
     transfers overlap: true
   - level: MEM
     cores per group: 132
@@ -106,35 +106,35 @@ benchmarks:
       1:
         cores: [132]
         results:
-          copy: [29.38 TB/s]
-          load: [29.38 TB/s]
-          streams: [29.38 TB/s]
-          triad: [29.38 TB/s]
-          update: [29.38 TB/s]
+          copy: [29.385 TB/s]
+          load: [29.385 TB/s]
+          streams: [29.385 TB/s]
+          triad: [29.385 TB/s]
+          update: [29.385 TB/s]
     L2:
       1:
         cores: [132]
         results:
-          copy: [6.315 TB/s]
-          load: [5.849 TB/s]
-          streams: [10.36 TB/s]
-          triad: [7.8755 TB/s]
-          update: [5.1742 TB/s]
+          copy: [6.168 TB/s]
+          load: [5.759 TB/s]
+          streams: [10.156 TB/s]
+          triad: [7.999 TB/s]
+          update: [5.1157 TB/s]
     MEM:
       1:
         cores: [132]
         results:
-          copy: [3.0048 TB/s]
-          load: [3.1296 TB/s]
-          streams: [3.0882 TB/s]
-          triad: [3.1092 TB/s]
-          update: [3.002 TB/s]
+          copy: [2.9836 TB/s]
+          load: [3.0588 TB/s]
+          streams: [3.0296 TB/s]
+          triad: [3.0782 TB/s]
+          update: [2.98 TB/s]
   curves:
     - cores: 132
       working set: [4 KiB, 6 KiB, 8 KiB, 12 KiB, 16 KiB, 24 KiB, 32 KiB, 48 KiB, 64 KiB, 96 KiB, 128 KiB, 192 KiB, 256 KiB, 384 KiB, 512 KiB, 768 KiB, 1 MiB, 1536 KiB, 2 MiB, 3 MiB, 4 MiB, 6 MiB, 8 MiB, 12 MiB, 16 MiB, 24 MiB, 32 MiB, 48 MiB, 64 MiB, 96 MiB, 128 MiB, 192 MiB, 256 MiB, 512 MiB, 1 GiB]
       results:
-        copy: [4.2055 GB/s, 5.3618 GB/s, 7.0373 GB/s, 9.2342 GB/s, 15.687 GB/s, 21.122 GB/s, 31.524 GB/s, 47.123 GB/s, 62.167 GB/s, 91.18 GB/s, 119.81 GB/s, 177.2 GB/s, 238.07 GB/s, 353.19 GB/s, 467.29 GB/s, 672.58 GB/s, 862.02 GB/s, 1.2131 TB/s, 1.533 TB/s, 2.1363 TB/s, 2.5939 TB/s, 3.315 TB/s, 3.8654 TB/s, 4.4103 TB/s, 4.7289 TB/s, 5.2785 TB/s, 4.6442 TB/s, 3.147 TB/s, 2.8083 TB/s, 2.8629 TB/s, 2.8939 TB/s, 2.9391 TB/s, 2.9528 TB/s, 2.979 TB/s, 3.0048 TB/s]
-        load: [1.553 GB/s, 2.2934 GB/s, 3.0891 GB/s, 4.608 GB/s, 6.1316 GB/s, 9.1222 GB/s, 12.172 GB/s, 15.374 GB/s, 16.803 GB/s, 19.44 GB/s, 33.279 GB/s, 49.732 GB/s, 66.047 GB/s, 97.361 GB/s, 129.3 GB/s, 191.86 GB/s, 255.27 GB/s, 379.62 GB/s, 501.44 GB/s, 737.88 GB/s, 966.2 GB/s, 1.3667 TB/s, 1.7127 TB/s, 2.1887 TB/s, 2.6362 TB/s, 3.0924 TB/s, 3.451 TB/s, 2.2844 TB/s, 2.4609 TB/s, 2.6623 TB/s, 2.7485 TB/s, 2.8826 TB/s, 2.9547 TB/s, 3.0747 TB/s, 3.1296 TB/s]
-        streams: [3.1877 GB/s, 4.9734 GB/s, 6.2932 GB/s, 9.3383 GB/s, 12.379 GB/s, 14.854 GB/s, 19.398 GB/s, 23.814 GB/s, 23.758 GB/s, 57.268 GB/s, 62.977 GB/s, 96.207 GB/s, 128.49 GB/s, 220.45 GB/s, 288.47 GB/s, 379.39 GB/s, 567.86 GB/s, 839.86 GB/s, 1.0874 TB/s, 1.4977 TB/s, 1.5293 TB/s, 2.9127 TB/s, 3.5164 TB/s, 4.2185 TB/s, 5.1753 TB/s, 5.9364 TB/s, 6.1648 TB/s, 2.8576 TB/s, 2.7426 TB/s, 2.897 TB/s, 2.9038 TB/s, 2.9787 TB/s, 2.9575 TB/s, 3.0607 TB/s, 3.0882 TB/s]
-        triad: [4.1887 GB/s, 6.2334 GB/s, 8.2476 GB/s, 10.317 GB/s, 13.622 GB/s, 17.533 GB/s, 29.166 GB/s, 40.57 GB/s, 57.823 GB/s, 85.945 GB/s, 114.11 GB/s, 164.02 GB/s, 209.06 GB/s, 310.23 GB/s, 414.62 GB/s, 607.71 GB/s, 787.09 GB/s, 1.1617 TB/s, 1.5153 TB/s, 2.0745 TB/s, 2.5547 TB/s, 3.4577 TB/s, 4.1458 TB/s, 5.0765 TB/s, 5.4363 TB/s, 6.0579 TB/s, 6.1437 TB/s, 2.9813 TB/s, 2.9176 TB/s, 2.9603 TB/s, 3.0016 TB/s, 3.0419 TB/s, 3.0653 TB/s, 3.0971 TB/s, 3.1092 TB/s]
-        update: [7.1242 GB/s, 9.2045 GB/s, 15.764 GB/s, 21.374 GB/s, 31.591 GB/s, 47.387 GB/s, 62.372 GB/s, 91.675 GB/s, 120.27 GB/s, 178.38 GB/s, 238.89 GB/s, 354.37 GB/s, 468.05 GB/s, 674.77 GB/s, 861.3 GB/s, 1.2055 TB/s, 1.5276 TB/s, 2.1278 TB/s, 2.5972 TB/s, 3.31 TB/s, 3.8648 TB/s, 4.3901 TB/s, 4.6818 TB/s, 4.4511 TB/s, 4.7275 TB/s, 4.9216 TB/s, 4.4191 TB/s, 2.8578 TB/s, 2.8868 TB/s, 2.9227 TB/s, 2.9426 TB/s, 2.947 TB/s, 2.9663 TB/s, 2.9933 TB/s, 3.002 TB/s]
+        copy: [4.185 GB/s, 5.4438 GB/s, 7.1191 GB/s, 9.2845 GB/s, 15.758 GB/s, 21.126 GB/s, 31.519 GB/s, 47.372 GB/s, 62.635 GB/s, 91.764 GB/s, 120.4 GB/s, 178.37 GB/s, 238.68 GB/s, 353.59 GB/s, 468.15 GB/s, 674.38 GB/s, 861.74 GB/s, 1.2115 TB/s, 1.5331 TB/s, 2.1173 TB/s, 2.5936 TB/s, 3.3395 TB/s, 3.8896 TB/s, 4.4835 TB/s, 4.7387 TB/s, 5.2846 TB/s, 4.6916 TB/s, 3.1331 TB/s, 2.7907 TB/s, 2.8443 TB/s, 2.8789 TB/s, 2.9176 TB/s, 2.9366 TB/s, 2.9583 TB/s, 2.9836 TB/s]
+        load: [1.5683 GB/s, 2.3216 GB/s, 3.098 GB/s, 4.6089 GB/s, 6.1938 GB/s, 9.1381 GB/s, 12.345 GB/s, 15.478 GB/s, 17.002 GB/s, 19.735 GB/s, 33.626 GB/s, 50.104 GB/s, 66.293 GB/s, 97.74 GB/s, 130.74 GB/s, 195.55 GB/s, 259.52 GB/s, 390.26 GB/s, 504.63 GB/s, 744.74 GB/s, 972.29 GB/s, 1.3836 TB/s, 1.7281 TB/s, 2.1997 TB/s, 2.6497 TB/s, 2.9993 TB/s, 3.392 TB/s, 2.2636 TB/s, 2.431 TB/s, 2.6246 TB/s, 2.7139 TB/s, 2.8424 TB/s, 2.9061 TB/s, 3.0136 TB/s, 3.0588 TB/s]
+        streams: [3.1892 GB/s, 4.9772 GB/s, 6.2828 GB/s, 9.2935 GB/s, 12.414 GB/s, 14.876 GB/s, 19.339 GB/s, 23.84 GB/s, 23.788 GB/s, 57.082 GB/s, 62.558 GB/s, 96.415 GB/s, 128.7 GB/s, 220.74 GB/s, 290.95 GB/s, 380.13 GB/s, 568.6 GB/s, 839.5 GB/s, 1.0801 TB/s, 1.5174 TB/s, 1.5261 TB/s, 2.9461 TB/s, 3.522 TB/s, 4.253 TB/s, 5.21 TB/s, 5.915 TB/s, 6.2466 TB/s, 2.9027 TB/s, 2.7051 TB/s, 2.8454 TB/s, 2.863 TB/s, 2.931 TB/s, 2.9063 TB/s, 3.0063 TB/s, 3.0296 TB/s]
+        triad: [4.1625 GB/s, 6.2006 GB/s, 8.2093 GB/s, 10.33 GB/s, 13.758 GB/s, 17.587 GB/s, 29.219 GB/s, 41.029 GB/s, 57.932 GB/s, 86.548 GB/s, 114.83 GB/s, 164.45 GB/s, 209.73 GB/s, 312.44 GB/s, 416.67 GB/s, 605.14 GB/s, 789.22 GB/s, 1.1596 TB/s, 1.5182 TB/s, 2.0865 TB/s, 2.5743 TB/s, 3.4753 TB/s, 4.1634 TB/s, 5.039 TB/s, 5.5306 TB/s, 6.0494 TB/s, 6.204 TB/s, 2.9599 TB/s, 2.8908 TB/s, 2.9268 TB/s, 2.9688 TB/s, 3.0113 TB/s, 3.0372 TB/s, 3.0657 TB/s, 3.0782 TB/s]
+        update: [7.1248 GB/s, 9.3152 GB/s, 15.776 GB/s, 21.455 GB/s, 31.385 GB/s, 47.234 GB/s, 62.745 GB/s, 92.014 GB/s, 120.42 GB/s, 179.02 GB/s, 239.32 GB/s, 355.91 GB/s, 468.95 GB/s, 677.11 GB/s, 866.06 GB/s, 1.2069 TB/s, 1.5351 TB/s, 2.1425 TB/s, 2.6071 TB/s, 3.3532 TB/s, 3.87 TB/s, 4.3599 TB/s, 4.7314 TB/s, 4.4451 TB/s, 4.7237 TB/s, 4.9362 TB/s, 4.4274 TB/s, 2.8421 TB/s, 2.8681 TB/s, 2.9031 TB/s, 2.9269 TB/s, 2.9288 TB/s, 2.9467 TB/s, 2.9727 TB/s, 2.98 TB/s]

@@ -100,27 +100,29 @@ func ecmChart(p *model.Prediction, label string, names []string, sweeps []*model
 	return c
 }
 
-func scalingChart(m *Model) *chart {
-	if len(m.Scaling) == 0 {
-		return nil
+// scalingChart returns nil for a GPU.
+func scalingChart(p *model.Prediction) (*chart, error) {
+	scaling, err := scalingOf(p, drawnCores)
+	if len(scaling) == 0 {
+		return nil, err
 	}
 	var points []point
-	fastest, last := 0.0, m.Scaling[len(m.Scaling)-1]
+	fastest, last := 0.0, scaling[len(scaling)-1]
 	x := axis{Label: "cores", lo: 0.5, hi: float64(last.Cores) + 0.5}
-	for _, s := range m.Scaling {
+	for _, s := range scaling {
 		points, fastest = append(points, point{float64(s.Cores), s.MLUPS}), max(fastest, s.MLUPS)
 		x.Ticks = append(x.Ticks, mark{float64(s.Cores), strconv.Itoa(s.Cores)})
 	}
 	c := newChart("Core scaling", "Cores share the last cache and the memory's bandwidth.", x, linearAxis("MLUP/s", fastest))
 	c.line(predicted, false, points...)
-	for _, p := range points {
-		c.dot(predicted, p, fmt.Sprintf("%s: %s MLUP/s", count(p.x, "core"), number(p.y)))
+	for _, at := range points {
+		c.dot(predicted, at, fmt.Sprintf("%s: %s MLUP/s", count(at.x, "core"), number(at.y)))
 	}
-	if n := m.ECM.Saturation; n > 0 {
+	if n := p.Sweeps[0].Saturation; n > 0 {
 		c.mark(float64(n), "memory saturates")
 	}
 	c.explain(predicted, "predicted")
-	return c
+	return c, nil
 }
 
 // series is predictions in order of size.

@@ -36,7 +36,7 @@ func (c *Comparison) Add(p *model.Prediction, schedule string, measured float64)
 	main := p.Sweeps[0]
 	row := Row{
 		Sizes: sizesOf(p), Predicted: p.MLUPS(), Measured: measured, Error: p.MLUPS()/measured - 1,
-		Roofline: p.RooflineMLUPS(), ECM: main.ECM.String(), Bottleneck: p.Judge(main, p.Conditions(main)).Bottleneck,
+		Roofline: p.RooflineMLUPS(), ECM: main.Notation(), Bottleneck: p.Judge(main, p.Conditions(main)).Bottleneck,
 		Schedule: schedule, prediction: p,
 	}
 	c.Setup, c.Rows = setupOf(p, schedule), append(c.Rows, row)

@@ -44,9 +44,13 @@ func (m *Model) HTML() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	scaling, err := scalingChart(p)
+	if err != nil {
+		return nil, err
+	}
 	return page{
 		Heading: m.Kernel, Title: m.title(sizeText(p)), Summary: m.summary(), Sections: m.sections(),
-		Charts: []*chart{rooflineChart(p), ecmChart(p, "sweep", names, sweeps), scalingChart(m), sizeChart(around, nil)},
+		Charts: []*chart{rooflineChart(p), ecmChart(p, "sweep", names, sweeps), scaling, sizeChart(around, nil)},
 	}.render()
 }
 
@@ -63,7 +67,11 @@ func (c *Comparison) HTML() ([]byte, error) {
 	for _, p := range all {
 		names, sweeps = append(names, number(all.x(p))), append(sweeps, p.Sweeps[0])
 	}
-	roofline, scaling := rooflineChart(last), scalingChart(m)
+	scaling, err := scalingChart(last)
+	if err != nil {
+		return nil, err
+	}
+	roofline := rooflineChart(last)
 	for _, one := range []*chart{roofline, scaling} {
 		if one != nil {
 			one.Title += " at " + sizeText(last)

@@ -140,6 +140,8 @@ const (
 	// A sweep is reported if it takes leastShare of the call's time and is among the mostSweeps slowest.
 	leastShare = 0.02
 	mostSweeps = 8
+	// Scaling is listed for so many numbers of cores, and drawn for more.
+	listedCores, drawnCores = 4, 16
 )
 
 // New describes a prediction that has at least one sweep. schedule is the plan's, as a user would write it.
@@ -155,11 +157,18 @@ func New(p *model.Prediction, schedule string) (*Model, error) {
 	}
 	m.Analysis = m.Sweeps[0].Analysis
 	m.Roofline.MLUPS = p.RooflineMLUPS()
-	scaling, err := p.Scaling()
-	for _, scaled := range scaling {
-		m.Scaling = append(m.Scaling, Cores{scaled.Cores, scaled.MLUPS()})
-	}
+	var err error
+	m.Scaling, err = scalingOf(p, listedCores)
 	return m, err
+}
+
+func scalingOf(p *model.Prediction, steps int) ([]Cores, error) {
+	predictions, err := p.Scaling(steps)
+	var all []Cores
+	for _, scaled := range predictions {
+		all = append(all, Cores{scaled.Cores, scaled.MLUPS()})
+	}
+	return all, err
 }
 
 func setupOf(p *model.Prediction, schedule string) Setup {
@@ -199,7 +208,7 @@ func analyse(p *model.Prediction, s *model.Sweep) Analysis {
 func terms(p *model.Prediction, s *model.Sweep) Analysis {
 	a := Analysis{
 		Flops: map[string]float64{}, PerLine: s.PerLine, Cycles: map[string]float64{}, Launch: (*Launch)(s.Launch),
-		ECM: ECM{s.ECM.String(), s.Overlapping, s.NonOverlapping, s.Busiest, s.Penalty, s.Total, s.Saturation, nil},
+		ECM: ECM{s.Notation(), s.Overlapping, s.NonOverlapping, s.Busiest, s.Penalty, s.Total, s.Saturation, nil},
 	}
 	if s.Own != nil {
 		a.ECM.Own = []float64{s.Own.Overlapping, s.Own.NonOverlapping}

@@ -51,9 +51,13 @@ func newCaches(m *machines.Machine, cores int, memory *counts) []*cache {
 	return caches
 }
 
-// Share is the part of a level's cache that falls to each of so many busy cores.
+// Share is the part of a level's cache that falls to each of so many busy cores. Of a shared
+// cache, they have together what a probe found that other tenants leave.
 func Share(m *machines.Machine, level *machines.Level, cores int) machines.Cache {
 	c := level.Cache
+	if level.CoresPerGroup > 1 && 0 < level.Effective && level.Effective < c.Size() {
+		c.Sets = int(float64(c.Sets) * float64(level.Effective) / float64(c.Size()))
+	}
 	c.Sets /= max(min(cores, level.CoresPerGroup, m.CoresPerDomain), 1)
 	return c
 }

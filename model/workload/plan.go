@@ -94,8 +94,10 @@ func (w *planWalker) statement(at place, s loop.Stmt) (swept bool) {
 			return w.host(at, s.Else)
 		})
 	case *loop.Parallel:
-		threads := min(at.scope.at(w.env).number(s.Threads, 1), float64(w.env.Threads))
-		w.threads, w.launches = max(int(threads), 1), at.times()
+		w.threads, w.launches = max(w.env.Threads, 1), at.times()
+		if threads := at.scope.at(w.env).eval(s.Threads); threads.doubt&onData == 0 {
+			w.threads = int(min(max(threads.Int, 1), int64(w.threads)))
+		}
 		swept = w.host(at, s.Body)
 		w.threads, w.launches = 0, 0
 	case *loop.Launch:
@@ -117,15 +119,19 @@ func (w *planWalker) statement(at place, s loop.Stmt) (swept bool) {
 
 func rangeOf(f *loop.For) ir.Range { return ir.Range{Index: f.Var, Lo: f.Lo, Hi: f.Hi, Step: f.Step} }
 
-// assign follows the flag that says whether two buffers have changed places. Any other variable
-// that changes is from then on unknown.
+// assign follows a variable that is set in the arm of a condition that is known, and the flag that says whether
+// two buffers have changed places. Any other variable that changes is from then on unknown.
 func (w *planWalker) assign(at place, a *loop.Assign) {
 	before, defined := at.scope.lets[a.Var]
 	switch {
-	case !defined || !ir.Equal(a.Value, ir.Not(a.Var.Ref())):
+	case defined && ir.Equal(a.Value, ir.Not(a.Var.Ref())):
+		if int64(at.passes*at.share)%2 == 1 {
+			at.scope.lets[a.Var] = ir.Not(before)
+		}
+	case !at.guessed && at.share == 1 && w.threads == 0 && !ir.Uses(a.Value, a.Var):
+		at.scope.lets[a.Var] = a.Value
+	default:
 		delete(at.scope.lets, a.Var)
-	case int64(at.passes*at.share)%2 == 1:
-		at.scope.lets[a.Var] = ir.Not(before)
 	}
 }
 

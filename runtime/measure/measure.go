@@ -23,6 +23,9 @@ type Options struct {
 	Budget time.Duration
 	// Runs, if set, is the number of timed runs, whatever the budget.
 	Runs int
+	// Warm times a short call a second time and keeps that, since restoring its fields has left them in
+	// other caches than a call does. It does so only where the data cannot change the work.
+	Warm bool
 }
 
 // Result is a measurement.
@@ -45,6 +48,8 @@ const (
 	defaultBudget = time.Second
 	minRuns       = 3
 	maxRuns       = 10000
+	// shortRun is the time of a call past which the state of the caches at its start hardly matters.
+	shortRun = 10 * time.Millisecond
 	// longRun is the time of a call past which noise no longer calls for more than one.
 	longRun = 10 * time.Second
 )
@@ -65,9 +70,13 @@ func Run(ctx context.Context, k *runtime.Kernel, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	again := o.Warm && warmUp < shortRun && !d.hasIntegers() && isPredictable(k.Plan.Kernel)
 	var times []time.Duration
 	for start := time.Now(); !o.enough(len(times), warmUp, time.Since(start)); {
 		elapsed, err := d.time(ctx, call)
+		if again && err == nil {
+			elapsed, err = timed(ctx, call)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -98,6 +107,10 @@ func (d *data) time(ctx context.Context, call *runtime.Call) (time.Duration, err
 	if err := d.restore(); err != nil {
 		return 0, err
 	}
+	return timed(ctx, call)
+}
+
+func timed(ctx context.Context, call *runtime.Call) (time.Duration, error) {
 	start := time.Now()
 	err := call.Run(ctx)
 	return max(time.Since(start), time.Nanosecond), err

@@ -80,3 +80,11 @@ func TestDataIsRestored(t *testing.T) {
 		return nil
 	})
 }
+
+func TestSeriesGivesAResultForEachSetOfValues(t *testing.T) {
+	k := compile(t, "kernel k(a: f64[N]) { repeat 99 { a[i] = a[i] + 1 } until a[0] > 4 }")
+	results, err := measure.Series(t.Context(), k, []runtime.Values{{Sizes: map[string]int64{"N": 10}}, {Sizes: map[string]int64{"N": 3}}}, 1)
+	if err != nil || len(results) != 2 || results[0].Updates != 40 || results[1].Updates != 12 {
+		t.Errorf("got %+v, %v", results, err)
+	}
+}

@@ -20,7 +20,7 @@ func Series(ctx context.Context, k *runtime.Kernel, values []runtime.Values, bud
 			if round > 0 && all[i][0].Seconds > budget.Seconds() {
 				continue
 			}
-			result, err := Run(ctx, k, Options{Values: v, Budget: max(budget/rounds, 1)})
+			result, err := Run(ctx, k, Options{Values: v, Budget: max(budget/rounds, 1), Warm: true})
 			if err != nil {
 				return nil, err
 			}
