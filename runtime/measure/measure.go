@@ -70,7 +70,7 @@ func Run(ctx context.Context, k *runtime.Kernel, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	again := o.Warm && warmUp < shortRun && !d.hasIntegers() && isPredictable(k.Plan.Kernel)
+	again := o.Warm && warmUp < shortRun && !d.hasIntegers() && IsPredictable(k.Plan.Kernel)
 	var times []time.Duration
 	for start := time.Now(); !o.enough(len(times), warmUp, time.Since(start)); {
 		elapsed, err := d.time(ctx, call)
