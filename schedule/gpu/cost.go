@@ -99,24 +99,30 @@ func (l *blocked) price(e *estimate) bool {
 			size, cycles = size+w[v].instructions*float64(form.unroll[v]), cycles+share*l.computeCycles(e, w[v], e.resident)
 		}
 		// Of two forms that are nearly as quick, the smaller wins.
-		cost, fits := cycles*(1+0.02*size/maxInstructions), size <= maxInstructions
+		cost, fits := cycles*e.testing(form.peel)*(1+0.02*size/maxInstructions), size <= maxInstructions
 		if fits && !small || fits == small && cost < least {
 			e.peel, e.unroll, e.latency = form.peel, form.unroll, l.latency(e, w[anywhere])
 			least, compute, small = cost, cycles, fits
 		}
 	}
-	e.busy = e.turnCycles(e.memoryCycles(), compute)
+	e.busy = e.turnCycles(e.memoryCycles(), compute) * e.testing(e.peel)
 	e.score = l.score(e)
 	return small
+}
+
+// testing is the factor by which a streaming kernel slows down if it has no interior variant: beyond their
+// instructions, the tests hold up its loads.
+func (e *estimate) testing(peel bool) float64 {
+	if e.streams && !peel {
+		return 1.15
+	}
+	return 1
 }
 
 // turnCycles returns the time of a turn that spends so long on memory and on instructions.
 func (e *estimate) turnCycles(memory, compute float64) float64 {
 	// Half of all grids have rows that are not aligned, so that each vector takes several partial accesses.
-	lanes := 1
-	for _, c := range e.channels {
-		lanes = max(lanes, e.lanes(c))
-	}
+	lanes := e.mostLanes()
 	memory, compute = memory*(1.04+0.03*float64(lanes-1)), compute*(1+0.057*float64(lanes-1))
 	if !e.streams { // its loads, arithmetic and stores overlap only with those of other work-groups
 		return 1.23 * max(memory, compute)
@@ -171,6 +177,9 @@ func (l *blocked) latency(e *estimate, w turnWork) float64 {
 	cycles := l.computeCycles(e, w, 1) + perBarrier*w.barriers
 	if e.streams {
 		return cycles + perTurn
+	}
+	if len(e.places) < 4 { // with so few cells, a thread waits for each of its results
+		cycles = max(cycles, 4*w.instructions+7*l.work.doubles*float64(len(e.places)*e.depth))
 	}
 	return cycles + perLaunch
 }

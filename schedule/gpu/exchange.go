@@ -11,10 +11,10 @@ import (
 // exchange is a tile's shared memory. In each array the cells of the threads lie side by side, so that
 // no two threads of a warp use one bank.
 type exchange struct {
-	// slots numbers the slots of each type, which share an array with room for count of them.
-	slots  map[slot]int
-	count  map[ir.Type]int
-	arrays map[ir.Type]*ir.Expr
+	// slots numbers the slots of each type, which share an array with room for slotCounts of them.
+	slots      map[slot]int
+	slotCounts map[ir.Type]int
+	arrays     map[ir.Type]*ir.Expr
 	// rings holds the planes of each value that is staged or stashed.
 	rings map[*value]*ir.Expr
 }
@@ -24,12 +24,12 @@ func (k *tile) share() {
 	k.exchange = exchange{map[slot]int{}, map[ir.Type]int{}, map[ir.Type]*ir.Expr{}, map[*value]*ir.Expr{}}
 	slots := slices.Concat(k.showings(anywhere)...)
 	for _, s := range slots {
-		k.slots[s] = k.exchange.count[s.value.elem]
-		k.exchange.count[s.value.elem]++
+		k.slots[s] = k.slotCounts[s.value.elem]
+		k.slotCounts[s.value.elem]++
 	}
 	for _, s := range slots {
 		if elem := s.value.elem; k.arrays[elem] == nil {
-			k.arrays[elem] = k.top.Array("shown", elem, k.buffers()*k.exchange.count[elem]*k.slotLanes(elem)*k.groupThreads(), true)
+			k.arrays[elem] = k.top.Array("shown", elem, k.buffers()*k.slotCounts[elem]*k.slotLanes(elem)*k.groupThreads(), true)
 		}
 	}
 	for _, v := range k.values {
@@ -101,7 +101,7 @@ func (u *turn) slotOffset(s source) *ir.Expr {
 	lanes := u.slotLanes(elem)
 	at := times(u.neighbour(s.away), lanes)
 	if u.double {
-		at = ir.Add(at, times(u.cyclic(0, 2), u.exchange.count[elem]*lanes*u.groupThreads())).Named("side")
+		at = ir.Add(at, times(u.cyclic(0, 2), u.slotCounts[elem]*lanes*u.groupThreads())).Named("side")
 		u.Keep(at)
 	}
 	return shifted(at, u.slots[s.slot]*lanes*u.groupThreads())
@@ -139,7 +139,7 @@ func (u *turn) find(s source) *ir.Expr {
 		}
 		u.found[s] = u.Let(name, loop.Intrinsic(direction, elem, 0, u.find(rest), i32(max(along, -along))))
 	} else {
-		holder, _ := u.holder(s)
+		holder := u.holder(s)
 		u.remember(holder, unpack(u.Block, name, u.arrays[elem], u.slotOffset(holder), u.slotLanes(elem)))
 	}
 	return u.found[s]
@@ -155,7 +155,7 @@ func (u *turn) remember(s source, cells []*ir.Expr) {
 
 // ownCell returns one of the thread's own cells.
 func (u *turn) ownCell(s slot) *ir.Expr {
-	cell, v := u.tiling.number(s.cell), s.value
+	cell, v := u.cellNumber(s.cell), s.value
 	switch {
 	case s.age == 0 && !u.copied(v):
 		return u.fresh[v][cell]

@@ -108,10 +108,14 @@ func (e *estimate) countRegisters() int {
 			loading += words
 		}
 	}
+	perChannel := 2
+	if e.mostLanes() > 1 { // each row has two ways to be loaded and stored
+		perChannel = 9
+	}
 	if !e.streams {
 		loading *= 2
 	}
-	return e.state*5/4 + int((max(widest, loaded)+loading)*float64(len(e.places))) + masks + fixed + 2*(len(e.channels)-1)
+	return e.state*5/4 + int((max(widest, loaded)+loading)*float64(len(e.places))) + masks + fixed + perChannel*(len(e.channels)-1)
 }
 
 // resident returns how many work-groups fit in a compute unit.

@@ -181,10 +181,10 @@ func (u *turn) access(c *channel, buffer *ir.Field, lag int, mask *ir.Expr, move
 		case lanes == 1:
 		case u.variant == interior:
 			whole = ir.Not(nonzero(misalignment(row, lanes)))
-		case u.axes[u.last()].period == nil: // the grid may end within the thread's row
+		case !u.peel && u.axes[u.last()].period == nil: // the grid may end within the thread's row
 			whole = ir.All(ir.Not(nonzero(misalignment(row, lanes))), bit(mask, first+length-1))
-		default: // a vector must not wrap around
-			rest := ir.New(ir.OpAnd, ir.I64, u.axes[u.last()].period, ir.Int(lanes-1))
+		default: // one test for all rows takes fewer registers, and keeps a vector from wrapping around
+			rest := ir.New(ir.OpAnd, ir.I64, c.extents.spans[u.last()].hi, ir.Int(lanes-1))
 			whole = ir.Not(nonzero(ir.Add(rest, misalignment(u.b.Pointer(buffer).Ref(), lanes)))).Named(buffer.Name + "_aligned")
 			u.top.Keep(whole)
 		}

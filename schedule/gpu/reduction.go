@@ -142,6 +142,6 @@ func (r reduction) share(worker, workers *ir.Expr) *ir.Expr {
 	values[last.Index] = nth(last, every(last.Index.Name, worker, workers, last.Count())).Named(last.Index.Name)
 	put := ir.Substitute(values)
 	part := r.With(put(r.Args[0]))
-	part.Ranges = append(ranges, put.Ranges(r.Ranges[n:])...)
+	part.Ranges = slices.Concat(ranges, put.Ranges(r.Ranges[n:]))
 	return part
 }

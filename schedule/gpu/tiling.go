@@ -111,8 +111,8 @@ func (t *tiling) tilesAlong(a int, extent *ir.Expr) *ir.Expr {
 	return ir.Max(ir.CeilDiv(extent, ir.Int(t.own[a])), ir.Int(1))
 }
 
-// number returns a cell's place among places.
-func (t *tiling) number(cell offset) int {
+// cellNumber returns a cell's place among places.
+func (t *tiling) cellNumber(cell offset) int {
 	n := 0
 	for a := range t.axes {
 		n = n*t.cells[a] + cell[a]
@@ -135,6 +135,15 @@ func (t *tiling) lanes(c *channel) int {
 		return 1
 	}
 	return t.vector(c.field.Elem)
+}
+
+// mostLanes is the widest access to any channel.
+func (t *tiling) mostLanes() int {
+	lanes := 1
+	for _, c := range t.channels {
+		lanes = max(lanes, t.lanes(c))
+	}
+	return lanes
 }
 
 // slotLanes is the number of cells in a slot. Without shuffles most slots show just the end of a row.
@@ -196,11 +205,10 @@ func (t *tiling) route(s source) (rest source, along int) {
 	return s, along
 }
 
-// holder returns the source of the slot that holds s, and the lane of s in it.
-func (t *tiling) holder(s source) (source, int) {
-	lane := s.cell[t.last()] % t.slotLanes(s.value.elem)
-	s.cell[t.last()] -= lane
-	return s, lane
+// holder returns the source of the slot that holds s.
+func (t *tiling) holder(s source) source {
+	s.cell[t.last()] -= s.cell[t.last()] % t.slotLanes(s.value.elem)
+	return s
 }
 
 // sources yields the source of each read of a variant of a task, for each of a thread's cells.
@@ -221,7 +229,7 @@ func (t *tiling) slotsOf(task *task, v variant) []slot {
 	var slots []slot
 	for s := range t.sources(task, v) {
 		if rest, _ := t.route(s); rest.away != (offset{}) {
-			if h, _ := t.holder(rest); !slices.Contains(slots, h.slot) {
+			if h := t.holder(rest); !slices.Contains(slots, h.slot) {
 				slots = append(slots, h.slot)
 			}
 		}

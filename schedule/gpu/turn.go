@@ -73,7 +73,7 @@ func (u *turn) coordinates(lag int, cell offset) map[*ir.Var]*ir.Expr {
 // If wraps is false, a cell beyond the end of a periodic axis does not count as the one that it stands for.
 func (u *turn) inside(r region, lag int, wraps bool) *ir.Expr {
 	when := r.when
-	if u.streams && !(wraps && u.axes[0].circles(r.spans[0])) {
+	if u.streams && (!wraps || !u.axes[0].circles(r.spans[0])) {
 		plane := shifted(u.newest, -lag)
 		if wraps && u.axes[0].period != nil {
 			plane = ir.Convert(ir.I32, u.wrapped(0, wide(plane)))
