@@ -1,4 +1,4 @@
-// Command gpu times stencilc's default schedule on a GPU beside its plain one, and prints the table of
+// Command gpu times stencilc's default schedule on a GPU beside its plain one, and prints the figures of
 // docs/gpu.md. Run it from the repository's root, on a device with 20 GB of memory.
 //
 //	go run ./bench/gpu --target cuda
