@@ -62,7 +62,7 @@ type gemmTrainCmd struct {
 }
 
 func (c *gemmTrainCmd) Run(ctx context.Context) error {
-	if err := canWrite(c.HTML, c.CSV); err != nil {
+	if err := checkAllWritable(c.HTML, c.CSV); err != nil {
 		return err
 	}
 	s, err := c.study(&searchFlags{trialFlags: c.trialFlags})

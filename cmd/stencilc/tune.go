@@ -134,7 +134,7 @@ func (c *tuneCmd) Run(ctx context.Context) error {
 	case (c.File == "") == (c.Replay == ""):
 		return usagef("expected either a kernel's file or --replay SPACE.csv")
 	}
-	if err := canWrite(c.HTML, c.CSV, c.T4); err != nil {
+	if err := checkAllWritable(c.HTML, c.CSV, c.T4); err != nil {
 		return err
 	}
 	if c.Replay != "" {
@@ -147,20 +147,6 @@ func (c *tuneCmd) Run(ctx context.Context) error {
 		return c.shapes(ctx)
 	}
 	return c.single(ctx)
-}
-
-// canWrite finds out before a long search whether its results can be written.
-func canWrite(paths ...string) error {
-	taken := map[string]bool{}
-	for _, path := range paths {
-		if path == "" {
-			continue
-		}
-		if err := checkWritable(path, taken); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (c *tuneCmd) single(ctx context.Context) error {

@@ -18,6 +18,8 @@ const (
 	StatusColumn = "status"
 )
 
+var statuses = []string{"", "ok", "compile", "runtime", "timeout", "correctness", "constraints"}
+
 // Recording is a space whose points have been timed already. A combination that has no row is forbidden.
 type Recording struct {
 	Space
@@ -102,6 +104,9 @@ func (r *Recording) addParam(name string, column int, rows []sheet.Row, points [
 // addRow records a row's outcome. Of rows that repeat a point, the fastest stands.
 func (r *Recording) addRow(p Point, row sheet.Row, timeAt, statusAt int) error {
 	outcome := Outcome{math.Inf(1), strings.ToLower(row.Cell(statusAt))}
+	if _, err := row.Number(timeAt); err == nil && !slices.Contains(statuses, outcome.Status) {
+		return fmt.Errorf("%s: the row has a time, but its status is %.40q; expected one of%s", row.Place, outcome.Status, strings.Join(statuses, " "))
+	}
 	if outcome.Status == "ok" || outcome.Status == "" && row.Cell(timeAt) != "" {
 		milliseconds, err := row.Number(timeAt)
 		if err != nil {

@@ -134,6 +134,7 @@ func TestBadRecordings(t *testing.T) {
 		"a,time_ms,status\n":             "no row with",
 		"a,time_ms,status\n1,,runtime\n": "no row with",
 		"a,time_ms,status\n1,fast,ok\n":  `:2: column 2 holds "fast"`,
+		"a,time_ms,status\n1,1,ok.\n":    `its status is "ok."`,
 		"a,time_ms,status\n1,-1,ok\n":    "a time is positive",
 		"a,time_ms,status\n1,2,3,ok\n":   "the row has 4 cells",
 	} {
