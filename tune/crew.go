@@ -20,8 +20,6 @@ import (
 type crew struct {
 	command  []string
 	briefing briefing
-	// scratch is the workers' folder for temporary files, which they cannot remove when they are killed.
-	scratch  string
 	children []*child
 	// prepared is the case whose data the first child holds.
 	prepared *Case
@@ -49,13 +47,13 @@ func newCrew(k *ir.Kernel, o Options) (*crew, error) {
 		return nil, err
 	}
 	scratch, err := os.MkdirTemp("", "stencilc-tune-")
-	return &crew{command: o.Worker, briefing: briefing{encoded, o.Device}, scratch: scratch, children: make([]*child, o.Jobs)}, err
+	return &crew{command: o.Worker, briefing: briefing{encoded, o.Device, scratch}, children: make([]*child, o.Jobs)}, err
 }
 
 func (c *crew) start() (*child, error) {
 	w := &child{command: exec.Command(c.command[0], c.command[1:]...)}
 	w.command.Stderr, w.command.SysProcAttr, w.command.WaitDelay = &w.log, ownGroup(), time.Second
-	w.command.Env = append(os.Environ(), "TMPDIR="+c.scratch)
+	w.command.Env = append(os.Environ(), "TMPDIR="+c.briefing.Scratch)
 	in, errIn := w.command.StdinPipe()
 	out, errOut := w.command.StdoutPipe()
 	if err := errors.Join(errIn, errOut, w.command.Start()); err != nil {
@@ -87,7 +85,7 @@ func (c *crew) close() {
 		all.Go(func() { c.stop(i) })
 	}
 	all.Wait()
-	os.RemoveAll(c.scratch)
+	os.RemoveAll(c.briefing.Scratch)
 }
 
 // ask has a child answer a request within limit, if that is set. Whatever happens to the child is in the

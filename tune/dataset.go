@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -53,16 +54,19 @@ type Sample struct {
 	Trials []Trial
 }
 
-// Seconds is the least time of a schedule, or infinite if it has none.
-func (s *Sample) Seconds(spec string) float64 {
-	least := math.Inf(1)
-	for _, t := range s.Trials {
+// timings returns the seconds of a schedule's trials, in rising order. A nil sample has none.
+func (s *Sample) timings(spec string) (seconds []float64) {
+	for _, t := range cmp.Or(s, &Sample{}).Trials {
 		if t.Schedule == spec {
-			least = min(least, t.Seconds())
+			seconds = append(seconds, t.Seconds())
 		}
 	}
-	return least
+	slices.Sort(seconds)
+	return seconds
 }
+
+// Seconds is the least time of a schedule, or infinite if it has none.
+func (s *Sample) Seconds(spec string) float64 { return append(s.timings(spec), math.Inf(1))[0] }
 
 // OpenDataset reads a folder, which need not exist. Unless it has a manifest, it is taken to be as fresh
 // says, but any files that it has are taken to be ISAAC's.
@@ -222,7 +226,7 @@ func (d *Dataset) Find(shape store.Shape) *Sample {
 	return nil
 }
 
-// Add records those of some trials that succeeded and are new, and saves the shape's file.
+// Add records those of some trials that succeeded, and saves the shape's file.
 func (d *Dataset) Add(shape store.Shape, trials []Trial) error {
 	sample := d.Find(shape)
 	if sample == nil {
@@ -231,7 +235,7 @@ func (d *Dataset) Add(shape store.Shape, trials []Trial) error {
 		d.sort()
 	}
 	for _, t := range trials {
-		if t.Status == OK && math.IsInf(sample.Seconds(t.Schedule), 1) {
+		if t.Status == OK {
 			d.Columns, sample.Trials = d.Columns.with(t.Schedule), append(sample.Trials, t)
 		}
 	}

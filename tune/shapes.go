@@ -104,41 +104,71 @@ func (c *Collector) Search(ctx context.Context, shape store.Shape) error {
 	for _, p := range profiles {
 		hints = append(hints, p.Schedule)
 	}
-	return c.visit(shape, func(s *session) error { return s.search(ctx, hints) })
+	return c.visit(shape, func(s *session) ([]Trial, error) {
+		err := s.search(ctx, hints)
+		sample := c.Dataset.Find(shape)
+		return slices.DeleteFunc(slices.Clone(s.trials), func(t Trial) bool { return sample.timings(t.Schedule) != nil }), err
+	})
 }
 
-// Fill times each of some schedules on each shape where it has not been.
+// Fill times some schedules on every shape in passes, until two timings agree or there are five. A search's
+// winner has been lucky, and anything else that the machine did for a moment would teach the chooser nonsense.
 func (c *Collector) Fill(ctx context.Context, specs []string) error {
-	for _, sample := range c.Dataset.Samples {
-		missing := slices.DeleteFunc(slices.Clone(specs), func(spec string) bool { return !math.IsInf(sample.Seconds(spec), 1) })
-		if len(missing) == 0 {
-			continue
-		}
-		err := c.visit(sample.Shape, func(s *session) error {
-			if err := s.tryDefault(ctx); err != nil {
-				return err
+	const passes = 5
+	for pass := range passes {
+		for _, sample := range c.Dataset.Samples {
+			due := slices.DeleteFunc(slices.Clone(specs), func(spec string) bool {
+				seconds := sample.timings(spec)
+				return len(seconds) != pass || pass > 1 && seconds[1] <= tie*seconds[0]
+			})
+			if len(due) == 0 {
+				continue
 			}
-			return s.try(ctx, missing, nil)
-		})
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		if err != nil {
-			c.Failed(err)
+			err := c.visit(sample.Shape, func(s *session) ([]Trial, error) { return s.retry(ctx, due) })
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			if err != nil {
+				c.Failed(err)
+			}
 		}
 	}
 	return nil
 }
 
-// visit has work make trials of a shape, and saves them.
-func (c *Collector) visit(shape store.Shape, work func(*session) error) error {
+// retry times schedules whether or not they have had a trial, unless that failed.
+func (s *session) retry(ctx context.Context, specs []string) (trials []Trial, err error) {
+	if err := s.tryDefault(ctx); err != nil {
+		return nil, err
+	}
+	earlier := len(s.trials)
+	if err := s.try(ctx, specs, nil); err != nil {
+		return nil, err
+	}
+	for i, t := range s.trials {
+		if !slices.Contains(specs, t.Schedule) {
+			continue
+		}
+		if i < earlier && t.Status == OK {
+			if t, err = s.measure(ctx, t); err != nil {
+				return nil, err
+			}
+		}
+		trials = append(trials, t)
+	}
+	return trials, nil
+}
+
+// visit saves the trials that work makes of a shape.
+func (c *Collector) visit(shape store.Shape, work func(*session) ([]Trial, error)) error {
+	var trials []Trial
 	s, err := c.open(c.Family.Case(shape))
 	if err == nil {
 		defer s.close()
-		err = work(s)
+		trials, err = work(s)
 	}
 	if err == nil {
-		err = c.Dataset.Add(shape, s.trials)
+		err = c.Dataset.Add(shape, trials)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", shape.Spell(c.Dataset.Axes), err)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"time"
 
@@ -21,6 +22,8 @@ import (
 type briefing struct {
 	Kernel []byte
 	Device runtime.Options
+	// Scratch is the workers' folder for temporary files, which those that are killed cannot remove.
+	Scratch string
 }
 
 // request asks a worker to prepare the data of a case, or else to compile a schedule and perhaps to time it.
@@ -61,6 +64,7 @@ func Serve(in io.Reader, out io.Writer) error {
 		for {
 			var r request
 			if decoder.Decode(&r) != nil {
+				os.RemoveAll(b.Scratch)
 				killOwnGroup()
 			}
 			requests <- r

@@ -136,6 +136,13 @@ func (s *study) train(ctx context.Context, f *trainFlags, files *reportFlags, ou
 	if len(d.Samples) == 0 {
 		return fmt.Errorf("%s holds no timings to train on", d.Dir)
 	}
+	visits := 0
+	s.Done = func(*tune.Sample) {
+		if visits++; visits%len(d.Samples) == 0 {
+			s.meter.clear()
+			notice("filling the table: %d rows timed", visits)
+		}
+	}
 	specs, elsewhere := d.Candidates(max(int(f.Profiles), 1)), d.Takes(s.Site)
 	if elsewhere != nil {
 		notice("%v; so missing cells are not timed, and the chooser is not stored", elsewhere)
