@@ -124,8 +124,9 @@ func Predict(plan *loop.Plan, o Options) (*Prediction, error) {
 		sweeps = workload.Rejoin(sweeps, written)
 	}
 	for _, planned := range sweeps {
-		s := &Sweep{Sweep: planned, Flops: source(planned, written).Flops(), mix: planned.Mix()}
-		s.PerLine = max(float64(o.Machine.LineSize)/float64(s.Cell.Size())/s.Step, 1)
+		original := source(planned, written)
+		s := &Sweep{Sweep: planned, Flops: original.Flops(), mix: planned.Mix()}
+		s.PerLine = max(float64(o.Machine.LineSize)/float64(s.Cell.Size())/original.Step, 1)
 		// A border or a source is too small a part of the call to be worth the time of a simulation.
 		s.simulated = o.Predictor == Simulation && s.Runs*s.Points >= p.Updates/100
 		err := pricer.price(s)

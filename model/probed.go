@@ -226,6 +226,9 @@ func (p *probed) overhead(s *Sweep, rows workload.Rows) float64 {
 	cycles := max(rows.Instructions-hiddenInstructions, 0) / cmp.Or(m.Core.IssueWidth, typicalIssue)
 	row := rowShare*float64(o.Row) + cycles/float64(m.Clock)
 	starts := s.Runs * s.Starts / max(s.Nest.Depth, 1)
+	if len(s.Ranges) == 0 { // a step of a recurrence is one pass of a loop
+		starts = s.Runs
+	}
 	// Threads that stay together from one sweep to the next meet once, and not at both ends of each.
 	meetings := (s.Code.Launches + starts) / 2
 	seconds := s.Runs*rows.Count*row/float64(s.Threads) + starts*float64(o.Sweep) + meetings*byThreads(o.Barrier, s.Threads)

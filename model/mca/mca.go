@@ -91,9 +91,13 @@ func processorFlags(flags string) []string {
 // InCore is the time of one iteration of s. Its NonOverlapping is negative if the machine file does
 // not say which ports belong to it.
 func (a *Analyser) InCore(ctx context.Context, s *workload.Sweep) (model.InCore, error) {
+	innermost, iterations := innermostLoop(s)
+	if innermost == nil {
+		return model.InCore{}, model.ErrNoLoop
+	}
 	result, known := a.results[s.Code.Nest]
 	if !known {
-		body, err := a.hotLoop(ctx, s.Code)
+		body, err := a.assemble(ctx, innermost)
 		if err == nil {
 			result, err = a.analyse(ctx, body)
 		}
@@ -102,17 +106,27 @@ func (a *Analyser) InCore(ctx context.Context, s *workload.Sweep) (model.InCore,
 		}
 		a.results[s.Code.Nest] = result
 	}
-	result.Overlapping /= float64(s.Code.Points)
-	result.NonOverlapping /= float64(s.Code.Points)
+	result.Overlapping /= iterations
+	result.NonOverlapping /= iterations
 	return result, nil
 }
 
-// hotLoop returns the instructions of one pass of a nest's hot loop.
-func (a *Analyser) hotLoop(ctx context.Context, c *workload.Code) (string, error) {
-	innermost := c.HotLoop()
-	if innermost == nil {
-		return "", model.ErrNoLoop
+// innermostLoop returns the loop that s spends its time in, if it has one, and the iterations in one pass of it.
+// Where the hot loop holds those of a reduction, it is the first of them.
+func innermostLoop(s *workload.Sweep) (innermost *loop.For, iterations float64) {
+	innermost, iterations = s.Code.HotLoop(), float64(s.Code.Points)
+	for stmt := range loop.Statements(s.Code.Hot) {
+		if f, ok := stmt.(*loop.For); ok && innermost != nil && slices.Contains(innermost.Body, stmt) {
+			if innermost, iterations = f, float64(s.Code.Points); f.Step != nil {
+				iterations *= float64(max(f.Step.Value.Int, 1))
+			}
+		}
 	}
+	return innermost, iterations
+}
+
+// assemble returns the instructions of one pass of a loop of the plan.
+func (a *Analyser) assemble(ctx context.Context, innermost *loop.For) (string, error) {
 	body := innermost.Body
 	innermost.Body = append([]loop.Stmt{&loop.Comment{Text: marker}}, body...)
 	source := a.print(a.plan)
