@@ -47,7 +47,14 @@ func (c *cpu) nest(s *workload.Sweep, threads int) *traffic.Nest {
 	if len(tile) > 0 && s.Nest.Depth <= 1 {
 		tile[0] = s.Nest.Loops[0].Count // tiles of the outermost loop follow one another as its steps do
 	}
-	n := s.Nest.Tiled(tile)
+	n := s.Nest
+	if block := s.Together(); !c.textbook() || s.Code.Tile != nil {
+		n = n.Jammed(block)
+		for l, extent := range block {
+			tile[l] /= max(extent, 1)
+		}
+	}
+	n = n.Tiled(tile)
 	if !c.textbook() {
 		n.WorkingSet /= float64(threads)
 	}

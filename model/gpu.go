@@ -51,7 +51,7 @@ func (g *gpu) capacity(level *machines.Level, _ int) float64 {
 }
 
 func (g *gpu) profile(s *workload.Sweep, _ int) *traffic.Profile {
-	n := *s.Nest
+	n := s.Nest.Jammed(s.Together())
 	n.Overwrites, n.Window, n.Drift = true, 0, 0 // a block in time stays in registers and shared memory
 	return n.Reuse(float64(g.SectorSize))
 }

@@ -191,6 +191,17 @@ func TestTheDefaultScheduleBeatsPlainAndScales(t *testing.T) {
 	}
 }
 
+func TestABlockOfPointsSharesTheLinesOfAProduct(t *testing.T) {
+	const product = "kernel product(c, a, b: f64[N, N]) { c[i, j] = sum(a[i, k] * b[k, j] for k) }"
+	for _, name := range []string{probed, "h100"} {
+		// One point at a time would fetch a cell of b, if not a line, for every term.
+		s := setting{source: product, machine: name, schedule: "default", sizes: square(4000)}.predict(t).Sweeps[0]
+		if got := s.Transfers[len(s.Transfers)-1].Loads; got > 4 {
+			t.Errorf("on %s a term loads %v bytes from memory", name, got)
+		}
+	}
+}
+
 func TestGPU(t *testing.T) {
 	m := machines.EstimateGPU(machines.GPUReport{
 		Name: "imagined", Units: 100, Clock: 1.5e9, CacheBytes: 40 << 20, Memory: 1e12,

@@ -119,6 +119,26 @@ func (n *Nest) Tiled(tile []float64) *Nest {
 	return &tiled
 }
 
+// Jammed returns n with blocks of its first loops, of the given extents, innermost: the points of a block
+// go through the other loops together, as those of a vector or a work-group go through a reduction.
+func (n *Nest) Jammed(block []float64) *Nest {
+	jammed := *n
+	jammed.Loops, jammed.Accesses = slices.Clone(n.Loops), slices.Clone(n.Accesses)
+	for l, extent := range block {
+		if extent = min(extent, n.Loops[l].Count); extent <= 1 {
+			continue
+		}
+		jammed.Loops[l].Count /= extent
+		jammed.Loops = append(jammed.Loops, Loop{"block of " + n.Loops[l].Name, extent})
+		for i, a := range jammed.Accesses {
+			strides := append(slices.Clone(a.Strides), a.Strides[l])
+			strides[l] *= extent
+			jammed.Accesses[i].Strides = strides
+		}
+	}
+	return &jammed
+}
+
 // Part returns the nest of one tile of the given extents, as if nothing came before it.
 func (n *Nest) Part(tile []float64) *Nest {
 	part := *n

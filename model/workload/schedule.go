@@ -22,6 +22,25 @@ func (s *Sweep) applySchedule() {
 	s.Tile = tile
 }
 
+// Together is the extents of the block of points that go through the long reductions of s at once: those of a
+// work-group, or of a CPU's vectors. It is nil if there are no such reductions.
+func (s *Sweep) Together() []float64 {
+	points := len(s.shape.outer)
+	if len(s.shape.inner) == 0 || len(s.Ranges) == 0 || s.Tile == nil {
+		return nil
+	}
+	if s.Code.Groups > 0 && s.Code.Tile != nil {
+		return s.Tile[:points]
+	}
+	block := slices.Repeat([]float64{1}, points)
+	block[points-1] = float64(s.Code.Points)
+	if hot := s.Code.HotLoop(); hot != nil && points > 1 {
+		span := min(max(s.middle.number(hot.Step, 1), 1), block[points-1])
+		block[points-2], block[points-1] = block[points-1]/span, span
+	}
+	return block
+}
+
 // skew works out what a block in time needs of the caches. Its tiles have a border, and at each step
 // move along every cut axis by the distance that the stencil reaches to one side.
 func (s *Sweep) skew(tile []float64) {
