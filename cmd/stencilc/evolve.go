@@ -123,6 +123,7 @@ func (c *evolveSearchCmd) problem() (*evolve.Problem, error) {
 	if err != nil {
 		return nil, err
 	}
+	notice("%s has %d rows; %s", c.Table, len(table.Rows), table.Legend)
 	return table.Split(*cmp.Or(c.Holdout, new(0.2)), *cmp.Or(c.Samples, new(4096)), c.Seed)
 }
 

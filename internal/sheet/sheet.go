@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,7 +42,10 @@ func Read(path string) ([]Row, error) {
 	if len(text) == limit {
 		return nil, fmt.Errorf("%s is larger than %d MB", path, limit>>20)
 	}
-	reader := csv.NewReader(bytes.NewReader(bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))))
+	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	// A spreadsheet's error value is a cell, not the start of a comment.
+	text = regexp.MustCompile(`(?m)^#(N/A|[A-Z/0]+[!?])`).ReplaceAll(text, []byte(" $0"))
+	reader := csv.NewReader(bytes.NewReader(text))
 	reader.Comma = slices.MaxFunc([]rune(",;\t|"), func(a, b rune) int { return bytes.Count(text, []byte{byte(a)}) - bytes.Count(text, []byte{byte(b)}) })
 	reader.Comment, reader.FieldsPerRecord, reader.LazyQuotes = '#', -1, true
 	var rows []Row

@@ -25,7 +25,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func open(t testing.TB, target stencilc.Target) *stencilc.Device {
+func open(t *testing.T, target stencilc.Target) *stencilc.Device {
 	t.Helper()
 	device, err := stencilc.OpenWith(stencilc.DeviceOptions{Target: target, Threads: 1})
 	if _, missing := errors.AsType[*stencilc.MissingError](err); missing {
@@ -291,22 +291,4 @@ func TestCheckpoint(t *testing.T) {
 	wantError(t, start(t, stencilc.Interp, must(HashProblem(8, 2, 8, 1)), o).Resume(t.Context(), path), "other rows")
 	o.MaxNodes--
 	wantError(t, start(t, stencilc.C, p, o).Resume(t.Context(), path), "at most 255 nodes")
-}
-
-// BenchmarkEpoch times the default search and a large one on the best device.
-func BenchmarkEpoch(b *testing.B) {
-	for _, c := range []struct{ bits, samples, survivors, offspring int }{{8, 64, 100, 10}, {16, 4096, 10000, 9}} {
-		b.Run(fmt.Sprint(c.survivors*(c.offspring+1), " candidates"), func(b *testing.B) {
-			defer stencilc.Pin()()
-			device, o := must(stencilc.Open(stencilc.Auto)), DefaultOptions()
-			defer device.Close()
-			o.Survivors, o.Offspring = c.survivors, c.offspring
-			s := must(New(b.Context(), device, must(HashProblem(c.bits, 2, c.samples, 1)), o))
-			for b.Loop() {
-				if err := s.Step(b.Context()); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
-	}
 }

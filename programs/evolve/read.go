@@ -37,7 +37,7 @@ func ReadTable(path string, modulus int, output string) (*Table, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	t := &Table{modulus, make([]Row, g.rows)}
+	t := &Table{modulus, make([]Row, g.rows), g.legend(column)}
 	for i := range t.Rows {
 		if t.Rows[i], err = g.row(i, column, modulus); err != nil {
 			return nil, err
@@ -73,6 +73,14 @@ func (g *grid) row(i, output, modulus int) (Row, error) {
 		}
 	}
 	return r, nil
+}
+
+func (g *grid) legend(output int) string {
+	if g.headings == nil {
+		return fmt.Sprintf("the output is column %d, and x0 to x%d are the others", output+1, g.columns-2)
+	}
+	inputs := slices.Delete(slices.Clone(g.headings), output, output+1)
+	return fmt.Sprintf("the output is %q, and x0 to x%d are %q", g.headings[output], g.columns-2, inputs)
 }
 
 func (g *grid) outputColumn(output string) (int, error) {

@@ -124,7 +124,9 @@ func (s *scorer) score(ctx context.Context, forests ...*forest) ([]int64, error)
 	return s.scores[:trees], nil
 }
 
-func (s *scorer) coherence(score int64) float64 { return float64(min(score, s.total)) / float64(s.total) }
+func (s *scorer) coherence(score int64) float64 {
+	return float64(min(score, s.total)) / float64(s.total)
+}
 
 func (s *scorer) close() {
 	s.evaluator.scratch.close()

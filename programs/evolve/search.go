@@ -186,7 +186,7 @@ func (s *Search) Best() Result {
 	tree.Const = (tree.Const + slices.Index(counts, slices.Max(counts))) % p.Modulus
 	r := Result{Tree: tree, Coherence: s.Coherence(), Accuracy: p.accuracy(tree)}
 	if len(p.Unseen) > 0 {
-		r.UnseenAccuracy = new((&Table{p.Modulus, p.Unseen}).accuracy(tree))
+		r.UnseenAccuracy = new((&Table{Modulus: p.Modulus, Rows: p.Unseen}).accuracy(tree))
 	}
 	return r
 }

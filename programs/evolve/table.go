@@ -29,6 +29,8 @@ type Row struct {
 type Table struct {
 	Modulus int
 	Rows    []Row
+	// Legend says which columns of a file the inputs and the output came from.
+	Legend string
 }
 
 // Problem is the rows to breed on, and others on which to test the winner.
@@ -93,7 +95,7 @@ func (t *Table) Split(holdout float64, samples int, seed uint64) (*Problem, erro
 	rest := slices.Concat(groups[held:]...)
 	shuffle(&d, rest)
 	bred := max(min(samples, len(rest)), 0)
-	p := &Problem{Table{t.Modulus, rest[:bred]}, slices.Concat(groups[:held]...)}
+	p := &Problem{Table{t.Modulus, rest[:bred], t.Legend}, slices.Concat(groups[:held]...)}
 	taken := map[string]bool{}
 	for i, r := range rest {
 		if i < bred {
@@ -123,7 +125,8 @@ func (t *Table) coding() coding {
 func (t *Table) words() int { return ceilDiv(len(t.Rows), 64) }
 
 func (t *Table) sorted() *Table {
-	return &Table{t.Modulus, slices.SortedStableFunc(slices.Values(t.Rows), func(a, b Row) int { return bytes.Compare(a.X, b.X) })}
+	rows := slices.SortedStableFunc(slices.Values(t.Rows), func(a, b Row) int { return bytes.Compare(a.X, b.X) })
+	return &Table{Modulus: t.Modulus, Rows: rows}
 }
 
 // residuals counts the rows on which the target exceeds the tree's value by 0, by 1 and so on.

@@ -29,7 +29,7 @@ func wantError(t *testing.T, err error, want string) {
 }
 
 func TestReadTable(t *testing.T) {
-	want := &Table{3, []Row{{[]uint8{0, 1}, 2}, {[]uint8{1, 1}, 0}}}
+	want := []Row{{[]uint8{0, 1}, 2}, {[]uint8{1, 1}, 0}}
 	array := filepath.Join(t.TempDir(), "table.NPY")
 	if err := npy.Save(array, ir.U8, []int64{2, 3}, []byte{0, 1, 2, 1, 1, 0}); err != nil {
 		t.Fatal(err)
@@ -44,9 +44,8 @@ func TestReadTable(t *testing.T) {
 		{write(t, "named.csv", "a,b,c\n2,0,1\n0,1,1\n"), "A"},
 		{write(t, "numbered.csv", "0,2,1\n1,0,1\n"), "2"},
 	} {
-		got, err := ReadTable(c[0], 3, c[1])
-		if diff := cmp.Diff(want, got); diff != "" {
-			t.Errorf("%s: %v\n%s", filepath.Base(c[0]), err, diff)
+		if diff := cmp.Diff(want, must(ReadTable(c[0], 3, c[1])).Rows); diff != "" {
+			t.Errorf("%s:\n%s", filepath.Base(c[0]), diff)
 		}
 	}
 }
@@ -58,6 +57,7 @@ func TestReadTableRefuses(t *testing.T) {
 		"0,1,2\n1,1,0\n":            ":1: column 3 holds 2, but with modulus 2",
 		"0,1,0.5\n1,1,0\n":          "holds 0.5",
 		"O,1,1\n1,1,0\n0,0,0\n":     `:1: column 1 holds "O"`,
+		"0,1,1\n#N/A,1,0\n0,0,0\n":  `:2: column 1 holds "#N/A"`,
 		"0,1,1\n1,1\n":              ":2: this row has 2 columns",
 		"a,b,z\n0,1,\n1,1,\n0,0,\n": ":2: this row has 2 columns",
 	} {
