@@ -18,6 +18,9 @@ func init() {
 	register("evolve", "Evolve a tree of modular polynomials towards a hash digit or a table.", &evolveCmd{})
 }
 
+// evolveSerialWork is the most mutants times samples for which an epoch's many short sweeps are quicker on one thread.
+const evolveSerialWork = 100_000
+
 type evolveCmd struct {
 	Search evolveSearchCmd `cmd:"" default:"withargs" help:"Run a search. This is the default."`
 	Score  evolveScoreCmd  `cmd:"" help:"Print the coherence of given trees on given rows."`
@@ -81,6 +84,9 @@ func (c *evolveSearchCmd) Run(ctx context.Context) error {
 	problem, err := c.problem()
 	if err != nil {
 		return err
+	}
+	if c.Threads == 0 && c.Survivors*c.Offspring <= evolveSerialWork/len(problem.Rows) {
+		c.Threads = 1
 	}
 	device, err := c.openDevice()
 	if err != nil {
