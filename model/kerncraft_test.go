@@ -81,7 +81,7 @@ func eachReference(t *testing.T, predictor string, check func(reference, *model.
 			}
 		}
 		p := predict(t, plans[r.Kernel+r.Machine], o, r.Constants)
-		if got := p.Sweeps[0].Flops; !maps.Equal(got, r.Flops) {
+		if got := p.Flops; !maps.Equal(got, r.Flops) {
 			t.Errorf("%v: flops are %v, want %v", r, got, r.Flops)
 		}
 		check(r, p)

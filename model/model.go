@@ -51,6 +51,8 @@ type Prediction struct {
 	Plan *loop.Plan
 	// Updates is the number of points that the source sweeps, and Seconds the time of the call.
 	Updates, Seconds float64
+	// Flops is that of an iteration of the source's sweep with the most arithmetic, on any machine and schedule.
+	Flops workload.Flops
 	// Sweeps lists the plan's sweeps, the one that takes longest first. It is empty if the call sweeps nothing.
 	Sweeps []*Sweep
 }
@@ -118,6 +120,7 @@ func Predict(plan *loop.Plan, o Options) (*Prediction, error) {
 	env := o.env()
 	written := workload.Written(plan.Kernel, env)
 	p := &Prediction{Options: o, Plan: plan, Updates: workload.Updates(written), Seconds: float64(o.Machine.Overheads.Call)}
+	p.Flops = heaviest(written)
 	pricer := o.pricer()
 	sweeps := workload.Planned(plan, env)
 	if o.textbook() {
@@ -206,6 +209,19 @@ func check(o Options) error {
 		return fmt.Errorf("%s has %d cores, and cannot run %d threads", m.Name(), m.Cores(), o.Cores)
 	}
 	return m.Require(&m.Memory().CoresPerGroup)
+}
+
+// heaviest is the flops of the first of the sweeps that do the most in a call.
+func heaviest(sweeps []*workload.Sweep) workload.Flops {
+	var flops workload.Flops
+	most := 0.0
+	for _, s := range sweeps {
+		each := s.Flops()
+		if total := each.Total() * s.Runs * s.Nest.Iterations(); total > most {
+			flops, most = each, total
+		}
+	}
+	return flops
 }
 
 // source returns the sweep of the source that planned carries out, or planned itself if the compiler added it,

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/stencilc/stencilc/model"
+	"github.com/stencilc/stencilc/model/workload"
 )
 
 // Model is a prediction, with the keys of its JSON form.
@@ -16,7 +17,7 @@ type Model struct {
 	Updates float64 `json:"updates"`
 	Seconds float64 `json:"seconds"`
 	MLUPS   float64 `json:"predicted_mlups"`
-	// Analysis is that of the sweep that takes longest, but with the roofline's MLUP/s for the whole call.
+	// Analysis is that of the sweep that takes longest, but with the kernel's flops and the roofline's MLUP/s for the whole call.
 	Analysis
 	// Sweeps lists those that matter, the slowest first.
 	Sweeps  []Sweep `json:"sweeps"`
@@ -156,7 +157,7 @@ func New(p *model.Prediction, schedule string) (*Model, error) {
 		}
 	}
 	m.Analysis = m.Sweeps[0].Analysis
-	m.Roofline.MLUPS = p.RooflineMLUPS()
+	m.Flops, m.Roofline.MLUPS = counts(p.Flops), p.RooflineMLUPS()
 	var err error
 	m.Scaling, err = scalingOf(p, listedCores)
 	return m, err
@@ -207,14 +208,11 @@ func analyse(p *model.Prediction, s *model.Sweep) Analysis {
 // terms is the analysis of s without its layer conditions and what follows from them.
 func terms(p *model.Prediction, s *model.Sweep) Analysis {
 	a := Analysis{
-		Flops: map[string]float64{}, PerLine: s.PerLine, Cycles: map[string]float64{}, Launch: (*Launch)(s.Launch),
+		Flops: counts(s.Flops), PerLine: s.PerLine, Cycles: map[string]float64{}, Launch: (*Launch)(s.Launch),
 		ECM: ECM{s.Notation(), s.Overlapping, s.NonOverlapping, s.Busiest, s.Penalty, s.Total, s.Saturation, nil},
 	}
 	if s.Own != nil {
 		a.ECM.Own = []float64{s.Own.Overlapping, s.Own.NonOverlapping}
-	}
-	for op, count := range s.Flops {
-		a.Flops[op] = rounded(count, 6)
 	}
 	lines := s.PerLine / float64(p.Machine.LineSize)
 	for _, t := range s.Transfers {
@@ -233,6 +231,15 @@ func terms(p *model.Prediction, s *model.Sweep) Analysis {
 		a.Roofline.Ceilings = append(a.Roofline.Ceilings, Ceiling{c.Level, c.Bytes, c.Bandwidth / 1e9, c.Benchmark, mlups(c.Rate())})
 	}
 	return a
+}
+
+// counts is flops without the noise of its last digits.
+func counts(flops workload.Flops) map[string]float64 {
+	all := map[string]float64{}
+	for op, count := range flops {
+		all[op] = rounded(count, 6)
+	}
+	return all
 }
 
 // rounded keeps so many significant digits of x.
