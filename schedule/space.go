@@ -287,7 +287,7 @@ func (w *work) isSmall(int, int) int {
 	for _, n := range w.extents {
 		points *= float64(n)
 	}
-	return int(ir.Truth(points < 1<<18).Value.Int)
+	return int(ir.Truth(points < 1<<18 && w.number(loop.Intrinsic(loop.ThreadLimit, ir.I64, 0), 1) > 1).Value.Int)
 }
 
 // Spec writes the schedule that takes the given option of each dimension.
