@@ -50,6 +50,7 @@ func (c *benchCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	j.countVariant(kernel, result.Kernel)
 	const giga = 1e9
 	report := benchReport{
 		timing:         j.timing(device, result.Layout, result.Schedule, result.Seconds),

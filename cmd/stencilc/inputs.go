@@ -118,6 +118,13 @@ func (j *job) start(device *runtime.Device, o runtime.CompileOptions) (*runtime.
 	return kernel, buffers, nil
 }
 
+// countVariant adds the time that it took to get the code of a tuned schedule, if that is what ran.
+func (j *job) countVariant(started, ran *runtime.Kernel) {
+	if ran != started {
+		j.compileTime += ran.CompileTime
+	}
+}
+
 // timing is the part of their reports that run and bench share.
 type timing struct {
 	Kernel         string           `json:"kernel"`

@@ -67,7 +67,11 @@ func (c *runCmd) bind(j *job, device *runtime.Device) (*runtime.Call, error) {
 	for name, buffer := range buffers {
 		fields[name] = buffer
 	}
-	return kernel.Bind(fields, j.values)
+	call, err := kernel.Bind(fields, j.values)
+	if err == nil {
+		j.countVariant(kernel, call.Kernel)
+	}
+	return call, err
 }
 
 // report prints the fields with no axes that the kernel writes, unless --out says where results go.
