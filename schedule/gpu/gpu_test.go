@@ -1,6 +1,7 @@
 package gpu_test
 
 import (
+	"cmp"
 	"errors"
 	"math/rand/v2"
 	"os"
@@ -81,6 +82,8 @@ func TestPrograms(t *testing.T) {
 			device, err := runtime.Open(runtime.Options{Target: target})
 			skipIfMissing(t, err)
 			t.Cleanup(device.Close)
+			hardware := &device.Info().Hardware
+			hardware.Registers = cmp.Or(hardware.Registers, h100.Registers) // or the model would block nothing
 			for _, path := range paths {
 				t.Run(filepath.Base(path), func(t *testing.T) {
 					t.Parallel()

@@ -111,7 +111,7 @@ func (k *tile) locateTile() {
 
 // at returns the Rewriter that puts an expression of the step into one of the launch's steps.
 func (k *tile) at(level int) ir.Rewriter {
-	return ir.Substitute(map[*ir.Var]*ir.Expr{k.step.number: ir.Plus(k.start.Ref(), level), k.due: ir.Less(i32(level), k.steps.Ref())})
+	return ir.Substitute(map[*ir.Var]*ir.Expr{k.number: ir.Plus(k.start.Ref(), level), k.due: ir.Less(i32(level), k.steps.Ref())})
 }
 
 // in returns r in one of the launch's steps.

@@ -174,7 +174,7 @@ func (u *turn) compute(t *task) {
 	var outlets []ir.Store
 	for i, cell := range u.places {
 		values := u.coordinates(t.lag, cell)
-		values[s.within], values[u.owned], values[u.step.number] = bit(within, i), bit(owned, i), ir.Plus(u.start.Ref(), t.level)
+		values[s.within], values[u.owned], values[u.number] = bit(within, i), bit(owned, i), ir.Plus(u.start.Ref(), t.level)
 		for _, r := range t.reads[u.variant] {
 			values[r.Var] = u.find(u.locate(r, cell))
 		}
