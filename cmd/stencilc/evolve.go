@@ -32,6 +32,7 @@ func (c *evolveCmd) Help() string {
 }
 
 type evolveSearchCmd struct {
+	idleSourceFlags
 	deviceFlags
 	jsonFlag
 	Seed       uint64 `default:"1" placeholder:"N" help:"Decides the rows and every mutation (default: 1)."`
@@ -202,6 +203,7 @@ func (c *evolveSearchCmd) report(r evolveJSON) error {
 }
 
 type evolveScoreCmd struct {
+	idleSourceFlags
 	deviceFlags
 	jsonFlag
 	Case string `arg:"" help:"A JSON file with the modulus m, the rows x, their targets z, and candidates that each have a tree."`

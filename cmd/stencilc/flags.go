@@ -44,10 +44,15 @@ type jsonFlag struct {
 // idleFlags are the common flags in a command whose result cannot depend on them. It takes them so that
 // a script can pass one list of flags to every command.
 type idleFlags struct {
+	idleSourceFlags
+	Device, Threads uint16 `hidden:""`
+	jsonFlag
+}
+
+// idleSourceFlags are the part of idleFlags for a command that does use a device.
+type idleSourceFlags struct {
 	Kernel, Real, Schedule string   `hidden:""`
 	Const                  []string `hidden:""`
-	Device, Threads        uint16   `hidden:""`
-	jsonFlag
 }
 
 // idleTargetFlags are idleFlags for a command that has no use for --target either.

@@ -56,7 +56,7 @@ func (s *selection) dropClones(least int) {
 		}
 	}
 	if s.ranking = distinct; len(distinct) < least {
-		s.ranking = append(distinct, s.clones[len(s.clones)-(least-len(distinct)):]...)
+		s.ranking = append(s.ranking, s.clones[len(s.clones)-(least-len(distinct)):]...)
 		slices.SortFunc(s.ranking, rank.compare)
 	}
 }
