@@ -57,6 +57,7 @@ func Lower(k *ir.Kernel, o Options) (*loop.Plan, error) {
 		return nil, err
 	}
 	lower.Plan(plan, normal, target, o.Dials)
+	keepUnreported(plan, o.Spec)
 	if len(plan.Choices) == 0 {
 		plan.Choices = []loop.Choice{{Key: Default}}
 	}

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -35,4 +36,17 @@ func spell(choice loop.Choice, leaf func(*ir.Expr) (ir.Value, error)) (string, e
 		numbers = append(numbers, strconv.FormatInt(value.Int, 10))
 	}
 	return strings.TrimSuffix(choice.Key+"="+choice.Word+strings.Join(numbers, "x"), "="), nil
+}
+
+// keepUnreported adds the settings of spec that lowering has not reported to the plan's choices, so that
+// a printed schedule gives the same plan again.
+func keepUnreported(plan *loop.Plan, spec string) {
+	unreported := slices.DeleteFunc(Split(spec), func(s Setting) bool {
+		return slices.ContainsFunc(plan.Choices, func(c loop.Choice) bool { return c.Key == s.Key })
+	})
+	for setting := range strings.SplitSeq(Join(unreported), ",") {
+		if key, word, ok := strings.Cut(setting, "="); ok {
+			plan.Choices = append(plan.Choices, loop.Choice{Key: key, Word: word})
+		}
+	}
 }

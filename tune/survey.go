@@ -22,7 +22,7 @@ import (
 type insight struct {
 	// code is the same for schedules whose plans are, and empty for one that the compiler refuses.
 	code string
-	// effect is the same for schedules whose plans differ only for other arguments.
+	// effect is the printed schedule, which is the same for plans that differ only for other arguments.
 	effect string
 	// seconds is the model's, or zero if it has none.
 	seconds float64
@@ -52,14 +52,6 @@ func (t *Tuner) lower(spec string) (plan *loop.Plan, err error) {
 func codeOf(plan *loop.Plan) string {
 	encoded, _ := snapshot.Encode(plan.Funcs)
 	return store.Digest(string(encoded))
-}
-
-// effectOf is the choices that a plan reports for the session's call, and the settings that it is silent about.
-func (s *session) effectOf(plan *loop.Plan, spec string) string {
-	silent := slices.DeleteFunc(schedule.Split(spec), func(setting schedule.Setting) bool {
-		return slices.ContainsFunc(plan.Choices, func(c loop.Choice) bool { return c.Key == setting.Key })
-	})
-	return fmt.Sprint(schedule.Spell(plan, s.leaf), silent)
 }
 
 // newSurvey lays out the space, without the keys that are fixed or make no difference.
@@ -128,7 +120,7 @@ func (v *survey) inspect(p search.Point) insight {
 		return known
 	}
 	if plan, err := v.lower(v.spec(p)); err == nil {
-		known.code, known.effect = codeOf(plan), v.effectOf(plan, v.spec(p))
+		known.code, known.effect = codeOf(plan), schedule.Spell(plan, v.leaf)
 		if prediction, err := model.Predict(plan, model.Options{Machine: v.machine, Values: v.layout.Values, Cores: v.info.Threads}); err == nil {
 			known.seconds = prediction.Seconds
 		}
