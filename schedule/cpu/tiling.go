@@ -230,9 +230,7 @@ func (t *tiler) abreast() *ir.Expr {
 	}
 	// Thinner bands are still better than shallow passes, where there are too few steps for all to follow.
 	wanted := ir.Min(ir.Div(ir.Mul(t.threads, ir.Int(deepPass*2/3)), ir.Max(t.steps, ir.Int(1))), ir.Div(t.extent(c), ir.Int(max(thinnest/4, t.unit(c)))))
-	// Among many threads some are always slow, and the others make up for them if there are bands to spare.
-	most := ir.Select(atLeast(t.threads, ir.Int(busThreads)), ir.Mul(ir.Int(2), t.threads), t.threads)
-	bands := clamp(ir.Max(ir.Div(t.extent(c), ir.Int(thinnest)), ir.Min(wanted, t.threads)), ir.Int(1), most)
+	bands := clamp(ir.Max(ir.Div(t.extent(c), ir.Int(thinnest)), wanted), ir.Int(1), t.threads)
 	if !t.skews[t.along].none() {
 		bands = ir.Select(t.cached, ir.Int(1), bands)
 	}
@@ -293,11 +291,12 @@ func (t *tiler) worthwhile(bytes *ir.Expr) *ir.Expr {
 	pays := ir.Less(ir.Mul(t.threads, cache(1)), bytes)
 	if g := t.along; g >= 0 && !t.skews[g].none() {
 		// Slabs that the caches hold stay with their cores, while tiles move from one to the next with each
-		// pass. That must buy the first cache, or move no more than the edges of slabs would.
+		// pass, unless there is only one. That must buy the first cache, or move no more than the edges of slabs would.
 		short := ir.All(t.cached, ir.Less(ir.Mul(ir.Int(2), t.extent(g)), ir.Mul(ir.Int(5), t.skews[g].total(ir.Plus(t.depth, 1)))))
 		busy := ir.Any(ir.Not(t.cached), t.following())
 		deep := ir.Any(ir.All(t.near, atLeast(t.depth, ir.Int(deepPass))), ir.All(short, atLeast(t.depth, ir.Int(deepPass/3))))
-		gains := ir.All(pays, busy, deep)
+		alone := ir.All(ir.Compare(ir.OpEq, t.threads, ir.Int(1)), atLeast(t.depth, ir.Int(4)), ir.Any(t.near, ir.Not(t.cached)))
+		gains := ir.All(pays, ir.Any(alone, ir.All(busy, deep)))
 		pays = ir.Any(ir.Less(ir.Add(ir.Min(lastCache(), ir.Int(nearBytes)), ir.Mul(t.threads, percent(cache(2), 120))), bytes), gains)
 	} else if t.main.strided() {
 		pays = ir.Truth(true)
