@@ -20,7 +20,7 @@ var sources embed.FS
 
 const sourceName = "gemm.stencil"
 
-// Profiles is the folder of choosers that were trained on the bundled machines.
+// Profiles is the folder of trained choosers that the package brings along.
 func Profiles() fs.FS {
 	folder, _ := fs.Sub(sources, "profiles") // the name is valid
 	return folder
