@@ -26,14 +26,17 @@ const (
 	// maxRegisters and maxSlab bound the size of a product's code.
 	maxRegisters, maxSlab = 32, 128
 	// fewestSide is the fewest rows, columns and terms that are worth tiles, and fewestProducts likewise.
-	fewestSide, fewestProducts = 8, 1 << 18
+	fewestSide, fewestProducts = 8, 1 << 21
 	// partTerms is the fewest terms that are worth a part of their own.
 	partTerms = 128
 	// chainTerms is how many F32 terms a register may always add up. Where the result is large, the parts
 	// of longer sums would outgrow the operands, so it may also take chainPerSide for each row or column.
 	chainTerms, chainPerSide = 512, 4
 	// spareRegisters is what a thread needs besides its sums.
-	spareRegisters = 64
+	spareRegisters = 80
+	// mostResident is the most work-groups in a compute unit that help. If the result has a tile for only one
+	// in fewTiles of the units, joining the parts takes so long that fewResident are better.
+	mostResident, fewTiles, fewResident = 4, 4, 2
 )
 
 // profile is the shape of a product's kernel. Pairs are for the rows and for the columns.
@@ -52,11 +55,13 @@ type profile struct {
 	direct  bool
 }
 
-// The model's profiles, for results that are large, small, and only a few columns wide.
+// The model's profiles, for ever smaller products and for results that are only a few columns wide.
 var (
-	largeProfile  = profile{items: [2]int{16, 16}, registers: [2]int{8, 8}, slab: 16, buffers: 2}
-	smallProfile  = profile{items: [2]int{8, 16}, registers: [2]int{8, 4}, slab: 16, buffers: 3}
-	narrowProfile = profile{items: [2]int{32, 4}, registers: [2]int{4, 4}, slab: 16, buffers: 3}
+	hugeProfile   = profile{items: [2]int{16, 16}, registers: [2]int{8, 16}, slab: 16, buffers: 3}
+	largeProfile  = profile{items: [2]int{8, 16}, registers: [2]int{8, 8}, slab: 16, buffers: 3}
+	mediumProfile = profile{items: [2]int{8, 16}, registers: [2]int{8, 4}, slab: 16, buffers: 3}
+	smallProfile  = profile{items: [2]int{8, 16}, registers: [2]int{4, 4}, slab: 16, buffers: 3}
+	narrowProfile = profile{items: [2]int{32, 2}, registers: [2]int{4, 8}, slab: 16, buffers: 3}
 )
 
 // processorProfile is for a CPU, whose compiler makes vectors of a thread's columns. Barriers would cost it much.
@@ -132,7 +137,7 @@ func (p product) pays() *ir.Expr {
 	if p.choices.Contract == lower.On {
 		return possible
 	}
-	side, enough := ir.Int(smallProfile.extent(0)), ir.Int(fewestProducts)
+	side, enough := ir.Int(mediumProfile.extent(0)), ir.Int(fewestProducts)
 	return ir.All(possible, atMost(ir.Int(fewestSide), ir.Min(m, n, k)),
 		atMost(ir.Mul(side, ir.Int(fewestSide)), ir.Mul(ir.Min(m, side), ir.Min(n, side))),
 		atMost(enough, ir.Mul(ir.Min(lower.Volume(p.Source.Ranges), enough), ir.Min(k, enough))))
@@ -190,12 +195,13 @@ func (p product) groups(f profile) *ir.Expr { return ir.Mul(ir.Int(1), p.tiles(f
 // resident is how many work-groups a compute unit has registers for, or 0 if that is unknown.
 func (p product) resident(f profile) int {
 	registers := f.registers[0]*f.registers[1]*wordsOf(p.Type()) + spareRegisters
-	return cmp.Or(p.choices.Resident, min(p.hardware.Registers/(registers*f.threads()), unitThreads/f.threads(), 8))
+	return cmp.Or(p.choices.Resident, min(p.hardware.Registers/(registers*f.threads()), unitThreads/f.threads(), mostResident))
 }
 
 // parts is the number of parts into which the terms are cut: enough to fill the device, and to keep F32 sums accurate.
 func (p product) parts(f profile) *ir.Expr {
-	k, places := p.Terms.Hi, ir.Int(p.hardware.ComputeUnits*max(p.resident(f), 1))
+	k, units, resident := p.Terms.Hi, p.hardware.ComputeUnits, max(p.resident(f), 1)
+	places := ir.Select(ir.Less(p.groups(f), ir.Int(units/fewTiles)), ir.Int(units*min(resident, fewResident)), ir.Int(units*resident))
 	parts := between(ir.Div(places, p.groups(f)), ir.Int(1), ir.Div(k, ir.Int(partTerms)))
 	if p.choices.Split > 0 {
 		parts = ir.Int(p.choices.Split)
@@ -218,13 +224,34 @@ func (p product) candidates() (profiles []profile, which *ir.Expr) {
 		}
 		return ir.Int(slices.Index(profiles, f))
 	}
-	large, small, narrow := number(largeProfile), number(smallProfile), number(narrowProfile)
-	if len(profiles) == 1 {
-		return profiles, large
+	which = number(smallProfile)
+	prefer := func(f profile, when *ir.Expr) {
+		if n := number(f); !ir.Equal(n, which) {
+			which = ir.Select(when, n, which)
+		}
 	}
-	m, n := p.Rows.Count(), p.Columns.Count()
-	fills := ir.All(atMost(ir.Int(largeProfile.extent(0)), ir.Min(m, n)), atMost(ir.Int(p.hardware.ComputeUnits), p.groups(profiles[0])))
-	return profiles, ir.Select(fills, large, ir.Select(atMost(n, ir.Int(2*narrowProfile.extent(1))), narrow, small))
+	prefer(mediumProfile, p.fills(mediumProfile, 1))
+	prefer(largeProfile, p.fills(largeProfile, fewResident))
+	if p.Type() == ir.F32 && p.adapt(hugeProfile).direct {
+		prefer(hugeProfile, ir.All(p.fills(hugeProfile, 1), p.fillsEachWave(hugeProfile)))
+	}
+	prefer(narrowProfile, atMost(p.Columns.Count(), ir.Int(2*narrowProfile.extent(1))))
+	return profiles, which
+}
+
+// fills is the condition that the product holds whole tiles of f, and enough of them and of terms to give
+// each compute unit so many work-groups.
+func (p product) fills(f profile, each int) *ir.Expr {
+	k, places := p.Terms.Hi, ir.Int(each*p.hardware.ComputeUnits)
+	return ir.All(atMost(ir.Int(f.extent(0)), p.Rows.Count()), atMost(ir.Int(f.extent(1)), p.Columns.Count()), atMost(ir.Int(f.extent(1)), k),
+		atMost(places, ir.Mul(ir.Min(p.groups(f), places), ir.CeilDiv(k, ir.Int(partTerms)))))
+}
+
+// fillsEachWave is the condition that compute units which take one tile at a time are idle for at most a tenth of the time.
+func (p product) fillsEachWave(f profile) *ir.Expr {
+	const tenths = 10
+	places := lower.RoundUp(p.groups(f), ir.Int(p.hardware.ComputeUnits))
+	return atMost(ir.Mul(ir.Int(tenths), ir.Sub(places, p.groups(f))), places)
 }
 
 func (p product) lower(b *lower.Builder, when *ir.Expr) {

@@ -13,6 +13,8 @@ const (
 	maxSums = 4
 	// maxParts bounds how many additions, and how many multiplications, of one term are taken apart.
 	maxParts = 8
+	// alignedCells divides the length of a row of partial sums, so that a GPU can store them as vectors.
+	alignedCells = 4
 )
 
 // Contraction is a sweep whose every point takes the sum, over Terms, of Left times Right. Left does not
@@ -209,6 +211,7 @@ func (c *Contraction) InParts(b *Builder, parts, unit *ir.Expr) *Partials {
 	for _, r := range c.Source.Ranges {
 		p.Field.Axes, p.subs = append(p.Field.Axes, ir.Axis{Extent: r.Count()}), append(p.subs, ir.Sub(r.Index.Ref(), r.Lo))
 	}
+	p.Field.Axes[len(p.subs)-1].Extent = RoundUp(c.Columns.Count(), ir.Int(alignedCells))
 	return p
 }
 
