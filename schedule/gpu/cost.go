@@ -24,6 +24,8 @@ const (
 	// rowBytes is what the ends of a tile's row waste of their cache lines.
 	rowBytes = 106.0
 
+	// replayCycles is the time that the device takes for the shortest launch.
+	replayCycles = 3500
 	// sweepLatency is the part of the shortest launch that its threads spend waiting for their loads.
 	sweepLatency = 1200
 	// loadInstructions is what a load takes, with its address.
@@ -34,12 +36,13 @@ const (
 	worthwhile = 0.94
 )
 
-// launchCycles is the least time that a launch takes. OpenCL cannot replay them as a graph.
+// launchCycles is the least time that a launch takes. OpenCL cannot replay them as a graph, so the host
+// sets their pace, while the device works on those before.
 func (t *Target) launchCycles() float64 {
 	if t.kind == loop.OpenCL {
 		return 12000
 	}
-	return 3500
+	return replayCycles
 }
 
 // memoryCycles returns the time that one turn of a work-group spends on the device's memory.
@@ -206,7 +209,7 @@ func (l *blocked) score(e *estimate) float64 {
 		for a := range e.axes {
 			each *= math.Pow(cells, 1/float64(len(e.axes)))/float64(e.own[a]) + 0.25
 		}
-		pass := l.launchCycles() - sweepLatency + max(e.latency, (each+0.5)*e.busy)
+		pass := max(l.launchCycles(), replayCycles+max(e.latency, (each+0.5)*e.busy)) - sweepLatency
 		logs += math.Log(min(waste*pass/evaluate(l.stepCycles(number(cells))), 1)) // the host never takes a slower one
 	}
 	return math.Exp(logs / float64(len(sizes)))
@@ -262,7 +265,8 @@ func (l *blocked) passCycles(o *option) *ir.Expr {
 	}
 	const entryLatency, entryInstructions = 80, 40
 	scan := ir.Max(ir.Mul(real64(waves), number(entryLatency)), ir.Mul(real64(each), number(float64(entryInstructions*e.groupThreads())/issueThreads)))
-	return ir.Add(cycles, ir.Mul(real64(l.entries()), scan), number(l.launchCycles()-sweepLatency))
+	cycles = ir.Add(cycles, ir.Mul(real64(l.entries()), scan), number(replayCycles-sweepLatency))
+	return ir.Max(cycles, number(l.launchCycles()-sweepLatency))
 }
 
 // stepCycles estimates the time of one step on so many cells, with a launch for each sweep.
