@@ -10,7 +10,7 @@ import (
 )
 
 // paddedSteps is how many steps, for each thread, repay one thread's copies into padded rows and back.
-const paddedSteps = 32
+const paddedSteps = 96
 
 // padding moves the fields of a time loop into rows that are a whole number of vectors, which spares the
 // loads and stores that straddle two cache lines and cost twice as much. It is for grids that the caches

@@ -209,7 +209,7 @@ func (t *tiler) bands() {
 		ranks := t.b.Setting("ranks", ir.CeilDiv(t.threads, abreast))
 		lean := ir.Min(squareRoot(ir.Div(cells, ir.Int(2))), ir.Sub(ir.Div(cells, ir.Min(width, extent)), t.size[a]))
 		lean = ir.Select(ir.Less(ir.Int(1), ranks), ir.Min(lean, ir.Div(t.extent(a), ir.Mul(ir.Int(4*t.turns(a)), ranks))), lean)
-		held := ir.Min(ir.Div(percent(cache(2), 60), ir.Mul(section, extent)), ir.Div(ir.Mul(ir.Int(2), t.extent(a)), ir.Plus(ranks, 1)))
+		held := ir.Min(ir.Div(percent(cache(2), 44), ir.Mul(section, extent)), ir.Div(ir.Mul(ir.Int(2), t.extent(a)), ir.Plus(ranks, 1)))
 		t.setDepth(ir.Min(ir.Div(ir.Select(t.cached, held, lean), ir.Int(slope)), ir.Int(maxDepth)), ranks)
 	}
 	span := t.b.Setting("span", ir.Add(extent, t.lean(c, t.depth)))
@@ -292,7 +292,7 @@ func (t *tiler) worthwhile(bytes *ir.Expr) *ir.Expr {
 	if g := t.along; g >= 0 && !t.skews[g].none() {
 		// Slabs that the caches hold stay with their cores, while tiles move from one to the next with each
 		// pass, unless there is only one. That must buy the first cache, or move no more than the edges of slabs would.
-		short := ir.All(t.cached, ir.Less(ir.Mul(ir.Int(2), t.extent(g)), ir.Mul(ir.Int(5), t.skews[g].total(ir.Plus(t.depth, 1)))))
+		short := ir.All(t.cached, ir.Less(ir.Mul(ir.Int(2), t.extent(g)), ir.Mul(ir.Int(7), t.skews[g].total(ir.Plus(t.depth, 1)))))
 		busy := ir.Any(ir.Not(t.cached), t.following())
 		deep := ir.Any(ir.All(t.near, atLeast(t.depth, ir.Int(deepPass))), ir.All(short, atLeast(t.depth, ir.Int(deepPass/3))))
 		alone := ir.All(ir.Compare(ir.OpEq, t.threads, ir.Int(1)), atLeast(t.depth, ir.Int(4)), ir.Any(t.near, ir.Not(t.cached)))
