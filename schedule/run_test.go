@@ -109,3 +109,14 @@ func TestSubnormalsAreFlushedOnlyBesideLargeValues(t *testing.T) {
 		}
 	}
 }
+
+func TestAFieldThatDecaysAsAWholeKeepsItsSubnormals(t *testing.T) {
+	u := make([]float32, 100000)
+	for i := range u {
+		u[i] = 1
+	}
+	advance(t, cpu(t, 2), "kernel k(u: f32[X periodic]) { repeat 35 { u[x] = (u[x-1] + u[x+1]) / 32 } }", "", u, stencilc.Args{})
+	if u[50] != 0x1p-140 {
+		t.Errorf("got %g, want %g", u[50], 0x1p-140)
+	}
+}

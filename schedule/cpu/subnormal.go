@@ -10,14 +10,15 @@ import (
 
 // A wave that spreads into zeros leaves subnormal numbers along its front, and processors take up to a
 // hundred times as long over those. A time loop may then round them to zero, but only while that is lost in
-// the rounding of its fields: before each round it looks for a cell in each field that dwarfs them.
+// the rounding of its fields: before each round it looks for signs of a front, and for a cell in each field
+// that dwarfs them.
 
-// margins gives, for each type, the magnitude that counts as large, and about how many steps pass between
-// two looks. A field would have to shrink by a sixth at each of them for a subnormal to matter.
+// margins gives, for each type, the least normal magnitude, the one that counts as large, and about how many
+// steps pass between two looks. A field would have to shrink by a sixth at each of them for a subnormal to matter.
 var margins = map[ir.Type]struct {
-	large float64
-	steps int
-}{ir.F32: {0x1p-30, 256}, ir.F64: {0x1p-300, 2048}}
+	normal, large float64
+	steps         int
+}{ir.F32: {0x1p-126, 0x1p-30, 256}, ir.F64: {0x1p-1022, 0x1p-300, 2048}}
 
 // lookWork is the least work in a round that is worth a look.
 const lookWork = 20000
@@ -52,12 +53,30 @@ func (l *timeLoop) flushing(b *lower.Builder, work, count *ir.Expr) *ir.Expr {
 	if len(fields) == 0 {
 		return ir.Truth(l.Flush == lower.On)
 	}
-	b.Comment("Subnormal results become zero only while every field is far larger, or still all zero.")
+	b.Comment("Subnormal results become zero only at a front, while every field is far larger or still all zero.")
 	flush := b.Variable("flush", ir.Truth(false))
 	b.If(ir.Less(ir.Int(lookWork), ir.Mul(ir.Min(work, ir.Int(lookWork)), count)), func(block *lower.Block) {
-		block.Assign(flush, l.dwarfed(b.In(block), fields, work))
+		front := ir.Truth(false)
+		for _, f := range fields {
+			front = ir.Any(front, partlyStill(block, f, b.Pointer(f).Ref()))
+		}
+		block.If(front, func(block *lower.Block) { block.Assign(flush, l.dwarfed(b.In(block), fields, work)) })
 	})
 	return flush.Ref()
+}
+
+// partlyStill returns the condition that an eighth of a sample of f's cells are zero or subnormal, so that it
+// may hold a front. A field that decays as a whole has none until it is small throughout.
+func partlyStill(b *lower.Block, f *ir.Field, cells *ir.Expr) *ir.Expr {
+	const samples, scatter = 64, 2654435761
+	still := b.Variable(f.Name+"_still", ir.Int(0))
+	b.For("sample", ir.Int(0), ir.Min(f.Cells(), ir.Int(samples)), nil, func(b *lower.Block, i *ir.Expr) {
+		size := ir.New(ir.OpAbs, f.Elem, loop.At(cells, ir.Mod(ir.Mul(i, ir.Int(scatter)), f.Cells())))
+		b.If(ir.Less(size, ir.Const(f.Elem, ir.Value{Re: margins[f.Elem].normal})), func(b *lower.Block) {
+			b.Assign(still, ir.Plus(still.Ref(), 1))
+		})
+	})
+	return atLeast(still.Ref(), ir.Int(samples/8))
 }
 
 // dwarfed looks at fields, and returns the condition that some hold a large cell and the rest only zeros.
