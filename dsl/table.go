@@ -193,7 +193,7 @@ func (c *checker) entry(pos ir.Pos, t *localTable, subs []*ir.Expr) number {
 				offset = ir.New(ir.OpSub, ir.I64, offset, r.Lo)
 			}
 			fault := &ir.Expr{Op: ir.OpFault, Type: e.Type, Fault: f, Args: subs[axis : axis+1], Pos: pos}
-			e = ir.Select(ir.New(ir.OpInside, ir.Bool, offset, r.Count()).Named(t.name), e, fault)
+			e = ir.Select(ir.Inside(offset, r.Count()).Named(t.name), e, fault)
 		case sub < r.Lo.Value.Int || sub >= r.Hi.Value.Int:
 			f.Message = strings.Replace(f.Message, ir.FaultValue, fmt.Sprint(sub), 1)
 			e = c.fault(e.Type, f)

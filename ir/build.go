@@ -163,6 +163,17 @@ func Compare(op Op, a, b *Expr) *Expr {
 // Less returns a < b.
 func Less(a, b *Expr) *Expr { return Compare(OpLt, a, b) }
 
+// Inside returns 0 <= sub < extent.
+func Inside(sub, extent *Expr) *Expr { return New(OpInside, Bool, sub, extent) }
+
+// Unruled returns the subscript to which sub applies a boundary rule, or sub itself.
+func Unruled(sub *Expr) *Expr {
+	if sub.Op.IsRule() {
+		return sub.Args[0]
+	}
+	return sub
+}
+
 // Not returns the opposite of c.
 func Not(c *Expr) *Expr {
 	switch {

@@ -35,8 +35,6 @@ func everyOther(r ir.Range) ir.Range {
 	return r
 }
 
-func inside(sub, extent *ir.Expr) *ir.Expr { return ir.New(ir.OpInside, ir.Bool, sub, extent) }
-
 type (
 	ranges = []ir.Range
 	subs   = []*ir.Expr
@@ -62,25 +60,25 @@ func TestProves(t *testing.T) {
 		goal   *ir.Expr
 		want   bool
 	}{
-		{"neighbour", ranges{innerI}, nil, inside(ir.Plus(i, 1), n), true},
-		{"too far", ranges{innerI}, nil, inside(ir.Plus(i, 2), n), false},
-		{"range is not empty", ranges{innerI}, nil, inside(two, n), true},
-		{"size may be zero", nil, nil, inside(zero, n), false},
-		{"min and max", ranges{span(i, ir.Max(zero, ir.Mul(s, ir.Int(-1))), ir.Min(m, ir.Sub(n, s)))}, nil, inside(ir.Add(i, s), n), true},
-		{"halves", ranges{span(i, zero, ir.Div(ir.Plus(n, 1), two))}, nil, inside(ir.Mul(i, two), n), true},
-		{"odd halves", ranges{span(i, zero, ir.Div(ir.Plus(n, 1), two))}, nil, inside(ir.Plus(ir.Mul(i, two), 1), n), false},
-		{"coarse grid", ranges{allI}, nil, inside(ir.Div(i, two), ir.Plus(ir.Div(n, two), 1)), true},
-		{"remainder", ranges{allI}, nil, inside(ir.Mod(ir.Add(i, s), n), n), true},
-		{"remainder of unknown sign", nil, nil, inside(ir.Mod(n, s), s), false},
-		{"table", ranges{innerI, allQ}, nil, inside(ir.Sub(i, shift(q)), n), true},
-		{"table too far", ranges{allI, allQ}, nil, inside(ir.Sub(i, shift(q)), n), false},
-		{"flattened", ranges{allI, allJ}, nil, inside(ir.Add(ir.Mul(i, m), j), ir.Mul(n, m)), true},
-		{"butterfly", butterflies, nil, inside(ir.Add(upper, s), n), true},
-		{"past the butterfly", butterflies, nil, inside(ir.Add(upper, s, one), n), false},
-		{"triangle", ranges{allI, span(j, zero, i)}, nil, inside(ir.Plus(j, 1), n), true},
-		{"condition", ranges{allI}, ir.Compare(ir.OpNe, i, zero), inside(ir.Plus(i, -1), n), true},
-		{"equal sizes", ranges{allI}, ir.Compare(ir.OpEq, n, m), inside(i, m), true},
-		{"step", ranges{everyOther(span(i, zero, ir.Mul(two, n)))}, nil, inside(ir.Plus(i, 1), ir.Mul(two, n)), true},
+		{"neighbour", ranges{innerI}, nil, ir.Inside(ir.Plus(i, 1), n), true},
+		{"too far", ranges{innerI}, nil, ir.Inside(ir.Plus(i, 2), n), false},
+		{"range is not empty", ranges{innerI}, nil, ir.Inside(two, n), true},
+		{"size may be zero", nil, nil, ir.Inside(zero, n), false},
+		{"min and max", ranges{span(i, ir.Max(zero, ir.Mul(s, ir.Int(-1))), ir.Min(m, ir.Sub(n, s)))}, nil, ir.Inside(ir.Add(i, s), n), true},
+		{"halves", ranges{span(i, zero, ir.Div(ir.Plus(n, 1), two))}, nil, ir.Inside(ir.Mul(i, two), n), true},
+		{"odd halves", ranges{span(i, zero, ir.Div(ir.Plus(n, 1), two))}, nil, ir.Inside(ir.Plus(ir.Mul(i, two), 1), n), false},
+		{"coarse grid", ranges{allI}, nil, ir.Inside(ir.Div(i, two), ir.Plus(ir.Div(n, two), 1)), true},
+		{"remainder", ranges{allI}, nil, ir.Inside(ir.Mod(ir.Add(i, s), n), n), true},
+		{"remainder of unknown sign", nil, nil, ir.Inside(ir.Mod(n, s), s), false},
+		{"table", ranges{innerI, allQ}, nil, ir.Inside(ir.Sub(i, shift(q)), n), true},
+		{"table too far", ranges{allI, allQ}, nil, ir.Inside(ir.Sub(i, shift(q)), n), false},
+		{"flattened", ranges{allI, allJ}, nil, ir.Inside(ir.Add(ir.Mul(i, m), j), ir.Mul(n, m)), true},
+		{"butterfly", butterflies, nil, ir.Inside(ir.Add(upper, s), n), true},
+		{"past the butterfly", butterflies, nil, ir.Inside(ir.Add(upper, s, one), n), false},
+		{"triangle", ranges{allI, span(j, zero, i)}, nil, ir.Inside(ir.Plus(j, 1), n), true},
+		{"condition", ranges{allI}, ir.Compare(ir.OpNe, i, zero), ir.Inside(ir.Plus(i, -1), n), true},
+		{"equal sizes", ranges{allI}, ir.Compare(ir.OpEq, n, m), ir.Inside(i, m), true},
+		{"step", ranges{everyOther(span(i, zero, ir.Mul(two, n)))}, nil, ir.Inside(ir.Plus(i, 1), ir.Mul(two, n)), true},
 		{"huge constant", ranges{allI}, nil, ir.Less(ir.Mul(i, ir.Int(1<<62)), zero), false},
 	}
 	for _, tt := range tests {

@@ -107,7 +107,7 @@ func atEnds(a *ir.Assert, ranges []ir.Range, outside func(...*ir.Expr) bool) []*
 			continue
 		}
 		check := func(index, value *ir.Expr) *ir.Assert {
-			return &ir.Assert{Cond: ir.Any(idle, inside(ir.Add(ir.Mul(ir.Int(coef), index), rest.Expr()), extent)), Value: value, Fault: a.Fault}
+			return &ir.Assert{Cond: ir.Any(idle, ir.Inside(ir.Add(ir.Mul(ir.Int(coef), index), rest.Expr()), extent)), Value: value, Fault: a.Fault}
 		}
 		last := ir.Plus(r.Hi, -1)
 		asserts := []*ir.Assert{check(r.Lo, ir.Substitute(first)(a.Value)), check(last, ir.Substitute(map[*ir.Var]*ir.Expr{r.Index: last})(a.Value))}
@@ -116,7 +116,7 @@ func atEnds(a *ir.Assert, ranges []ir.Range, outside func(...*ir.Expr) bool) []*
 			asserts[1].Value = extent // the first subscript to fail
 		case coef*coef != 1:
 			// More points than cells cannot fit, even if the last subscript wraps around into the axis.
-			asserts[1].Cond = ir.Any(idle, ir.All(inside(ir.Sub(last, r.Lo), extent), check(last, nil).Cond))
+			asserts[1].Cond = ir.Any(idle, ir.All(ir.Inside(ir.Sub(last, r.Lo), extent), check(last, nil).Cond))
 		}
 		return asserts
 	}

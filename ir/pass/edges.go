@@ -92,9 +92,9 @@ func asInside(e *ir.Expr, box []ir.Range) *ir.Expr {
 		default:
 			continue
 		}
-		test, holds := inside(ir.Sub(r.Index.Ref(), cut), ir.Sub(r.Hi, cut)), holdsAbove
+		test, holds := ir.Inside(ir.Sub(r.Index.Ref(), cut), ir.Sub(r.Hi, cut)), holdsAbove
 		if !isMargin(cut, r.Lo) {
-			test, holds = inside(ir.Sub(r.Index.Ref(), r.Lo), ir.Sub(cut, r.Lo)), !holdsAbove
+			test, holds = ir.Inside(ir.Sub(r.Index.Ref(), r.Lo), ir.Sub(cut, r.Lo)), !holdsAbove
 		}
 		switch {
 		case !isMargin(cut, r.Lo) && !isMargin(r.Hi, cut) || canFault(e):

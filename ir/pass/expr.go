@@ -165,8 +165,6 @@ func sequence(first, e *ir.Expr) *ir.Expr {
 	return ir.New(ir.OpSelect, e.Type, ir.New(ir.OpEq, ir.Bool, first, first), e, e)
 }
 
-func inside(sub, extent *ir.Expr) *ir.Expr { return ir.New(ir.OpInside, ir.Bool, sub, extent) }
-
 func binary(op ir.Op, a, b *ir.Expr) *ir.Expr { return ir.New(op, a.Type, a, b) }
 
 func unary(op ir.Op, a *ir.Expr) *ir.Expr { return ir.New(op, a.Type, a) }

@@ -71,7 +71,7 @@ func (g guarder) expr(e *ir.Expr) *ir.Expr {
 	case ir.OpLookup:
 		result := e
 		for axis, sub := range slices.Backward(e.Args) {
-			result = g.check(inside(sub, ir.Int(e.Table.Shape[axis])), result, ir.LookupOutside(e.Pos, e.Table, axis), sub)
+			result = g.check(ir.Inside(sub, ir.Int(e.Table.Shape[axis])), result, ir.LookupOutside(e.Pos, e.Table, axis), sub)
 		}
 		return result
 	case ir.OpDiv, ir.OpMod:
@@ -97,11 +97,11 @@ func (g guarder) axis(f *ir.Field, i int) ir.Axis {
 func reach(sub *ir.Expr, axis ir.Axis) (cell, cond *ir.Expr) {
 	switch axis.Rule {
 	case ir.NoRule:
-		return sub, inside(sub, axis.Extent)
+		return sub, ir.Inside(sub, axis.Extent)
 	case ir.Zero:
-		return ir.New(ir.OpClamp, ir.I64, sub, axis.Extent), inside(sub, axis.Extent)
+		return ir.New(ir.OpClamp, ir.I64, sub, axis.Extent), ir.Inside(sub, axis.Extent)
 	}
-	return analysis.Ruled(sub, axis), inside(ir.Int(0), axis.Extent)
+	return analysis.Ruled(sub, axis), ir.Inside(ir.Int(0), axis.Extent)
 }
 
 func (g guarder) load(e *ir.Expr) *ir.Expr {

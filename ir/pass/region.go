@@ -89,7 +89,7 @@ func (r region) holds(subs []*ir.Expr, known facts) bool { return known.Proves(r
 func (r region) test(subs []*ir.Expr) *ir.Expr {
 	conds := make([]*ir.Expr, len(r))
 	for axis, s := range r {
-		conds[axis] = inside(ir.Sub(subs[axis], s.lo), ir.Sub(s.hi, s.lo))
+		conds[axis] = ir.Inside(ir.Sub(subs[axis], s.lo), ir.Sub(s.hi, s.lo))
 	}
 	return ir.All(conds...)
 }

@@ -266,7 +266,7 @@ func (r region) aroundIn(f *ir.Field, known facts, visit func(slab region) *ir.S
 				continue
 			}
 			if ir.Sub(side.hi, side.lo).Is(1) {
-				exists = condition(simplified(inside(side.lo, extent), known))
+				exists = condition(simplified(ir.Inside(side.lo, extent), known))
 			} else {
 				side.lo, side.hi = simplified(ir.Max(side.lo, ir.Int(0)), known), simplified(ir.Min(side.hi, extent), known)
 			}

@@ -283,7 +283,7 @@ func (c *scope) decide(e *ir.Expr) *ir.Expr {
 		}
 	case e.Type != ir.I64:
 	case e.Op.IsRule() || e.Op == ir.OpMod:
-		if c.proves(inside(a, b)) {
+		if c.proves(ir.Inside(a, b)) {
 			return a
 		}
 	case e.Op == ir.OpMin || e.Op == ir.OpMax:

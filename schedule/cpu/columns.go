@@ -70,10 +70,7 @@ func expand(e *ir.Expr, scale term, varying map[*ir.Expr]bool, terms *[]term) bo
 func offsets(cell *ir.Expr) []int64 {
 	all := make([]int64, len(cell.Args))
 	for i, sub := range cell.Args {
-		if sub.Op.IsRule() {
-			sub = sub.Args[0]
-		}
-		all[i] = ir.LinearOf(sub).Const
+		all[i] = ir.LinearOf(ir.Unruled(sub)).Const
 	}
 	return all
 }

@@ -149,8 +149,6 @@ func effect(b *lower.Block, name ir.Intrinsic, args ...*ir.Expr) {
 	b.Emit(&loop.Do{Expr: loop.Intrinsic(name, ir.Void, 0, b.Values(args...)...)})
 }
 
-func inside(sub, extent *ir.Expr) *ir.Expr { return ir.New(ir.OpInside, ir.Bool, sub, extent) }
-
 func atLeast(a, b *ir.Expr) *ir.Expr { return ir.Compare(ir.OpGe, a, b) }
 
 func clamp(e, lo, hi *ir.Expr) *ir.Expr { return ir.Max(ir.Min(e, hi), lo) }

@@ -88,7 +88,7 @@ func (in *interior) require(sub, extent *ir.Expr) bool {
 	if !in.perRow(extent) || slices.ContainsFunc(ir.Bounds(inner), func(e *ir.Expr) bool { return !in.perRow(e) }) {
 		return false
 	}
-	if in.facts.With(inner...).Proves(inside(sub, extent)) {
+	if in.facts.With(inner...).Proves(ir.Inside(sub, extent)) {
 		return true
 	}
 	coef, rest, ok := ir.LinearOf(sub).Split(in.x)
@@ -121,7 +121,7 @@ func (in *interior) require(sub, extent *ir.Expr) bool {
 func (in *interior) perRow(e *ir.Expr) bool {
 	return !ir.Contains(e, func(n *ir.Expr) bool {
 		_, bound := in.bound[n.Var]
-		return n.Var == in.x || bound || !in.harmless(n, func(sub, extent *ir.Expr) bool { return in.facts.Proves(inside(sub, extent)) })
+		return n.Var == in.x || bound || !in.harmless(n, func(sub, extent *ir.Expr) bool { return in.facts.Proves(ir.Inside(sub, extent)) })
 	})
 }
 
@@ -157,7 +157,7 @@ func (in *interior) speculable(reached map[*ir.Expr]bool) func(*ir.Expr) bool {
 		if sub.Op.IsRule() && ir.Equal(sub.Args[1], extent) {
 			sub = ir.Int(0)
 		}
-		return in.facts.Proves(inside(sub, extent)) || in.require(sub, extent)
+		return in.facts.Proves(ir.Inside(sub, extent)) || in.require(sub, extent)
 	}
 	var safe func(e *ir.Expr) bool
 	safe = func(e *ir.Expr) bool {

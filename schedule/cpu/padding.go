@@ -35,8 +35,8 @@ func (t *target) pad(b *lower.Builder, grid *lower.TimeLoop) *padding {
 	lanes := ir.Int(t.vectorBytes / p.fields[0].Elem.Size())
 	longest, bytes, ragged := ir.Int(0), ir.Int(0), ir.Truth(false)
 	for _, f := range p.fields {
-		longest, bytes = ir.Max(rowLength(f), longest), ir.Add(bytes, ir.Mul(f.Cells(), ir.Int(f.Elem.Size())))
-		ragged = ir.Any(ragged, ir.Compare(ir.OpNe, ir.Mod(rowLength(f), lanes), ir.Int(0)))
+		longest, bytes = ir.Max(lower.RowLength(f), longest), ir.Add(bytes, ir.Mul(f.Cells(), ir.Int(f.Elem.Size())))
+		ragged = ir.Any(ragged, ir.Compare(ir.OpNe, ir.Mod(lower.RowLength(f), lanes), ir.Int(0)))
 	}
 	b.Comment("A small grid is copied into rows that start at whole vectors.")
 	pitch := b.Setting("pitch", ir.Mul(ir.CeilDiv(longest, lanes), lanes))
@@ -82,34 +82,34 @@ func rowFields(grid *lower.TimeLoop) []*ir.Field {
 	return fields
 }
 
-func rowLength(f *ir.Field) *ir.Expr { return f.Axes[len(f.Axes)-1].Extent }
-
 func rowCount(f *ir.Field) *ir.Expr { return ir.Mul(ir.Int(1), f.Extents()[:len(f.Axes)-1]...) }
 
 // view emits the view of f.
 func (p *padding) view(b *lower.Builder, f *ir.Field, pitch, lead *ir.Expr) {
-	length := ir.Select(p.on, pitch, rowLength(f))
+	length := ir.Select(p.on, pitch, lower.RowLength(f))
 	view := &ir.Field{Name: f.Name + "_view", Elem: f.Elem, Axes: slices.Clone(f.Axes), Pos: f.Pos}
-	i := slices.IndexFunc(p.fields, func(other *ir.Field) bool { return p.views[other] != nil && ir.Equal(rowLength(other), rowLength(f)) })
+	i := slices.IndexFunc(p.fields, func(other *ir.Field) bool {
+		return p.views[other] != nil && ir.Equal(lower.RowLength(other), lower.RowLength(f))
+	})
 	if i >= 0 {
-		length = rowLength(p.views[p.fields[i]])
+		length = lower.RowLength(p.views[p.fields[i]])
 	} else {
 		length = b.Setting(f.Name+"_pitch", length)
-		b.Facts = b.Facts.Assume(atLeast(length, rowLength(f)))
+		b.Facts = b.Facts.Assume(atLeast(length, lower.RowLength(f)))
 	}
 	view.Axes[len(f.Axes)-1].Extent, p.views[f] = length, view
 	cells := &ir.Var{Name: f.Name + "_padded", Type: f.Elem, Role: ir.Pointer}
 	size := ir.Select(p.on, ir.Add(view.Cells(), lead), ir.Int(0))
 	b.Emit(&loop.Alloc{Var: cells, Extents: b.Values(size), Zero: true})
 	first := loop.Address(cells.Ref(), lead)
-	b.If(p.on, func(block *lower.Block) { copyRows(block, f, first, length, b.Pointer(f).Ref(), rowLength(f)) })
+	b.If(p.on, func(block *lower.Block) { copyRows(block, f, first, length, b.Pointer(f).Ref(), lower.RowLength(f)) })
 	b.Emit(&loop.Define{Var: b.Pointer(view), Value: b.Value(ir.Select(p.on, first, b.Pointer(f).Ref()))})
 }
 
 // copyRows copies the cells of f between two layouts.
 func copyRows(b *lower.Block, f *ir.Field, to, toPitch, from, fromPitch *ir.Expr) {
 	b.For("row", ir.Int(0), rowCount(f), nil, func(b *lower.Block, row *ir.Expr) {
-		b.For("cell", ir.Int(0), rowLength(f), nil, func(b *lower.Block, cell *ir.Expr) {
+		b.For("cell", ir.Int(0), lower.RowLength(f), nil, func(b *lower.Block, cell *ir.Expr) {
 			b.Store(to, ir.Add(ir.Mul(row, toPitch), cell), loop.At(from, ir.Add(ir.Mul(row, fromPitch), cell)))
 		})
 	})
@@ -125,7 +125,7 @@ func (p *padding) finish(b *lower.Builder, l *timeLoop) {
 	b.If(p.on, func(block *lower.Block) {
 		for _, f := range p.fields {
 			if view := p.views[f]; l.Written[view] {
-				copyRows(block, f, b.Pointer(f).Ref(), rowLength(f), b.Pointer(view).Ref(), rowLength(view))
+				copyRows(block, f, b.Pointer(f).Ref(), lower.RowLength(f), b.Pointer(view).Ref(), lower.RowLength(view))
 			}
 		}
 	})

@@ -73,7 +73,7 @@ func (r *rows) blend() bool {
 	}
 	var along, across []*ir.Expr
 	for _, c := range conjuncts(s.Mask) {
-		if len(along) == 0 && r.in.perRow(c) || !lower.CanFault(s.Mask) && r.in.perRow(c) {
+		if (len(along) == 0 || !lower.CanFault(s.Mask)) && r.in.perRow(c) {
 			across = append(across, c)
 		} else {
 			along = append(along, c)

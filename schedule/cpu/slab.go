@@ -16,7 +16,8 @@ func (l *timeLoop) inSlabs(host *lower.Builder, work, done, count *ir.Expr) {
 		extents[i] = l.extent(g)
 	}
 	axis := host.Let("axis", bestToShare(extents))
-	if len(l.meetings()) > 0 {
+	meet := l.meetings()
+	if len(meet) > 0 {
 		// Meeting costs less than waking, but the cells at a slab's edges change cores at every step.
 		edges := ir.Int(0)
 		for i, g := range l.cut {
@@ -37,7 +38,7 @@ func (l *timeLoop) inSlabs(host *lower.Builder, work, done, count *ir.Expr) {
 			region[g].Lo = b.Let(name+"_from", ir.Select(ir.Any(other, ir.Compare(ir.OpEq, thread, ir.Int(0))), ir.Int(-far), own.Lo))
 			region[g].Hi = b.Let(name+"_to", ir.Select(ir.Any(other, ir.Compare(ir.OpEq, ir.Plus(thread, 1), threads)), ir.Int(far), own.Hi))
 		}
-		own, meet := l.pointers(host, b), l.meetings()
+		own := l.pointers(host, b)
 		b.For("step", done, ir.Add(done, count), nil, func(b *lower.Block, step *ir.Expr) {
 			l.step(host, b, step, own, func(b *lower.Block, stage int) {
 				if meet[stage] {

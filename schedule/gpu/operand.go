@@ -196,7 +196,7 @@ func (o *operand) follow(k *lower.Block, e, offset *ir.Expr) *ir.Expr {
 func (o *operand) isAligned() *ir.Expr {
 	aligned := ir.Truth(o.lanes > 1 && len(o.streams) > 0 && o.slab%o.lanes == 0)
 	for i, e := range o.streams {
-		aligned = ir.All(aligned, ir.Compare(ir.OpEq, ir.Mod(rowLength(e.Field), ir.Int(o.lanes)), ir.Int(0)))
+		aligned = ir.All(aligned, ir.Compare(ir.OpEq, ir.Mod(lower.RowLength(e.Field), ir.Int(o.lanes)), ir.Int(0)))
 		for _, p := range o.pieces {
 			aligned = ir.All(aligned, isAligned(p.from[i], o.lanes))
 		}

@@ -242,7 +242,7 @@ func (r *restater) locate(source *lower.Stage, f *ir.Field, subs []*ir.Expr) (of
 	at, inside := distances(source, subs, along), ir.Truth(true)
 	for g, a := range along {
 		if cell := r.cellAt(source, g, at[g]); cell.Op != ir.OpWrap {
-			inside = ir.All(inside, ir.New(ir.OpInside, ir.Bool, cell, f.Axes[a].Extent))
+			inside = ir.All(inside, ir.Inside(cell, f.Axes[a].Extent))
 		}
 	}
 	return at, inside
@@ -252,7 +252,7 @@ func (r *restater) locate(source *lower.Stage, f *ir.Field, subs []*ir.Expr) (of
 func (r *restater) cellAt(source *lower.Stage, g, d int) *ir.Expr {
 	p := source.Places[g]
 	if period := r.axes[g].period; period != nil && p.Kind != lower.Swept {
-		return ir.New(ir.OpWrap, ir.I64, ir.Plus(unruled(p.At), d), period)
+		return ir.New(ir.OpWrap, ir.I64, ir.Plus(ir.Unruled(p.At), d), period)
 	}
 	return ir.Plus(p.At, d)
 }
@@ -260,15 +260,8 @@ func (r *restater) cellAt(source *lower.Stage, g, d int) *ir.Expr {
 // distances returns how far the cell at subs lies from a point's place, before any boundary rule.
 func distances(source *lower.Stage, subs []*ir.Expr, along []int) (at offset) {
 	for g, a := range along {
-		d, _ := ir.Distance(unruled(subs[a]), unruled(source.Places[g].At))
+		d, _ := ir.Distance(ir.Unruled(subs[a]), ir.Unruled(source.Places[g].At))
 		at[g] = int(d)
 	}
 	return at
-}
-
-func unruled(sub *ir.Expr) *ir.Expr {
-	if sub.Op.IsRule() {
-		return sub.Args[0]
-	}
-	return sub
 }

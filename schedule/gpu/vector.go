@@ -64,13 +64,11 @@ func (v *vectors) follows(f *ir.Field, subs []*ir.Expr) (int, bool) {
 	return int(d), ok
 }
 
-func rowLength(f *ir.Field) *ir.Expr { return f.Axes[len(f.Axes)-1].Extent }
-
 // whole is the condition that each field's rows hold whole vectors.
 func (v *vectors) whole() *ir.Expr {
 	cond := ir.Truth(true)
 	for _, f := range v.fields {
-		cond = ir.All(cond, ir.Compare(ir.OpEq, ir.Mod(rowLength(f), ir.Int(v.lanes)), ir.Int(0)))
+		cond = ir.All(cond, ir.Compare(ir.OpEq, ir.Mod(lower.RowLength(f), ir.Int(v.lanes)), ir.Int(0)))
 	}
 	return cond
 }
@@ -98,7 +96,7 @@ func (v *vectors) emit(b *lower.Builder, k *lower.Block, s *ir.Sweep) {
 		d, _ := v.follows(e.Field, e.Args)
 		lane := (d%v.lanes + v.lanes) % v.lanes
 		// A vector outside its row holds only cells for points outside the box, so any other will do.
-		start := between(ir.Plus(x, d-lane), ir.Int(0), ir.Plus(rowLength(e.Field), -v.lanes)).Named(v.along.Index.Name + "_run")
+		start := between(ir.Plus(x, d-lane), ir.Int(0), ir.Plus(lower.RowLength(e.Field), -v.lanes)).Named(v.along.Index.Name + "_run")
 		offset := lower.Offset(e.Field, append(slices.Clone(e.Args[:len(e.Args)-1]), start))
 		vector := loop.VectorAt(b.Pointer(e.Field).Ref(), offset, v.lanes).Named(e.Field.Name + "_run")
 		return loop.Intrinsic(loop.Lane, e.Type, 0, vector, ir.Int(lane))

@@ -50,6 +50,9 @@ func product(a, b *ir.Expr) *ir.Expr {
 	return ir.New(ir.OpMul, ir.I64, a, b)
 }
 
+// RowLength is the extent of f's last axis.
+func RowLength(f *ir.Field) *ir.Expr { return f.Axes[len(f.Axes)-1].Extent }
+
 // Stride is the distance between neighbouring cells along one of f's axes.
 func Stride(f *ir.Field, axis int) *ir.Expr { return stride(f.Extents()[axis+1:]) }
 

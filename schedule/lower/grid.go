@@ -49,19 +49,11 @@ func (t *TimeLoop) align(g int) error {
 	return nil
 }
 
-// unruled returns the subscript to which sub applies a boundary rule, or sub itself.
-func unruled(sub *ir.Expr) *ir.Expr {
-	if sub.Op.IsRule() {
-		return sub.Args[0]
-	}
-	return sub
-}
-
 // locate returns the coordinate that s has along axis, judged by its first touch of a field that lies there.
 func (s *Stage) locate(axis *GridAxis) *ir.Expr {
 	for _, touch := range s.Touches {
 		if a, ok := axis.Of[touch.Field]; ok {
-			at := ir.LinearOf(unruled(touch.Subs[a]))
+			at := ir.LinearOf(ir.Unruled(touch.Subs[a]))
 			if ir.Uses(at.Expr(), ir.Indices(s.Sweep.Ranges)...) {
 				at.Const = 0
 			}
@@ -82,7 +74,7 @@ func (s *Stage) orient(axis *GridAxis, at *ir.Expr) bool {
 			continue
 		}
 		beside := func(sub *ir.Expr) bool {
-			_, ok := ir.Distance(unruled(sub), at)
+			_, ok := ir.Distance(ir.Unruled(sub), at)
 			return ok
 		}
 		if a := slices.IndexFunc(touch.Subs, beside); a >= 0 {
@@ -139,7 +131,7 @@ func (t *TimeLoop) place(s *Stage, g int) error {
 			return fmt.Errorf("adds to cells of %s that are not at one distance", touch.Field.Name)
 		}
 	}
-	if axis.Period != nil && !facts.Proves(ir.New(ir.OpInside, ir.Bool, p.At, axis.Period)) {
+	if axis.Period != nil && !facts.Proves(ir.Inside(p.At, axis.Period)) {
 		p.At = ir.New(ir.OpWrap, ir.I64, p.At, axis.Period)
 		p.classify(box)
 	}
@@ -189,7 +181,7 @@ func (t *TimeLoop) evaluable(s *Stage, at *ir.Expr, facts analysis.Facts) bool {
 			return !Harmless(e)
 		}
 		for a, sub := range e.Args {
-			if !facts.Proves(ir.New(ir.OpInside, ir.Bool, sub, e.Field.Axes[a].Extent)) {
+			if !facts.Proves(ir.Inside(sub, e.Field.Axes[a].Extent)) {
 				return true
 			}
 		}
@@ -199,7 +191,7 @@ func (t *TimeLoop) evaluable(s *Stage, at *ir.Expr, facts analysis.Facts) bool {
 
 // reach bounds the distance to the cell that sub names: from at, or from its clamped form.
 func reach(sub, at *ir.Expr, clamped bool, facts analysis.Facts) (lo, hi int64, ok bool) {
-	d, ok := ir.Distance(unruled(sub), at)
+	d, ok := ir.Distance(ir.Unruled(sub), at)
 	if !ok || max(d, -d) > maxReach {
 		return 0, 0, false
 	}
@@ -209,7 +201,7 @@ func reach(sub, at *ir.Expr, clamped bool, facts analysis.Facts) (lo, hi int64, 
 	// A rule brings a cell no further away than it was, seen from inside the axis. A staggered
 	// sweep may stand a little outside it.
 	for outside := range int64(4) {
-		if clamped || facts.Proves(ir.New(ir.OpInside, ir.Bool, ir.Plus(at, outside), ir.Plus(sub.Args[1], 2*outside))) {
+		if clamped || facts.Proves(ir.Inside(ir.Plus(at, outside), ir.Plus(sub.Args[1], 2*outside))) {
 			if sub.Op == ir.OpMirror {
 				far := max(d, -d) + 2*outside
 				return -far, far, true
