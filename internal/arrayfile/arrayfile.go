@@ -1,0 +1,132 @@
+// Package arrayfile reads and writes an array in the format that its name implies:
+//
+//	a.npy                  NumPy's, as is any name that is none of the others
+//	a.npz, a.npz:key       the only array of an archive, or the one with that key
+//	a.cfl, a.hdr           BART's pair of files
+//
+// An array has the same shape in each, whatever the order of its cells on disk.
+package arrayfile
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"unsafe"
+
+	"github.com/stencilc/stencilc/internal/cfl"
+	"github.com/stencilc/stencilc/internal/npy"
+	"github.com/stencilc/stencilc/ir"
+)
+
+// member splits the name of an array in an archive.
+func member(name string) (path, key string, ok bool) {
+	parts := regexp.MustCompile(`(?is)^(.*\.npz)(?::(.*))?$`).FindStringSubmatch(name)
+	if parts == nil {
+		return "", "", false
+	}
+	return parts[1], parts[2], true
+}
+
+// pair returns the name that a pair of BART's files share. As in BART, that name alone will do, if the pair exists.
+func pair(name string) (base string, ok bool) {
+	if ext := filepath.Ext(name); ext == ".cfl" || ext == ".hdr" {
+		return strings.TrimSuffix(name, ext), true
+	}
+	_, plain := os.Stat(name)
+	_, cells := os.Stat(name + ".cfl")
+	return name, errors.Is(plain, fs.ErrNotExist) && cells == nil
+}
+
+// IsBART reports whether name is that of a pair of BART's files.
+func IsBART(name string) bool {
+	_, ok := pair(name)
+	return ok
+}
+
+// Paths lists the files that hold the named array.
+func Paths(name string) []string {
+	if path, _, ok := member(name); ok {
+		return []string{path}
+	}
+	if base, ok := pair(name); ok {
+		return []string{base + ".cfl", base + ".hdr"}
+	}
+	return []string{name}
+}
+
+// Open reads the header of the named array.
+func Open(name string) (*npy.File, error) {
+	if path, key, ok := member(name); ok {
+		return npy.OpenMember(path, key)
+	}
+	if base, ok := pair(name); ok {
+		return cfl.Open(base)
+	}
+	return npy.Open(name)
+}
+
+// Array is an array to be saved.
+type Array struct {
+	Type  ir.Type
+	Shape []int64
+	Cells []byte
+	// ColumnMajor says that the first axis is fastest.
+	ColumnMajor bool
+}
+
+// Of returns the row-major array of cells.
+func Of[T float32 | float64 | complex64 | complex128](cells []T, shape []int64) Array {
+	t := ir.F32
+	switch any(cells).(type) {
+	case []float64:
+		t = ir.F64
+	case []complex64:
+		t = ir.C64
+	case []complex128:
+		t = ir.C128
+	}
+	return Array{Type: t, Shape: shape, Cells: unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(cells))), len(cells)*t.Size())}
+}
+
+// Transposed is the array with its axes reversed. It shares the cells.
+func (a Array) Transposed() Array {
+	return Array{a.Type, npy.Reversed(a.Shape), a.Cells, !a.ColumnMajor}
+}
+
+// Save writes the array under name. BART's files hold only complex64, to which the cells are rounded.
+func (a Array) Save(name string) (err error) {
+	path, key, inArchive := member(name)
+	base, inPair := pair(name)
+	cells := a.Cells
+	switch {
+	case a.ColumnMajor && !inPair:
+		cells, err = npy.RowMajor(a.Type, a.Shape, cells)
+	case !a.ColumnMajor && inPair:
+		cells, err = npy.RowMajor(a.Type, npy.Reversed(a.Shape), cells)
+	}
+	switch {
+	case err != nil:
+		return err
+	case inPair:
+		return cfl.Save(base, a.Shape, Convert(ir.Cells{Elem: a.Type, Bytes: cells}, ir.C64))
+	case inArchive:
+		return npy.SaveMember(path, key, a.Type, a.Shape, cells)
+	}
+	return npy.Save(name, a.Type, a.Shape, cells)
+}
+
+// Convert returns real or complex cells as another such type, rounded or without their imaginary parts if need be.
+func Convert(from ir.Cells, t ir.Type) []byte {
+	if from.Elem == t {
+		return from.Bytes
+	}
+	count := len(from.Bytes) / from.Elem.Size()
+	to := ir.Cells{Elem: t, Bytes: make([]byte, count*t.Size())}
+	for i := range int64(count) {
+		to.Set(i, from.Get(i))
+	}
+	return to.Bytes
+}
