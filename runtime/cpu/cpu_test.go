@@ -73,3 +73,11 @@ func TestPinHoldsForOneGoroutine(t *testing.T) {
 		t.Error("it is still pinned")
 	}
 }
+
+func TestCrowding(t *testing.T) {
+	for schedstat, want := range map[string]bool{"7040860 3190529 12\n": false, "7366230 15128394 40\n": true, "": false} {
+		if got := isCrowded(schedstat); got != want {
+			t.Errorf("isCrowded(%q) = %t", schedstat, got)
+		}
+	}
+}

@@ -59,10 +59,10 @@ SC_INLINE void sc_pause(void) {
 }
 
 //: sc_await
-// Spins for about half a millisecond, and then lets the thread that it waits for have the core.
+// Spins for some microseconds, and then offers the core to others, such as the thread that it waits for.
 SC_INLINE void sc_await(const int64_t *counter, int64_t n) {
     for (int64_t spins = 0; __atomic_load_n(counter, __ATOMIC_ACQUIRE) < n; spins++) {
-        if (spins < 30000) {
+        if (spins < 500) {
             sc_pause();
         } else {
             sched_yield();
