@@ -41,6 +41,15 @@ func NewBuffer[T Cell](d *Device, shape ...int) (*Buffer[T], error) {
 	return &Buffer[T]{buffer}, nil
 }
 
+// Reshape returns a buffer that has the same cells under another shape. Closing it frees nothing, and it is closed with b.
+func (b *Buffer[T]) Reshape(shape ...int) (*Buffer[T], error) {
+	view, err := b.buffer.Reshape(extents(shape))
+	if err != nil {
+		return nil, err
+	}
+	return &Buffer[T]{view}, nil
+}
+
 // Len is the number of cells.
 func (b *Buffer[T]) Len() int { return int(b.buffer.Bytes()) / b.buffer.Elem().Size() }
 

@@ -60,6 +60,20 @@ func (d *Device) NewBuffer(elem ir.Type, extents []int64) (*Buffer, error) {
 	return b, nil
 }
 
+// Reshape returns a buffer that has the same cells under another shape. Closing it frees nothing, and it is closed with b.
+func (b *Buffer) Reshape(extents []int64) (*Buffer, error) {
+	bytes, err := arrayBytes(b.elem, extents)
+	if err = errors.Join(err, b.check(0, 0)); err != nil {
+		return nil, err
+	}
+	if bytes != b.bytes {
+		return nil, fmt.Errorf("a buffer of shape %s cannot take the shape %s", npy.FormatShape(b.extents), npy.FormatShape(extents))
+	}
+	view := &Buffer{device: b.device, memory: b.memory, elem: b.elem, extents: slices.Clone(extents), bytes: bytes}
+	b.own(&view.resource, nil)
+	return view, nil
+}
+
 func arrayBytes(elem ir.Type, extents []int64) (int64, error) {
 	if slices.ContainsFunc(extents, func(n int64) bool { return n < 0 }) {
 		return 0, fmt.Errorf("the shape %s has a negative extent", npy.FormatShape(extents))
@@ -111,7 +125,7 @@ func (b *Buffer) Read(offset int64, dst []byte) error {
 
 // Tile fills b with copies of pattern, another buffer of its device. The last copy may be cut short.
 func (b *Buffer) Tile(pattern *Buffer) error {
-	if pattern == b || pattern.device != b.device || pattern.bytes == 0 && b.bytes > 0 {
+	if overlap(pattern, b) || pattern.device != b.device || pattern.bytes == 0 && b.bytes > 0 {
 		return errors.New("a pattern must be another buffer of the same device, and not be empty")
 	}
 	filled := min(pattern.bytes, b.bytes)
@@ -167,7 +181,7 @@ func overlap(a, b Field) bool {
 	s, isSlice := a.(Slice)
 	t, alsoSlice := b.(Slice)
 	if !isSlice || !alsoSlice {
-		return !isSlice && a == b && a.(*Buffer).bytes > 0
+		return !isSlice && !alsoSlice && a.(*Buffer).memory == b.(*Buffer).memory && a.(*Buffer).bytes > 0
 	}
 	p, q := uintptr(unsafe.Pointer(unsafe.SliceData(s.Cells))), uintptr(unsafe.Pointer(unsafe.SliceData(t.Cells)))
 	return max(p, q) < min(p+uintptr(len(s.Cells)), q+uintptr(len(t.Cells)))
