@@ -1,0 +1,84 @@
+package fft
+
+import (
+	"context"
+	"fmt"
+	"maps"
+
+	"github.com/stencilc/stencilc"
+)
+
+// operands are the caller's buffers.
+type operands[T Complex] struct{ image, grid, weights *stencilc.Buffer[T] }
+
+// routine is a list of passes, with its calls for the buffers that it was given last.
+type routine[T Complex] struct {
+	passes []pass
+	bound  operands[T]
+	calls  []*stencilc.Call
+	views  []*stencilc.Buffer[T]
+}
+
+func (t *Transform[T]) run(ctx context.Context, r *routine[T], o operands[T], first int) error {
+	if first < 0 || first >= t.coils {
+		return fmt.Errorf("there is no coil %d among %d", first, t.coils)
+	}
+	if r.calls == nil || r.bound != o {
+		if err := r.bind(t.kernels, o); err != nil {
+			r.unbind()
+			return err
+		}
+	}
+	for i, call := range r.calls {
+		if r.passes[i].image != nil {
+			if err := call.Set("first", first); err != nil {
+				return err
+			}
+		}
+		if err := call.Run(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *routine[T]) bind(kernels map[program]*stencilc.Kernel, o operands[T]) error {
+	r.unbind()
+	for _, p := range r.passes {
+		args := maps.Clone(p.args)
+		for _, f := range []struct {
+			name   string
+			buffer *stencilc.Buffer[T]
+			shape  []int
+		}{{"image", o.image, p.image}, {"grid", o.grid, p.grid}, {"weights", o.weights, p.weights}} {
+			if f.shape == nil {
+				continue
+			}
+			if f.buffer == nil {
+				return fmt.Errorf("there is no buffer for the %s", f.name)
+			}
+			view, err := f.buffer.Reshape(f.shape...)
+			if err != nil {
+				return fmt.Errorf("%s: %w", f.name, err)
+			}
+			args[f.name], r.views = view, append(r.views, view)
+		}
+		call, err := kernels[p.program].Bind(args)
+		if err != nil {
+			return err
+		}
+		r.calls = append(r.calls, call)
+	}
+	r.bound = o
+	return nil
+}
+
+func (r *routine[T]) unbind() {
+	for _, call := range r.calls {
+		call.Close()
+	}
+	for _, view := range r.views {
+		view.Close()
+	}
+	r.calls, r.views = nil, nil
+}

@@ -1,0 +1,53 @@
+package fft
+
+import (
+	"cmp"
+	"reflect"
+
+	"github.com/stencilc/stencilc"
+)
+
+// tables keeps the constant buffers of a transform, and the first error in making one.
+type tables struct {
+	device  *stencilc.Device
+	buffers []interface{ Close() }
+	err     error
+}
+
+func upload[C stencilc.Cell](t *tables, cells []C, shape ...int) *stencilc.Buffer[C] {
+	buffer, err := stencilc.NewBuffer[C](t.device, shape...)
+	if err == nil {
+		t.buffers = append(t.buffers, buffer)
+		err = buffer.Write(cells)
+	}
+	t.err = cmp.Or(t.err, err)
+	return buffer
+}
+
+func single[T Complex]() bool { return reflect.TypeFor[T]().Kind() == reflect.Complex64 }
+
+// complexes returns a buffer of values in the transform's precision.
+func (t *Transform[T]) complexes(values []complex128) any {
+	cells := make([]T, len(values))
+	for i, v := range values {
+		cells[i] = T(v)
+	}
+	return upload(t.tables, cells, len(cells))
+}
+
+// reals is the same for real values.
+func (t *Transform[T]) reals(values []float64) any {
+	if !single[T]() {
+		return upload(t.tables, values, len(values))
+	}
+	cells := make([]float32, len(values))
+	for i, v := range values {
+		cells[i] = float32(v)
+	}
+	return upload(t.tables, cells, len(cells))
+}
+
+// scales gives the factors of each axis as arguments.
+func (t *Transform[T]) scales() stencilc.Args {
+	return stencilc.Args{"sz": t.reals(t.axes[0].Scale), "sy": t.reals(t.axes[1].Scale), "sx": t.reals(t.axes[2].Scale)}
+}
