@@ -100,7 +100,7 @@ func (p *printer) atomicAdd(s *loop.Store) {
 	if space == "" {
 		space = "atomic"
 	}
-	p.line("sc_%s_add_%s(%s, %s);", space, s.Value.Type, p.address(s.Pointer, s.Offset), p.expr(s.Value))
+	p.line("sc_%s_add_%s(%s, %s);", space, shapeOf(s.Value), p.address(s.Pointer, s.Offset), p.expr(s.Value))
 }
 
 func (p *printer) gpuIntrinsic(e *ir.Expr) code {

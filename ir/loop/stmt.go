@@ -31,6 +31,7 @@ type Array struct {
 type Store struct {
 	Pointer, Offset, Value *ir.Expr
 	// Atomic adds Value to the cell in one indivisible step instead. Only Device functions use it.
+	// A vector is of F32, and each of its lanes is such a step.
 	Atomic bool
 }
 

@@ -58,6 +58,8 @@ func (i *Info) Leaf(e *ir.Expr) (ir.Value, error) {
 	switch e.Intrinsic {
 	case loop.ThreadLimit:
 		return ir.Value{Int: int64(max(i.Threads, 1))}, nil
+	case loop.Misalignment: // buffers are aligned
+		return ir.Value{}, nil
 	case loop.CacheBytes:
 		if level, ok := e.Args[0].Int(); ok {
 			return ir.Value{Int: i.Caches[level-1]}, nil

@@ -41,7 +41,8 @@ func (t *Target) pointwise(b *lower.Builder, s *ir.Sweep) {
 // launchPoints launches the kernel for s, with vectors unless v is nil.
 func (t *Target) launchPoints(b *lower.Builder, s *ir.Sweep, v *vectors) {
 	g := t.newGrid(b, s.Ranges[:pass.Box(s)], t.layoutFor(s, v, b.Facts))
-	body := b.NewBlock()
+	body, u := b.NewBlock(), t.newBundler(b)
+	body.SumInRuns()
 	nest := loop.Nest{Sweep: s, Points: g.pointsEach(), Tile: g.tile(s.Ranges)}
 	g.each(body, accumulates(s) || len(s.Stores) == 0, func(k *lower.Block) {
 		jammed, whole := s, ir.Truth(true)
@@ -61,33 +62,34 @@ func (t *Target) launchPoints(b *lower.Builder, s *ir.Sweep, v *vectors) {
 			if v != nil {
 				v.emit(b, k, jammed)
 			} else {
-				k.Ranges(s.Ranges[len(g.box):], func(k *lower.Block) { k.Point(jammed, writer(b)) })
+				k.Ranges(s.Ranges[len(g.box):], func(k *lower.Block) { u.point(k, jammed) })
 			}
 			nest.Hot = k.Stmts
-		}, func(k *lower.Block) { oneByOne(b, k, g, s, 0) })
+		}, func(k *lower.Block) { oneByOne(u, k, g, s, 0) })
 	})
 	nest.Func = kernel(b, nameOf("sweep", s), fmt.Sprintf("The sweep at line %d.", s.Pos.Line), body, g.threads)
 	if g.registers > 0 {
 		nest.Func.Resident = min(t.hardware.Registers/(g.registers*g.threads), unitGroups/2)
 	}
+	u.requireAlignment()
 	g.launch(b, nest.Func)
 	b.Describe(nest)
 }
 
 // oneByOne emits loops over those of a thread's points that lie in the box, along the ranges from i on.
-func oneByOne(b *lower.Builder, k *lower.Block, g *grid, s *ir.Sweep, i int) {
+func oneByOne(u *bundler, k *lower.Block, g *grid, s *ir.Sweep, i int) {
 	switch {
 	case i == len(g.box):
-		k.Point(s, writer(b))
+		u.point(k, s)
 	case g.points[i] == 1:
-		oneByOne(b, k, g, s, i+1)
+		oneByOne(u, k, g, s, i+1)
 	default:
 		r, first := g.box[i], g.box[i].Index.Ref()
 		if g.origin(i) != r.Lo {
 			first = ir.Max(first, r.Lo)
 		}
 		k.For(r.Index.Name+"_each", first, ir.Min(g.end(i), r.Hi), ir.Int(g.pace()), func(k *lower.Block, index *ir.Expr) {
-			oneByOne(b, k, g, ir.Substitute(map[*ir.Var]*ir.Expr{r.Index: index}).Sweep(s), i+1)
+			oneByOne(u, k, g, ir.Substitute(map[*ir.Var]*ir.Expr{r.Index: index}).Sweep(s), i+1)
 		}).Unroll = 1
 	}
 }

@@ -29,6 +29,8 @@ type function struct {
 	canon ir.Rewriter
 	// written maps the canonical form of each reduction to the form in which it was given.
 	written map[*ir.Expr]*ir.Expr
+	// runs is set by [Block.SumInRuns].
+	runs bool
 }
 
 // newFunction returns the outermost block of a function, in which flatten rewrites each node.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/analysis"
 	"github.com/stencilc/stencilc/ir/loop"
 )
 
@@ -77,10 +78,24 @@ func Splat(e *ir.Expr, lanes int) *ir.Expr {
 // join the F64 total. The rounding error of so few stays below 2e-6.
 const shortSum = 64
 
+// SumInRuns makes the scalar sums of b's function take short runs of terms as its vectors do. It is for
+// a device that is slow to convert.
+func (b *Block) SumInRuns() { b.runs = true }
+
+// isShort reports whether r is sure to be no longer than one run.
+func isShort(r ir.Range) bool {
+	return analysis.Facts{}.Proves(ir.Compare(ir.OpLe, r.Hi, ir.Plus(r.Lo, shortSum)))
+}
+
 // ReduceSerially returns the values of reductions over the same ranges, from one nest of loops.
 func (b *Block) ReduceSerially(group []*ir.Expr) []*ir.Expr {
-	totals := b.Totals(group)
 	ranges := group[0].Ranges
+	var totals []*ir.Var
+	if b.runs && len(ranges) == 1 && isShort(ranges[0]) {
+		totals = b.parts(group)
+	} else {
+		totals = b.Totals(group)
+	}
 	last := len(ranges) - 1
 	b.Ranges(ranges[:last], func(b *Block) { b.Gather(group, totals, ranges[last]) })
 	values := make([]*ir.Expr, len(group))
@@ -99,6 +114,15 @@ func (b *Block) Totals(group []*ir.Expr) []*ir.Var {
 	return totals
 }
 
+// parts returns a new accumulator for one run of each reduction of group.
+func (b *Block) parts(group []*ir.Expr) []*ir.Var {
+	parts := make([]*ir.Var, len(group))
+	for i, e := range group {
+		parts[i] = b.Variable("part", Splat(ir.Identity(e.Op, e.Type), e.Lanes))
+	}
+	return parts
+}
+
 // Gather loops over r, joining the argument of each reduction of group to its total.
 func (b *Block) Gather(group []*ir.Expr, totals []*ir.Var, r ir.Range) {
 	terms := make([]*ir.Expr, len(group))
@@ -109,8 +133,8 @@ func (b *Block) Gather(group []*ir.Expr, totals []*ir.Var, r ir.Range) {
 }
 
 func (b *Block) gather(group []*ir.Expr, totals []*ir.Var, terms []*ir.Expr, r ir.Range) {
-	widens := func(e *ir.Expr) bool { return e.Lanes > 0 && Accumulator(e) != e.Type }
-	if !slices.ContainsFunc(group, widens) {
+	widens := func(e *ir.Expr, total *ir.Var) bool { return (e.Lanes > 0 || b.runs) && total.Type != e.Type }
+	if slices.EqualFunc(group, totals, func(e *ir.Expr, total *ir.Var) bool { return !widens(e, total) }) {
 		b.Range(r, func(b *Block) { b.join(group, totals, terms) })
 		return
 	}
@@ -120,10 +144,9 @@ func (b *Block) gather(group []*ir.Expr, totals []*ir.Var, terms []*ir.Expr, r i
 	}
 	end := b.Let(r.Index.Name+"_end", r.Hi)
 	b.For(r.Index.Name+"_run", r.Lo, end, span, func(b *Block, start *ir.Expr) {
-		parts, values := make([]*ir.Var, len(group)), make([]*ir.Expr, len(group))
-		for i, e := range group {
-			parts[i] = b.Variable("part", Splat(ir.Identity(e.Op, e.Type), e.Lanes))
-			values[i] = parts[i].Ref()
+		parts, values := b.parts(group), make([]*ir.Expr, len(group))
+		for i, part := range parts {
+			values[i] = part.Ref()
 		}
 		run := ir.Range{Index: r.Index, Lo: start, Hi: ir.Min(ir.Add(start, span), end), Step: r.Step}
 		b.Range(run, func(b *Block) { b.join(group, parts, terms) })

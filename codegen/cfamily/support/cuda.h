@@ -36,6 +36,15 @@ SC_INLINE int sc_fault(sc_fault_word *word, int id, int64_t value) {
 //: sc_atomic_add_$t | i32 u32 f32
 SC_INLINE void $name($T *cell, $T x) { atomicAdd(cell, x); }
 
+//: sc_atomic_add_$t | f32x
+SC_INLINE void $name(float *cells, $T x) {
+#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1201
+    atomicAdd(($T *)cells, x);
+#else
+    for (int i = 0; i < $LANES; i++) atomicAdd(cells + i, (&x.x)[i]);
+#endif
+}
+
 //: sc_atomic_add_$t | i64 u64
 SC_INLINE void $name($T *cell, $T x) { atomicAdd((unsigned long long *)cell, (unsigned long long)x); }
 
