@@ -12,6 +12,7 @@ import (
 	"github.com/stencilc/stencilc/internal/suggest"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/runtime"
+	"github.com/stencilc/stencilc/runtime/driver"
 )
 
 // Kernel is a kernel that has been compiled for a device. It takes any sizes and scalars.
@@ -62,6 +63,13 @@ type Call struct{ call *runtime.Call }
 // Run runs the kernel and waits for it. The end of ctx stops it between sweeps.
 // After an error, the fields that the kernel writes may hold anything.
 func (c *Call) Run(ctx context.Context) error { return c.call.Run(ctx) }
+
+// Queue runs work, and waits once for the GPU at its end. A [Call.Run] that is given work's context may
+// return before its kernel has finished, which saves several microseconds for each. Later calls and copies
+// still see its results, and it still reports its own faults. Queues may be nested, and change nothing on a CPU.
+func Queue(ctx context.Context, work func(context.Context) error) error {
+	return driver.Queue(ctx, work)
+}
 
 // Set changes a scalar for the runs that follow.
 func (c *Call) Set(name string, value any) error {

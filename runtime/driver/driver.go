@@ -107,7 +107,7 @@ type Arg struct {
 
 // Call is a program with its arguments and its workspace. One goroutine uses it at a time.
 type Call interface {
-	// Run runs the kernel and waits for it.
+	// Run runs the kernel and waits for it, unless it can [Postpone] that.
 	Run(ctx context.Context) error
 	// Progress may be called while another goroutine is in Run. Its total is 0 while that is unknown.
 	Progress() (done, total int64)

@@ -42,6 +42,8 @@ type machine struct {
 	batch    Batch
 	commands int
 	threads  float64
+	// ran says that the call has run before, and postponed that the device may not have finished that run.
+	ran, postponed bool
 
 	// faults is the device's fault word, if any kernel has one, and suspect says that one has run since lastLook.
 	faults   Memory
@@ -74,6 +76,9 @@ func (p *program) Bind(args []driver.Arg) (driver.Call, error) {
 }
 
 func (m *machine) Close() {
+	if m.postponed {
+		_ = m.queue.Finish() // the Queue's own wait reports a failure
+	}
 	for _, b := range append(m.workspace, block{memory: m.faults}) {
 		if b.memory != nil {
 			b.memory.Free()
@@ -94,7 +99,11 @@ func (m *machine) Run(ctx context.Context) error {
 	if fault := m.deviceFault(); fault != nil {
 		return fault // it came before anything that stopped the host
 	}
-	m.check(m.queue.Finish())
+	// A first run is waited for, since a driver may finish compiling in it.
+	if m.postponed = m.ran && m.err == nil && driver.Postpone(ctx, m.device, m.queue.Finish); !m.postponed {
+		m.check(m.queue.Finish())
+	}
+	m.ran = true
 	return m.err
 }
 
