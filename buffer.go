@@ -42,13 +42,27 @@ func NewBuffer[T Cell](d *Device, shape ...int) (*Buffer[T], error) {
 }
 
 // Reshape returns a buffer that has the same cells under another shape. Closing it frees nothing, and it is closed with b.
-func (b *Buffer[T]) Reshape(shape ...int) (*Buffer[T], error) {
-	view, err := b.buffer.Reshape(extents(shape))
+func (b *Buffer[T]) Reshape(shape ...int) (*Buffer[T], error) { return Reinterpret[T](b, shape...) }
+
+// Reinterpret is [Buffer.Reshape] with another type of cell. It gives the parts of complex numbers as reals, for instance.
+func Reinterpret[U, T Cell](b *Buffer[T], shape ...int) (*Buffer[U], error) {
+	view, err := b.buffer.Reshape(typeOf[U](), extents(shape))
 	if err != nil {
 		return nil, err
 	}
-	return &Buffer[T]{view}, nil
+	return &Buffer[U]{view}, nil
 }
+
+// Borrow returns a flat buffer that is the slice itself, with no copy. It reports false on a device with memory of its own.
+func Borrow[T Cell](d *Device, cells []T) (*Buffer[T], bool) {
+	if buffer := d.device.Borrow(typeOf[T](), bytesOf(cells)); buffer != nil {
+		return &Buffer[T]{buffer}, true
+	}
+	return nil, false
+}
+
+// Overlaps reports whether two buffers share a cell.
+func (b *Buffer[T]) Overlaps(other *Buffer[T]) bool { return b.buffer.Overlaps(other.buffer) }
 
 // Len is the number of cells.
 func (b *Buffer[T]) Len() int { return int(b.buffer.Bytes()) / b.buffer.Elem().Size() }

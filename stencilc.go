@@ -81,6 +81,12 @@ func (d *Device) Target() Target { return d.device.Info().Target }
 // Name is what the device calls itself.
 func (d *Device) Name() string { return d.device.Info().Name }
 
+// DeviceInfo is what a device reports about its threads, caches and memory.
+type DeviceInfo = driver.Info
+
+// Info describes the device.
+func (d *Device) Info() DeviceInfo { return *d.device.Info() }
+
 // Close frees the device with all its kernels, calls and buffers.
 func (d *Device) Close() { d.device.Close() }
 

@@ -60,16 +60,27 @@ func (d *Device) NewBuffer(elem ir.Type, extents []int64) (*Buffer, error) {
 	return b, nil
 }
 
-// Reshape returns a buffer that has the same cells under another shape. Closing it frees nothing, and it is closed with b.
-func (b *Buffer) Reshape(extents []int64) (*Buffer, error) {
-	bytes, err := arrayBytes(b.elem, extents)
+// Borrow returns a flat buffer whose cells are those of a slice, or nil if the device has memory of its own.
+func (d *Device) Borrow(elem ir.Type, cells []byte) *Buffer {
+	if !d.sharesMemory() {
+		return nil
+	}
+	bytes := int64(len(cells))
+	b := &Buffer{device: d, memory: &host.Memory{Bytes: cells}, elem: elem, extents: []int64{bytes / int64(elem.Size())}, bytes: bytes}
+	d.own(&b.resource, nil)
+	return b
+}
+
+// Reshape returns a buffer that has the same bytes under another type and shape. Closing it frees nothing, and it is closed with b.
+func (b *Buffer) Reshape(elem ir.Type, extents []int64) (*Buffer, error) {
+	bytes, err := arrayBytes(elem, extents)
 	if err = errors.Join(err, b.check(0, 0)); err != nil {
 		return nil, err
 	}
 	if bytes != b.bytes {
 		return nil, fmt.Errorf("a buffer of shape %s cannot take the shape %s", npy.FormatShape(b.extents), npy.FormatShape(extents))
 	}
-	view := &Buffer{device: b.device, memory: b.memory, elem: b.elem, extents: slices.Clone(extents), bytes: bytes}
+	view := &Buffer{device: b.device, memory: b.memory, elem: elem, extents: slices.Clone(extents), bytes: bytes}
 	b.own(&view.resource, nil)
 	return view, nil
 }
@@ -178,11 +189,26 @@ func (b *Buffer) stage(use func(cells []byte, isCopy bool) error) error {
 
 // overlap reports whether two fields share a cell.
 func overlap(a, b Field) bool {
-	s, isSlice := a.(Slice)
-	t, alsoSlice := b.(Slice)
-	if !isSlice || !alsoSlice {
-		return !isSlice && !alsoSlice && a.(*Buffer).memory == b.(*Buffer).memory && a.(*Buffer).bytes > 0
+	s, t := hostBytes(a), hostBytes(b)
+	if s == nil || t == nil {
+		x, isBuffer := a.(*Buffer)
+		y, alsoBuffer := b.(*Buffer)
+		return isBuffer && alsoBuffer && x.memory == y.memory && x.bytes > 0
 	}
-	p, q := uintptr(unsafe.Pointer(unsafe.SliceData(s.Cells))), uintptr(unsafe.Pointer(unsafe.SliceData(t.Cells)))
-	return max(p, q) < min(p+uintptr(len(s.Cells)), q+uintptr(len(t.Cells)))
+	p, q := uintptr(unsafe.Pointer(unsafe.SliceData(s))), uintptr(unsafe.Pointer(unsafe.SliceData(t)))
+	return max(p, q) < min(p+uintptr(len(s)), q+uintptr(len(t)))
+}
+
+// Overlaps reports whether two buffers share a cell.
+func (b *Buffer) Overlaps(other *Buffer) bool { return overlap(b, other) }
+
+// hostBytes gives a field's cells if they are in this process's memory.
+func hostBytes(f Field) []byte {
+	if s, ok := f.(Slice); ok {
+		return s.Cells
+	}
+	if memory, ok := f.(*Buffer).memory.(*host.Memory); ok {
+		return memory.Bytes
+	}
+	return nil
 }

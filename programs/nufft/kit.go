@@ -1,0 +1,185 @@
+package nufft
+
+import (
+	"cmp"
+	"context"
+	"embed"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/stencilc/stencilc"
+)
+
+//go:embed *.stencil
+var sources embed.FS
+
+type closer interface{ Close() }
+
+// kit owns kernels and buffers on a device, in the precision of T. It holds its first error, and does nothing after that.
+type kit[T Complex] struct {
+	device *stencilc.Device
+	owned  []closer
+	// bytes is the size of its buffers.
+	bytes int64
+	err   error
+}
+
+func (k *kit[T]) own(c closer, err error) {
+	if k.fail(err); err == nil {
+		k.owned = append(k.owned, c)
+	}
+}
+
+func (k *kit[T]) fail(err error) { k.err = cmp.Or(k.err, err) }
+
+func (k *kit[T]) close() {
+	for _, c := range slices.Backward(k.owned) {
+		c.Close()
+	}
+	k.owned, k.err = nil, fmt.Errorf("plan: %w", stencilc.ErrClosed)
+}
+
+// consts overrides the constants of a file, each with an integer or a slice of them.
+type consts map[string]any
+
+func (k *kit[T]) compile(file, kernel string, c consts) *stencilc.Kernel {
+	if k.err != nil {
+		return nil
+	}
+	o := stencilc.Options{Kernel: kernel, Single: single[T](), Consts: map[string]string{}}
+	for name, value := range c {
+		o.Consts[name] = strings.ReplaceAll(fmt.Sprint(value), " ", ", ")
+	}
+	compiled, err := k.device.Compile(sources, file, o)
+	k.own(compiled, err)
+	return compiled
+}
+
+// once runs a kernel that makes a table.
+func (k *kit[T]) once(ctx context.Context, file, kernel string, c consts, args stencilc.Args) {
+	if compiled := k.compile(file, kernel, c); k.err == nil {
+		k.fail(compiled.Run(ctx, args))
+	}
+}
+
+// allocate returns a buffer of zeros.
+func allocate[C stencilc.Cell, T Complex](k *kit[T], shape ...int) *stencilc.Buffer[C] {
+	if k.err != nil {
+		return nil
+	}
+	buffer, err := stencilc.NewBuffer[C](k.device, shape...)
+	if k.own(buffer, err); err == nil {
+		k.bytes += int64(buffer.Len()) * int64(reflect.TypeFor[C]().Size())
+	}
+	return buffer
+}
+
+// upload returns a buffer with a copy of cells.
+func upload[C stencilc.Cell, T Complex](k *kit[T], cells []C, shape ...int) *stencilc.Buffer[C] {
+	buffer := allocate[C](k, shape...)
+	if k.err == nil {
+		k.fail(buffer.Write(cells))
+	}
+	return buffer
+}
+
+// reals returns a buffer of the type real, with a rounded copy of values.
+func (k *kit[T]) reals(values []float64, shape ...int) any {
+	if single[T]() {
+		return upload(k, listOf(values, func(v float64) float32 { return float32(v) }), shape...)
+	}
+	return upload(k, values, shape...)
+}
+
+// emptyReals returns a buffer of zeros of the type real.
+func (k *kit[T]) emptyReals(shape ...int) any {
+	if single[T]() {
+		return allocate[float32](k, shape...)
+	}
+	return allocate[float64](k, shape...)
+}
+
+// operand is a field that a step is given each time that it runs.
+type operand struct {
+	name  string
+	shape []int
+	// parts passes the buffer as reals, which the shape then counts.
+	parts bool
+}
+
+// step is a kernel with its constant arguments. It keeps its call for as long as it is given the same buffers.
+type step[T Complex] struct {
+	kernel   *stencilc.Kernel
+	args     stencilc.Args
+	operands []operand
+
+	bound []*stencilc.Buffer[T]
+	call  *stencilc.Call
+	views []closer
+}
+
+func (k *kit[T]) step(file, kernel string, c consts, args stencilc.Args, operands ...operand) *step[T] {
+	s := &step[T]{kernel: k.compile(file, kernel, c), args: args, operands: operands}
+	k.own(s, nil)
+	return s
+}
+
+// run takes a buffer for each operand.
+func (s *step[T]) run(ctx context.Context, buffers ...*stencilc.Buffer[T]) error {
+	if err := s.bind(buffers); err != nil {
+		return err
+	}
+	return s.call.Run(ctx)
+}
+
+// runFrom runs a kernel that takes the number of its first coil.
+func (s *step[T]) runFrom(ctx context.Context, first int, buffers ...*stencilc.Buffer[T]) error {
+	if err := s.bind(buffers); err != nil {
+		return err
+	}
+	if err := s.call.Set("first", first); err != nil {
+		return err
+	}
+	return s.call.Run(ctx)
+}
+
+func (s *step[T]) bind(buffers []*stencilc.Buffer[T]) (err error) {
+	if s.call != nil && slices.Equal(buffers, s.bound) {
+		return nil
+	}
+	s.Close()
+	args := stencilc.Args{}
+	maps.Copy(args, s.args)
+	for i, o := range s.operands {
+		var view closer
+		switch {
+		case !o.parts:
+			view, err = buffers[i].Reshape(o.shape...)
+		case single[T]():
+			view, err = stencilc.Reinterpret[float32](buffers[i], o.shape...)
+		default:
+			view, err = stencilc.Reinterpret[float64](buffers[i], o.shape...)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", o.name, err)
+		}
+		args[o.name], s.views = view, append(s.views, view)
+	}
+	s.bound = slices.Clone(buffers)
+	s.call, err = s.kernel.Bind(args)
+	return err
+}
+
+// Close lets go of the buffers that the step was last given.
+func (s *step[T]) Close() {
+	if s.call != nil {
+		s.call.Close()
+	}
+	for _, view := range s.views {
+		view.Close()
+	}
+	s.call, s.views, s.bound = nil, nil, nil
+}
