@@ -87,11 +87,16 @@ func (p *Plan[T]) onBuffers(ctx context.Context, op operation[T], src, dst *sten
 	return p.apply(ctx, op, src, dst)
 }
 
-// apply runs op on arrays in the caller's order of coils.
+// apply runs op, and waits for the device once.
 func (p *Plan[T]) apply(ctx context.Context, op operation[T], src, dst *stencilc.Buffer[T]) error {
 	if src.Overlaps(dst) && (src != dst || op.from != op.to) {
 		return fmt.Errorf("the result shares memory with the %s", op.from.name)
 	}
+	return stencilc.Queue(ctx, func(ctx context.Context) error { return p.inOrder(ctx, op, src, dst) })
+}
+
+// inOrder runs op on arrays in the caller's order of coils.
+func (p *Plan[T]) inOrder(ctx context.Context, op operation[T], src, dst *stencilc.Buffer[T]) error {
 	if !p.CoilsLast || p.Coils == 1 {
 		return p.inBatches(ctx, op, src, dst)
 	}
