@@ -90,6 +90,7 @@ var passes = []pass{
 	{"factor", factorSums},     // before guard, which would hide the factors that are loads
 	{"guard", addGuards},       // before inline, so that faults name a callee's own fields
 	{"inline", inlineCalls},
+	{"exact", requireExact},         // after inline, so that the asserts of a callee stand outside the loops of its caller
 	{"gather", gatherAccumulations}, // before unroll, which would hide the missing index
 	{"unroll", unroll},
 	{"flatten", flattenStores},
