@@ -75,7 +75,7 @@ func (c *checker) callee(e *syntax.Call) *kernel {
 	case k != nil || m.funcs[name.Name] != nil || slices.Contains(Builtins(), name.Name):
 		c.errorf(at(e), "the value of %s is not used; assign it to a field, as in a[i] = …", e.Callee)
 	default:
-		c.undefined(m, name, "kernel", slices.Sorted(maps.Keys(m.kernels)), "")
+		c.undefined(m, name, "kernel", func() []string { return slices.Sorted(maps.Keys(m.kernels)) }, "")
 	}
 	return nil
 }

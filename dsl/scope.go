@@ -123,19 +123,19 @@ func (c *checker) valueIn(s *scope, name syntax.Ident) value {
 		if c.sweep != nil {
 			hint = "; an index is declared by the left side, a forall or the for of a reduction"
 		}
-		c.undefined(m, name, "name", s.visible(), hint)
+		c.undefined(m, name, "name", s.visible, hint)
 	}
 	return nil
 }
 
 // undefined reports an unknown name, unless a line with a syntax error may have declared it.
-func (c *checker) undefined(m *module, name syntax.Ident, what string, known []string, hint string) {
+func (c *checker) undefined(m *module, name syntax.Ident, what string, known func() []string, hint string) {
 	if m.file == nil || m.file.Doubtful[name.Name] {
 		c.report.failures++
 		return
 	}
 	if len(c.report.list) < syntax.MaxErrors {
-		hint = cmp.Or(suggest.Hint(name.Name, known), hint)
+		hint = cmp.Or(suggest.Hint(name.Name, known()), hint)
 	}
 	c.errorf(place(name.Pos), "unknown %s %s%s", what, name.Name, hint)
 }

@@ -14,6 +14,8 @@ type Scope struct {
 	safe  func(string) string
 	taken map[string]bool
 	vars  map[*ir.Var]string
+	// lasting holds the number of the latest global name like each, from which the search for the next starts.
+	lasting map[string]int
 	// locals lists the open blocks' declarations, latest last.
 	locals []local
 }
@@ -25,17 +27,24 @@ type local struct {
 
 // New returns an empty scope. safe maps any name to one that the language allows and does not reserve.
 func New(safe func(string) string) *Scope {
-	return &Scope{safe: safe, taken: map[string]bool{}, vars: map[*ir.Var]string{}}
+	return &Scope{safe: safe, taken: map[string]bool{}, vars: map[*ir.Var]string{}, lasting: map[string]int{}}
 }
 
 // Global takes a name like want for the rest of the file.
 func (s *Scope) Global(want string) string {
-	name := s.safe(want)
-	for n := 2; s.taken[name]; n++ {
-		name = s.safe(want + "_" + strconv.Itoa(n))
+	name, n := s.free(want)
+	s.lasting[want] = n
+	return name
+}
+
+// free takes the first free name of want, want_2, want_3 and so on, and returns it with its number.
+func (s *Scope) free(want string) (name string, n int) {
+	name = s.safe(want)
+	for n = max(s.lasting[want], 1); s.taken[name]; name = s.safe(want + "_" + strconv.Itoa(n)) {
+		n++
 	}
 	s.taken[name] = true
-	return name
+	return name, n
 }
 
 // Claim takes name itself for the rest of the file, or else one like it.
@@ -49,7 +58,7 @@ func (s *Scope) Claim(name string) string {
 
 // Declare names v until the end of the block.
 func (s *Scope) Declare(v *ir.Var) string {
-	name := s.Global(v.Name)
+	name, _ := s.free(v.Name)
 	s.locals = append(s.locals, local{v, name, s.vars[v]})
 	s.vars[v] = name
 	return name
