@@ -120,3 +120,19 @@ func TestAFieldThatDecaysAsAWholeKeepsItsSubnormals(t *testing.T) {
 		t.Errorf("got %g, want %g", u[50], 0x1p-140)
 	}
 }
+
+func TestSubnormalsThatAStepMagnifiesAreKept(t *testing.T) {
+	for _, value := range []string{
+		"(u[x-1] + u[x+1]) * small * small / small / small / 2",
+		"(u[x-1] + u[x+1]) * small * small > 0 ? 1 : 0",
+	} {
+		u := make([]float32, 100000)
+		for i := range 1000 {
+			u[i] = 1
+		}
+		advance(t, cpu(t, 2), "kernel k(u: f32[X], small: f32 = 0.5**66) { repeat 2 { u[x] = "+value+" } }", "", u, stencilc.Args{})
+		if u[50] != 1 {
+			t.Errorf("%s gives %g, want 1", value, u[50])
+		}
+	}
+}

@@ -13,12 +13,12 @@ import (
 // the rounding of its fields: before each round it looks for signs of a front, and for a cell in each field
 // that dwarfs them.
 
-// margins gives, for each type, the least normal magnitude, the one that counts as large, and about how many
-// steps pass between two looks. A field would have to shrink by a sixth at each of them for a subnormal to matter.
+// margins gives, for each type, the least normal magnitude, the one that counts as large, the most for a coefficient, and
+// about how many steps pass between two looks. A field would have to shrink by a sixth at each of them for a subnormal to matter.
 var margins = map[ir.Type]struct {
-	normal, large float64
-	steps         int
-}{ir.F32: {0x1p-126, 0x1p-30, 256}, ir.F64: {0x1p-1022, 0x1p-300, 2048}}
+	normal, large, gain float64
+	steps               int
+}{ir.F32: {0x1p-126, 0x1p-30, 0x1p32, 256}, ir.F64: {0x1p-1022, 0x1p-300, 0x1p300, 2048}}
 
 // lookWork is the least work in a round that is worth a look.
 const lookWork = 20000
@@ -31,9 +31,9 @@ const (
 )
 
 // watched lists the fields whose cells decide whether the loop flushes subnormals. It is empty if it never
-// looks: because the code is scalar, no stage reaches a neighbour, or the schedule has decided.
+// looks: because the code is scalar, no stage reaches a neighbour, a step is steep, or the schedule has decided.
 func (l *timeLoop) watched() []*ir.Field {
-	if l.Flush != lower.Auto || l.vectorBytes == 0 || len(l.meetings()) == 0 {
+	if l.Flush != lower.Auto || l.vectorBytes == 0 || len(l.meetings()) == 0 || l.steep() {
 		return nil
 	}
 	var fields []*ir.Field
@@ -56,11 +56,13 @@ func (l *timeLoop) flushing(b *lower.Builder, work, count *ir.Expr) *ir.Expr {
 	b.Comment("Subnormal results become zero only at a front, while every field is far larger or still all zero.")
 	flush := b.Variable("flush", ir.Truth(false))
 	b.If(ir.Less(ir.Int(lookWork), ir.Mul(ir.Min(work, ir.Int(lookWork)), count)), func(block *lower.Block) {
-		front := ir.Truth(false)
+		front, gain := ir.Truth(false), margins[ir.F64].gain
 		for _, f := range fields {
-			front = ir.Any(front, partlyStill(block, f, b.Pointer(f).Ref()))
+			front, gain = ir.Any(front, partlyStill(block, f, b.Pointer(f).Ref())), min(gain, margins[f.Elem].gain)
 		}
-		block.If(front, func(block *lower.Block) { block.Assign(flush, l.dwarfed(b.In(block), fields, work)) })
+		block.If(front, func(block *lower.Block) {
+			block.If(l.moderate(b.In(block), gain), func(block *lower.Block) { block.Assign(flush, l.dwarfed(b.In(block), fields, work)) })
+		})
 	})
 	return flush.Ref()
 }
@@ -68,10 +70,9 @@ func (l *timeLoop) flushing(b *lower.Builder, work, count *ir.Expr) *ir.Expr {
 // partlyStill returns the condition that an eighth of a sample of f's cells are zero or subnormal, so that it
 // may hold a front. A field that decays as a whole has none until it is small throughout.
 func partlyStill(b *lower.Block, f *ir.Field, cells *ir.Expr) *ir.Expr {
-	const samples, scatter = 64, 2654435761
 	still := b.Variable(f.Name+"_still", ir.Int(0))
-	b.For("sample", ir.Int(0), ir.Min(f.Cells(), ir.Int(samples)), nil, func(b *lower.Block, i *ir.Expr) {
-		size := ir.New(ir.OpAbs, f.Elem, loop.At(cells, ir.Mod(ir.Mul(i, ir.Int(scatter)), f.Cells())))
+	sample(b, f, cells, func(b *lower.Block, cell *ir.Expr) {
+		size := ir.New(ir.OpAbs, f.Elem, cell)
 		b.If(ir.Less(size, ir.Const(f.Elem, ir.Value{Re: margins[f.Elem].normal})), func(b *lower.Block) {
 			b.Assign(still, ir.Plus(still.Ref(), 1))
 		})
