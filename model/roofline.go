@@ -2,6 +2,7 @@ package model
 
 import (
 	"math"
+	"slices"
 
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/machines"
@@ -33,8 +34,12 @@ func (c Ceiling) Rate() float64 { return c.Bandwidth / c.Bytes }
 // roofline bounds a sweep whose traffic is known.
 func roofline(m *machines.Machine, s *Sweep, cores int) (Roofline, error) {
 	r := Roofline{Rate: math.Inf(1), Bottleneck: processor(m)}
-	iterations := math.Ceil(s.PerLine)
-	flows := []traffic.Flow{{Loads: s.Nest.Distinct(int(iterations)) / iterations}}
+	nest, iterations := s.Nest, math.Ceil(s.PerLine)
+	if s.Code.Block != nil { // the cells of a product's operands are loaded once for a whole block of sums
+		nest, iterations = nest.Jammed(s.InRegisters()), float64(s.Code.Points)
+		nest.Accesses = slices.DeleteFunc(nest.Accesses, func(a traffic.Access) bool { return a.Strides[len(s.Nest.Loops)-1] == 0 })
+	}
+	flows := []traffic.Flow{{Loads: nest.Distinct(int(iterations)) / iterations}}
 	for _, t := range s.Transfers {
 		flows = append(flows, t.Flow)
 	}

@@ -105,7 +105,9 @@ type Nest struct {
 	// One run of it on one thread updates Points points.
 	Hot    []Stmt
 	Points int
-	// Tile is the extent of a tile along each of the sweep's ranges. It is nil if the sweep is not tiled.
+	// Block, if set, is the extent of those points along each of the sweep's ranges.
+	Block []int
+	// Tile is the extent of a tile along each of the sweep's ranges, and then along those of its sums. It is nil if the sweep is not tiled.
 	Tile []*ir.Expr
 	// Depth is how many steps of the enclosing loop share one pass over memory. It is nil for one.
 	Depth *ir.Expr

@@ -32,7 +32,19 @@ func (s *Sweep) Together() []float64 {
 	if s.Code.Groups > 0 && s.Code.Tile != nil {
 		return s.Tile[:points]
 	}
+	return s.InRegisters()
+}
+
+// InRegisters is the extents of the block of points that one run of the hot code updates.
+func (s *Sweep) InRegisters() []float64 {
+	points := len(s.shape.outer)
 	block := slices.Repeat([]float64{1}, points)
+	if s.Code.Block != nil {
+		for r, extent := range s.Code.Block {
+			block[s.shape.counters+r] = float64(extent)
+		}
+		return block
+	}
 	block[points-1] = float64(s.Code.Points)
 	if hot := s.Code.HotLoop(); hot != nil && points > 1 {
 		span := min(max(s.middle.number(hot.Step, 1), 1), block[points-1])

@@ -225,5 +225,7 @@ func (p *product) report(worker *loop.Func, when *ir.Expr) {
 	b.Choose(loop.Choice{Key: "pack", Word: map[bool]string{true: "on", false: "off"}[p.packs], When: when})
 	b.Choose(loop.Choice{Key: "split", Values: []*ir.Expr{sized(p.partials.Parts.Hi)}, When: when})
 	p.record(b)
-	b.Describe(p.Nest(worker, p.hot, p.rows*p.tileWidth(), block[0], block[1]))
+	nest := p.Nest(worker, p.hot, [2]int{p.rows, p.tileWidth()}, block[0], block[1])
+	nest.Tile = append(nest.Tile, block[2])
+	b.Describe(nest)
 }

@@ -314,5 +314,5 @@ func (p product) launch(b *lower.Builder, f profile, partials *lower.Partials) {
 	fn := kernel(b, nameOf("product", p.Source), doc, m.body(), f.threads())
 	fn.Resident = p.resident(f)
 	b.Launch(fn, [3]*ir.Expr{p.groups(f), partials.Parts.Hi}, nil)
-	b.Describe(p.Nest(fn, m.hot, f.registers[0]*f.registers[1], ir.Int(f.extent(0)), ir.Int(f.extent(1))))
+	b.Describe(p.Nest(fn, m.hot, [2]int{f.registers[0], f.registers[1]}, ir.Int(f.extent(0)), ir.Int(f.extent(1))))
 }

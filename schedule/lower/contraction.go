@@ -177,13 +177,15 @@ func (c *Contraction) Finish(total *ir.Expr) *ir.Sweep {
 	}).Sweep(c.Source)
 }
 
-// Nest describes a product to the model. One run of step adds a term to so many sums, and the operands are
+// Nest describes a product to the model. One run of step adds a term to a block of sums, and the operands are
 // shared within tiles of the given size.
-func (c *Contraction) Nest(f *loop.Func, step []loop.Stmt, sums int, rows, columns *ir.Expr) loop.Nest {
+func (c *Contraction) Nest(f *loop.Func, step []loop.Stmt, sums [2]int, rows, columns *ir.Expr) loop.Nest {
 	tile := slices.Repeat([]*ir.Expr{ir.Int(1)}, len(c.Source.Ranges))
-	tile[slices.Index(c.Source.Ranges, c.Rows)], tile[len(tile)-1] = rows, columns
+	block := slices.Repeat([]int{1}, len(tile))
+	down, across := slices.Index(c.Source.Ranges, c.Rows), len(tile)-1
+	tile[down], tile[across], block[down], block[across] = rows, columns, sums[0], sums[1]
 	hot := &loop.For{Var: c.Terms.Index, Lo: c.Terms.Lo, Hi: c.Terms.Hi, Body: step}
-	return loop.Nest{Sweep: c.Source, Func: f, Hot: []loop.Stmt{hot}, Points: sums, Tile: tile}
+	return loop.Nest{Sweep: c.Source, Func: f, Hot: []loop.Stmt{hot}, Points: sums[0] * sums[1], Block: block, Tile: tile}
 }
 
 // Partials is the field that takes the sums over parts of a contraction's terms.
