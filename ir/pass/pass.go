@@ -86,6 +86,7 @@ type pass struct {
 }
 
 var passes = []pass{
+	{"arms", dropArms},         // first, or dead arms would count against the limits on unrolling
 	{"overflow", wrapOverflow}, // before any proof, since proofs take I64 arithmetic to be exact
 	{"factor", factorSums},     // before guard, which would hide the factors that are loads
 	{"guard", addGuards},       // before inline, so that faults name a callee's own fields
