@@ -21,7 +21,9 @@ type closer interface{ Close() }
 // kit owns kernels and buffers on a device, in the precision of T. It holds its first error, and does nothing after that.
 type kit[T Complex] struct {
 	device *stencilc.Device
-	owned  []closer
+	// schedule, if set, is that of the kernels that it compiles.
+	schedule string
+	owned    []closer
 	// bytes is the size of its buffers.
 	bytes int64
 	err   error
@@ -49,7 +51,7 @@ func (k *kit[T]) compile(file, kernel string, c consts) *stencilc.Kernel {
 	if k.err != nil {
 		return nil
 	}
-	o := stencilc.Options{Kernel: kernel, Single: single[T](), Consts: map[string]string{}}
+	o := stencilc.Options{Kernel: kernel, Single: single[T](), Schedule: k.schedule, Consts: map[string]string{}}
 	for name, value := range c {
 		o.Consts[name] = strings.ReplaceAll(fmt.Sprint(value), " ", ", ")
 	}

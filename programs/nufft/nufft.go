@@ -85,7 +85,11 @@ func New[T Complex](ctx context.Context, device *stencilc.Device, shape []int, o
 // newGridding returns a plan that lacks its Fourier transform, and so can only spread and interpolate.
 func newGridding[T Complex](ctx context.Context, device *stencilc.Device, problem *problem) (*Plan[T], error) {
 	p := &Plan[T]{problem: problem, kit: &kit[T]{device: device}, transposers: map[transposition]*step[T]{}}
-	p.gridder, p.design = newTiled(ctx, p.kit, problem)
+	newGridder := newTiled[T]
+	if target := device.Target(); target == stencilc.CUDA || target == stencilc.OpenCL {
+		newGridder = newBinned[T]
+	}
+	p.gridder, p.design = newGridder(ctx, p.kit, problem)
 	p.cells = allocate[T](p.kit, p.layout.Grid()...)
 	if problem.om = nil; p.kit.err != nil {
 		p.Close()

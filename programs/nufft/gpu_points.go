@@ -1,0 +1,144 @@
+package nufft
+
+import (
+	"math"
+	"math/bits"
+	"runtime"
+	"slices"
+	"sync"
+)
+
+const (
+	// runPoints is the most points in a run, which is as many terms as a GPU thread sums in its own precision.
+	runPoints = 64
+	// blockBits gives the bins along each axis of a block, whose points are sorted together so that they share the caches.
+	blockBits = 2
+)
+
+// sortPoints orders the points by block, and within that by bin. Each bin with points is a tile of the result.
+func (b binning) sortPoints() sortedPoints {
+	dims, pointBits := len(b.shape), bits.Len(uint(b.points))
+	blocks := listOf(b.bins(), func(n int) int { return (n-1)>>blockBits + 1 })
+	keys := make([]uint64, b.points)
+	inParallel(b.points, func(m int) {
+		block, bin := 0, 0
+		for i, a := range b.geometry {
+			first, _ := a.locate(b.om[m*dims+i])
+			along := int(uint32(first) / uint32(b.bin[i]))
+			block, bin = block*blocks[i]+along>>blockBits, bin<<blockBits|along&(1<<blockBits-1)
+		}
+		keys[m] = uint64(block<<(blockBits*dims)|bin)<<pointBits | uint64(m)
+	})
+	keys = sortByBits(keys, pointBits, bits.Len(uint(product(blocks)-1))+blockBits*dims)
+
+	s := sortedPoints{
+		cells: make([]int32, len(b.om)), offsets: make([]float64, len(b.om)),
+		order: make([]int32, b.points), rank: make([]int32, b.points),
+	}
+	inParallel(b.points, func(at int) {
+		m := int(keys[at] & (1<<pointBits - 1))
+		s.rank[m], s.order[at] = int32(at), int32(m)
+		for i, a := range b.geometry {
+			first, u := a.locate(b.om[m*dims+i])
+			s.cells[at*dims+i], s.offsets[at*dims+i] = int32(first), u
+		}
+	})
+	for at, key := range keys {
+		if at == 0 || key>>pointBits != keys[at-1]>>pointBits {
+			s.starts = append(s.starts, int32(at))
+		}
+	}
+	s.starts = append(s.starts, int32(b.points))
+	return s
+}
+
+// sortByBits sorts keys by so many bits from the lowest one on, and keeps the order of equals. It may return another slice.
+// It takes a tenth of the time of [slices.Sort].
+func sortByBits(keys []uint64, lowest, count int) []uint64 {
+	const digitBits = 11
+	spare := make([]uint64, len(keys))
+	for shift := lowest; shift < lowest+count; shift += digitBits {
+		var next [1 << digitBits]int
+		for _, key := range keys {
+			next[key>>shift%uint64(len(next))]++
+		}
+		before := 0
+		for digit, n := range next {
+			next[digit], before = before, before+n
+		}
+		for _, key := range keys {
+			at := &next[key>>shift%uint64(len(next))]
+			spare[*at] = key
+			*at++
+		}
+		keys, spare = spare, keys
+	}
+	return keys
+}
+
+// inParallel calls f with each number below n, on as many cores as are worth waking.
+func inParallel(n int, f func(int)) {
+	const leastShare = 1 << 14
+	var all sync.WaitGroup
+	share := max(leastShare, n/runtime.GOMAXPROCS(0)+1)
+	for first := 0; first < n; first += share {
+		all.Go(func() {
+			for i := first; i < min(first+share, n); i++ {
+				f(i)
+			}
+		})
+	}
+	all.Wait()
+}
+
+// runs lists stretches of the sorted points, each within one bin.
+type runs struct {
+	// bounds has the first point of each run, and the one after its last.
+	bounds []int32
+	// corners has the first cell of each run's footprint. In a list of crowded bins it has that of each bin instead, and
+	// crowds has the bin of each run.
+	corners, crowds []int32
+}
+
+// runs cuts the bins into runs of even length, and sets those of crowded bins apart.
+func (b binning) runs(s sortedPoints) (ordinary, crowded runs) {
+	dims, most := len(b.shape), b.mostRuns()
+	corner := make([]int32, dims)
+	for i, first := range s.starts[:len(s.starts)-1] {
+		points := int64(s.starts[i+1] - first)
+		count := (points-1)/runPoints + 1
+		for axis, cell := range s.cells[int(first)*dims:][:dims] {
+			corner[axis] = cell - cell%int32(b.bin[axis])
+		}
+		list := &ordinary
+		if float64(count) > most {
+			list = &crowded
+			list.crowds = append(list.crowds, slices.Repeat([]int32{int32(len(list.corners) / dims)}, int(count))...)
+			list.corners = append(list.corners, corner...)
+		}
+		for run := range count {
+			if list.bounds = append(list.bounds, first+int32(run*points/count), first+int32((run+1)*points/count)); list == &ordinary {
+				list.corners = append(list.corners, corner...)
+			}
+		}
+	}
+	return ordinary, crowded
+}
+
+// mostRuns is how many runs a bin may have before it is crowded: the rounding of so many atomic additions to each cell
+// could then take up half of the tolerance.
+func (b binning) mostRuns() float64 {
+	const (
+		least = 2
+		// perAddition is the rounding error of a sum in c64, divided by the square root of its length.
+		perAddition = 0.4 * 0x1p-24
+	)
+	if !b.single {
+		return math.Inf(1)
+	}
+	room, overlap := max(b.Tol, b.errorOf(b.geometry))/2/perAddition, 1.0
+	for i, a := range b.geometry {
+		room, overlap = room/a.gain, overlap*float64(b.foot()[i])/float64(b.bin[i])
+	}
+	return max(least, room*room/overlap)
+}
