@@ -1,0 +1,119 @@
+package nufft
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/stencilc/stencilc"
+)
+
+// stage maps one buffer to another, which has so many cells.
+type stage[T Complex] struct {
+	cells int
+	run   func(ctx context.Context, src, dst *stencilc.Buffer[T]) error
+}
+
+// pipeline is stages in a row. The first takes so many cells.
+type pipeline[T Complex] struct {
+	cells  int
+	stages []stage[T]
+}
+
+// bay is a kit that also runs pipelines, and holds the buffers between their stages.
+type bay[T Complex] struct {
+	kit[T]
+	links map[link]*stencilc.Buffer[T]
+}
+
+// link names a buffer between two stages. Neighbouring ones differ in odd.
+type link struct {
+	cells int
+	odd   bool
+}
+
+func newBay[T Complex](device *stencilc.Device) *bay[T] {
+	return &bay[T]{kit: kit[T]{device: device}, links: map[link]*stencilc.Buffer[T]{}}
+}
+
+func (b *bay[T]) link(l link) *stencilc.Buffer[T] {
+	if b.links[l] == nil {
+		b.links[l] = allocate[T](&b.kit, l.cells)
+	}
+	return b.links[l]
+}
+
+func (b *bay[T]) run(ctx context.Context, p pipeline[T], src, dst *stencilc.Buffer[T]) error {
+	if src == nil || dst == nil {
+		return errors.New("the buffers must not be nil")
+	}
+	last := len(p.stages) - 1
+	if b.err == nil && (src.Len() != p.cells || dst.Len() != p.stages[last].cells) {
+		return fmt.Errorf("the input must have %d cells and the result %d, but they have %d and %d", p.cells, p.stages[last].cells, src.Len(), dst.Len())
+	}
+	return stencilc.Queue(ctx, func(ctx context.Context) error {
+		for i, s := range p.stages {
+			to := dst
+			if i < last {
+				to = b.link(link{s.cells, i%2 == 1})
+			}
+			if b.err != nil {
+				return b.err
+			}
+			if err := s.run(ctx, src, to); err != nil {
+				return err
+			}
+			src = to
+		}
+		return b.err
+	})
+}
+
+// onDevice gives use a buffer for each of two slices, and leaves its result in dst.
+func onDevice[T Complex](ctx context.Context, device *stencilc.Device, src, dst []T, use func(ctx context.Context, src, dst *stencilc.Buffer[T]) error) error {
+	if from, ok := stencilc.Borrow(device, src); ok {
+		to, _ := stencilc.Borrow(device, dst)
+		defer from.Close()
+		defer to.Close()
+		return use(ctx, from, to)
+	}
+	k := &kit[T]{device: device}
+	defer k.close()
+	from, to := upload(k, src, len(src)), allocate[T](k, len(dst))
+	if k.err != nil {
+		return k.err
+	}
+	if err := use(ctx, from, to); err != nil {
+		return err
+	}
+	return to.Read(dst)
+}
+
+// stageOf makes a stage of a kernel whose fields src and dst have the given shapes.
+func (b *bay[T]) stageOf(file, kernel string, args stencilc.Args, src, dst []int) stage[T] {
+	s := b.step(file, kernel, nil, args, operand{name: "src", shape: src}, operand{name: "dst", shape: dst})
+	return stage[T]{product(dst), func(ctx context.Context, src, dst *stencilc.Buffer[T]) error { return s.run(ctx, src, dst) }}
+}
+
+// weigh is the stage that multiplies cell i of each coil by factor(i).
+func (b *bay[T]) weigh(coils, cells int, factor func(i int) complex128) stage[T] {
+	factors := make([]T, cells)
+	for i := range factors {
+		factors[i] = T(factor(i))
+	}
+	shape := []int{coils, cells}
+	return b.stageOf("coils.stencil", "weigh", stencilc.Args{"factor": upload(&b.kit, factors, cells)}, shape, shape)
+}
+
+// transpose is the stage that transposes a matrix of the given shape.
+func (b *bay[T]) transpose(rows, columns int) stage[T] {
+	s := b.step("layout.stencil", "transpose", nil, nil, operand{name: "a", shape: []int{rows, columns}}, operand{name: "b", shape: []int{columns, rows}})
+	return stage[T]{rows * columns, func(ctx context.Context, src, dst *stencilc.Buffer[T]) error { return s.run(ctx, src, dst) }}
+}
+
+// do runs f unless something has failed, and holds its error.
+func (k *kit[T]) do(f func() error) {
+	if k.err == nil {
+		k.fail(f())
+	}
+}
