@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/squares"
 )
 
 // Free is a parameter that a fit adjusts.
@@ -189,7 +190,7 @@ func (f *Fit) valuesAt(set int, x []float64) *Values {
 	return v
 }
 
-func (f *Fit) linearise(ctx context.Context, x []float64) (*linearised, error) {
+func (f *Fit) linearise(ctx context.Context, x []float64) (*squares.Point, error) {
 	residuals, jacobian := make([]float64, 0, f.points), make([][]float64, len(x))
 	for n, s := range f.sets {
 		curves, err := s.evaluator.evaluate(ctx, f.valuesAt(n, x))
@@ -209,30 +210,31 @@ func (f *Fit) linearise(ctx context.Context, x []float64) (*linearised, error) {
 			}
 		}
 	}
-	return linearise(x, residuals, jacobian), nil
+	return squares.Linearise(x, residuals, jacobian), nil
 }
 
 // Run fits from the starting values.
 func (f *Fit) Run(ctx context.Context) (*Result, error) {
-	solver := &squares{
-		at:       func(x []float64) (*linearised, error) { return f.linearise(ctx, x) },
-		variance: func(chi2 float64) float64 { return max(chi2/float64(f.points), 1e-10*f.signal, 1e-300) },
+	solver := &squares.Solver{
+		Avoid:    ErrNotFinite,
+		At:       func(x []float64) (*squares.Point, error) { return f.linearise(ctx, x) },
+		Variance: func(chi2 float64) float64 { return max(chi2/float64(f.points), 1e-10*f.signal, 1e-300) },
 	}
 	var x []float64
 	for _, u := range f.unknowns {
-		x, solver.bounds = append(x, u.start), append(solver.bounds, u.bounds)
-		solver.costly = append(solver.costly, u.kind == Size)
+		x = append(x, u.start)
+		solver.Parameters = append(solver.Parameters, squares.Parameter{Min: u.bounds.Min, Max: u.bounds.Max, Costly: u.kind == Size})
 	}
-	start, err := solver.at(x)
+	start, err := solver.At(x)
 	if err != nil {
 		return nil, err
 	}
 	for k, u := range f.unknowns {
-		if start.curvature.At(k, k) == 0 {
+		if start.Curvature.At(k, k) == 0 {
 			return nil, fmt.Errorf("%s has no effect on the intensity at its starting value of %v, so it cannot be fitted", u.label, u.start)
 		}
 	}
-	best, steps, converged, err := solver.minimise(start, cmp.Or(max(f.options.MaxSteps, 0), 200))
+	best, steps, converged, err := solver.Minimise(start, cmp.Or(max(f.options.MaxSteps, 0), 200))
 	if err != nil {
 		return nil, err
 	}
@@ -244,12 +246,12 @@ func (f *Fit) Run(ctx context.Context) (*Result, error) {
 
 func (f *Fit) reduced(chi2 float64) float64 { return chi2 / float64(f.points-len(f.unknowns)) }
 
-func (f *Fit) describe(l *linearised) string {
+func (f *Fit) describe(l *squares.Point) string {
 	var values []string
 	for k, u := range f.unknowns {
-		values = append(values, fmt.Sprintf("%s=%.6g", u.label, l.x[k]))
+		values = append(values, fmt.Sprintf("%s=%.6g", u.label, l.X[k]))
 	}
-	return fmt.Sprintf("%s with a reduced chi2 of %.4g", strings.Join(values, " "), f.reduced(l.chi2))
+	return fmt.Sprintf("%s with a reduced chi2 of %.4g", strings.Join(values, " "), f.reduced(l.Sum))
 }
 
 // Estimate is the fitted value of a parameter. One that each data set has for itself is named as in scale.1.
@@ -275,8 +277,8 @@ type Result struct {
 	Unconverged int
 }
 
-func (f *Fit) result(ctx context.Context, best *linearised, steps int) (*Result, error) {
-	covariance, tied := best.covariance()
+func (f *Fit) result(ctx context.Context, best *squares.Point, steps int) (*Result, error) {
+	covariance, tied := best.Covariance()
 	if tied != nil {
 		var names []string
 		for _, k := range tied {
@@ -285,10 +287,10 @@ func (f *Fit) result(ctx context.Context, best *linearised, steps int) (*Result,
 		return nil, fmt.Errorf("the data do not determine %s at %s; hold one of them fixed or start elsewhere",
 			strings.Join(names, " apart from "), f.describe(best))
 	}
-	r := &Result{Chi2: f.reduced(best.chi2), Points: f.points, Steps: steps}
+	r := &Result{Chi2: f.reduced(best.Sum), Points: f.points, Steps: steps}
 	spread := func(k int) float64 { return math.Sqrt(covariance.At(k, k)) }
 	for k, u := range f.unknowns {
-		e := Estimate{Name: u.label, Value: best.x[k], Error: spread(k)}
+		e := Estimate{Name: u.label, Value: best.X[k], Error: spread(k)}
 		if f.options.Unweighted {
 			e.Error *= math.Sqrt(r.Chi2)
 		}
@@ -300,7 +302,7 @@ func (f *Fit) result(ctx context.Context, best *linearised, steps int) (*Result,
 		r.Estimates, r.Correlations = append(r.Estimates, e), append(r.Correlations, row)
 	}
 	for n, s := range f.sets {
-		r.Values = append(r.Values, f.valuesAt(n, best.x))
+		r.Values = append(r.Values, f.valuesAt(n, best.X))
 		curve, err := s.evaluator.Evaluate(ctx, r.Values[n])
 		if err != nil {
 			return nil, err

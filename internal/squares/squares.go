@@ -1,4 +1,5 @@
-package sas
+// Package squares minimises sums of squares within bounds.
+package squares
 
 import (
 	"errors"
@@ -9,41 +10,48 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// linearised is a sum of squared residuals near the point x.
-type linearised struct {
-	x    []float64
-	chi2 float64
-	// With J the Jacobian and r the residuals, gradient is J'r and curvature is J'J.
+// Point is a sum of squared residuals near X.
+type Point struct {
+	X   []float64
+	Sum float64
+	// With J the Jacobian and r the residuals, Curvature is J'J and gradient is J'r.
+	Curvature *mat.SymDense
 	gradient  []float64
-	curvature *mat.SymDense
 }
 
-func linearise(x, residuals []float64, jacobian [][]float64) *linearised {
-	l := &linearised{x: x, chi2: floats.Dot(residuals, residuals), curvature: mat.NewSymDense(len(x), nil)}
+// Linearise returns the point x, given its residuals and their derivatives by each parameter.
+func Linearise(x, residuals []float64, jacobian [][]float64) *Point {
+	l := &Point{X: x, Sum: floats.Dot(residuals, residuals), Curvature: mat.NewSymDense(len(x), nil)}
 	for i, column := range jacobian {
 		l.gradient = append(l.gradient, floats.Dot(column, residuals))
 		for j, other := range jacobian[:i+1] {
-			l.curvature.SetSym(i, j, floats.Dot(column, other))
+			l.Curvature.SetSym(i, j, floats.Dot(column, other))
 		}
 	}
 	return l
 }
 
-// gain is the fall in chi2 that l predicts for a step.
-func (l *linearised) gain(step []float64) float64 {
+// gain is the fall in the sum that l predicts for a step.
+func (l *Point) gain(step []float64) float64 {
 	v := mat.NewVecDense(len(step), step)
-	return -2*floats.Dot(l.gradient, step) - mat.Inner(v, l.curvature, v)
+	return -2*floats.Dot(l.gradient, step) - mat.Inner(v, l.Curvature, v)
 }
 
-// squares minimises a sum of squares within bounds, by the method of Levenberg and Marquardt.
-type squares struct {
-	bounds []Interval
-	// costly marks the sizes. The work of a model grows with them, so one step may not make them much larger.
-	costly []bool
-	// at may return [ErrNotFinite] for a point that is to be avoided.
-	at func(x []float64) (*linearised, error)
-	// variance is the size of one squared residual, given their sum.
-	variance func(chi2 float64) float64
+// Parameter is one unknown.
+type Parameter struct {
+	Min, Max float64
+	// Costly says that the work of a point grows with it, so that one step may not make it much larger.
+	Costly bool
+}
+
+// Solver follows the method of Levenberg and Marquardt.
+type Solver struct {
+	Parameters []Parameter
+	// At returns an error that wraps Avoid for a point that is to be avoided. Any other ends the search.
+	At    func(x []float64) (*Point, error)
+	Avoid error
+	// Variance is the size of one squared residual, given their sum.
+	Variance func(sum float64) float64
 
 	// scales holds the greatest curvature so far along each parameter.
 	scales []float64
@@ -60,12 +68,12 @@ const (
 
 // step returns the damped Newton step. A parameter that it would take out of bounds stops short, and the rest
 // are solved for again.
-func (s *squares) step(l *linearised, damping float64) []float64 {
-	n := len(l.x)
+func (s *Solver) step(l *Point, damping float64) []float64 {
+	n := len(l.X)
 	a, b := mat.NewDense(n, n, nil), mat.NewVecDense(n, nil)
 	for i := range n {
 		for j := range n {
-			a.Set(i, j, l.curvature.At(i, j)/(s.scales[i]*s.scales[j]))
+			a.Set(i, j, l.Curvature.At(i, j)/(s.scales[i]*s.scales[j]))
 		}
 		a.Set(i, i, a.At(i, i)+damping)
 		b.SetVec(i, -l.gradient[i]/s.scales[i])
@@ -75,10 +83,10 @@ func (s *squares) step(l *linearised, damping float64) []float64 {
 		var solution mat.VecDense
 		_ = solution.SolveVec(a, b) // damping keeps it regular, and a poor step is not taken
 		again = false
-		for i, x := range l.x {
+		for i, x := range l.X {
 			step[i] = solution.AtVec(i) / s.scales[i]
-			within := min(max(step[i], reach*(s.bounds[i].Min-x)), reach*(s.bounds[i].Max-x))
-			if s.costly[i] {
+			within := min(max(step[i], reach*(s.Parameters[i].Min-x)), reach*(s.Parameters[i].Max-x))
+			if s.Parameters[i].Costly {
 				within = min(within, 2*math.Abs(x)+10)
 			}
 			if within != step[i] && !pinned[i] && !again {
@@ -93,24 +101,24 @@ func (s *squares) step(l *linearised, damping float64) []float64 {
 	return step
 }
 
-// minimise returns the best point that it found from l, and whether that is a minimum.
-func (s *squares) minimise(l *linearised, maxSteps int) (best *linearised, steps int, converged bool, err error) {
-	s.scales = make([]float64, len(l.x))
+// Minimise returns the best point that it found from l, and whether that is a minimum.
+func (s *Solver) Minimise(l *Point, maxSteps int) (best *Point, steps int, converged bool, err error) {
+	s.scales = make([]float64, len(l.X))
 	for damping, growth := 1e-3, 2.0; ; steps++ {
 		for i := range s.scales {
-			s.scales[i] = max(s.scales[i], math.Sqrt(l.curvature.At(i, i)))
+			s.scales[i] = max(s.scales[i], math.Sqrt(l.Curvature.At(i, i)))
 		}
-		left := math.Sqrt(math.Abs(l.gain(s.step(l, leastDamping))) / s.variance(l.chi2))
+		left := math.Sqrt(math.Abs(l.gain(s.step(l, leastDamping))) / s.Variance(l.Sum))
 		if stalled := damping > 1e6; left <= convergedStep || stalled || steps == maxSteps {
 			return l, steps, left <= convergedStep || stalled && left <= stalledStep, nil
 		}
 		step := s.step(l, damping)
-		next, err := s.at(floats.AddTo(slices.Clone(step), l.x, step))
+		next, err := s.At(floats.AddTo(slices.Clone(step), l.X, step))
 		switch {
-		case err != nil && !errors.Is(err, ErrNotFinite):
+		case err != nil && !errors.Is(err, s.Avoid):
 			return l, steps, false, err
-		case err == nil && next.chi2 < l.chi2:
-			quality := 2*max((l.chi2-next.chi2)/l.gain(step), 0) - 1
+		case err == nil && next.Sum < l.Sum:
+			quality := 2*max((l.Sum-next.Sum)/l.gain(step), 0) - 1
 			l, damping, growth = next, max(damping*max(0.1, 1-quality*quality*quality), leastDamping), 2
 		default:
 			damping, growth = damping*growth, 2*growth
@@ -118,15 +126,15 @@ func (s *squares) minimise(l *linearised, maxSteps int) (best *linearised, steps
 	}
 }
 
-// covariance returns the inverse of the curvature. If that is singular, it lists instead the parameters that
+// Covariance returns the inverse of the curvature. If that is singular, it lists instead the parameters that
 // can change together to no effect.
-func (l *linearised) covariance() (inverse *mat.SymDense, tied []int) {
-	n := len(l.x)
-	scale := func(i int) float64 { return max(math.Sqrt(l.curvature.At(i, i)), 1e-150) }
+func (l *Point) Covariance() (inverse *mat.SymDense, tied []int) {
+	n := len(l.X)
+	scale := func(i int) float64 { return max(math.Sqrt(l.Curvature.At(i, i)), 1e-150) }
 	scaled := mat.NewSymDense(n, nil)
 	for i := range n {
 		for j := range i + 1 {
-			scaled.SetSym(i, j, l.curvature.At(i, j)/scale(i)/scale(j))
+			scaled.SetSym(i, j, l.Curvature.At(i, j)/scale(i)/scale(j))
 		}
 	}
 	var eigen mat.EigenSym
