@@ -49,9 +49,10 @@ func Lower(k *ir.Kernel, o Options) (*loop.Plan, error) {
 		plan.Choices = append(plan.Choices, loop.Choice{Key: "fuse", Word: shared.Fuse.String()})
 	}
 	normal, err := pass.Run(k, pass.Options{
-		Plain: shared.Fuse == lower.Off || shared.Fuse == lower.Auto && shared.Plain,
-		Dump:  o.Dump,
-		Note:  func(pos ir.Pos, text string) { plan.Notes = append(plan.Notes, loop.Note{Pos: pos, Text: text}) },
+		Plain:   shared.Fuse == lower.Off || shared.Fuse == lower.Auto && shared.Plain,
+		Windows: !o.Target.IsGPU() && o.Hardware.VectorBytes > 0,
+		Dump:    o.Dump,
+		Note:    func(pos ir.Pos, text string) { plan.Notes = append(plan.Notes, loop.Note{Pos: pos, Text: text}) },
 	})
 	if err != nil {
 		return nil, err

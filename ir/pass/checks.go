@@ -8,12 +8,15 @@ import (
 
 // checkAhead takes out of loops the guards that their first and last points decide. Those of a sweep become
 // asserts before it, and those of a reduction become part of its bound.
-func checkAhead(k *ir.Kernel, _ Options) {
+func checkAhead(k *ir.Kernel, o Options) {
 	replaceEach(k, func(original *ir.Sweep, known facts) []ir.Stmt {
 		if !canFault(original.Exprs()...) {
 			return block(original)
 		}
-		s := ir.Rewrite(checkedReduction).Sweep(original)
+		s := original
+		if o.window(s) == nil { // a window's bounds stay constant
+			s = ir.Rewrite(checkedReduction).Sweep(s)
+		}
 		var asserts []*ir.Assert
 		if ranges := s.Ranges; Box(s) == len(ranges) {
 			var passed ir.Rewriter

@@ -56,12 +56,15 @@ import (
 	"fmt"
 
 	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/analysis"
 )
 
 // Options adjusts [Run].
 type Options struct {
 	// Plain keeps one sweep for each statement: nothing is fused.
 	Plain bool
+	// Windows leaves the indices of each [analysis.Window] as they are, for a target that puts them in vectors.
+	Windows bool
 	// Dump, if set, receives the kernel's listing after each pass that changes it. Each pass's result is
 	// then verified, and otherwise only the last.
 	Dump func(stage, text string)
@@ -69,6 +72,14 @@ type Options struct {
 	Note func(pos ir.Pos, text string)
 
 	noted map[string]bool
+}
+
+// window returns the window of s that is to be kept, or nil.
+func (o Options) window(s *ir.Sweep) *analysis.Window {
+	if !o.Windows {
+		return nil
+	}
+	return analysis.WindowOf(s)
 }
 
 func (o Options) notef(pos ir.Pos, format string, args ...any) {
@@ -121,7 +132,7 @@ func Run(k *ir.Kernel, o Options) (*ir.Kernel, error) {
 	o.noted = map[string]bool{}
 	normal, err := run(k, o, o.Dump != nil)
 	if err != nil && o.Dump == nil {
-		return run(k, Options{Plain: o.Plain}, true) // again, to find the pass at fault
+		return run(k, Options{Plain: o.Plain, Windows: o.Windows}, true) // again, to find the pass at fault
 	}
 	return normal, err
 }

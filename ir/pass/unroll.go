@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/analysis"
 )
 
 // Limits on unrolling.
@@ -19,12 +20,14 @@ const (
 )
 
 // unroll writes out repeats, reductions and indices whose ranges are short and constant.
-func unroll(k *ir.Kernel, _ Options) {
+func unroll(k *ir.Kernel, o Options) {
 	u := newUnroller()
 	replaceEach(k, u.repeat)
 	u.rewrite = ir.Rewrite(u.reduction)
 	replaceEach(k, func(s ir.Stmt, _ facts) []ir.Stmt {
+		u.window = nil
 		if s, ok := s.(*ir.Sweep); ok {
+			u.window = o.window(s)
 			return block(u.rewrite.Sweep(u.sweep(s)))
 		}
 		return block(mapExprs(s, u.rewrite))
@@ -35,6 +38,12 @@ type unroller struct {
 	rewrite ir.Rewriter
 	free    ir.FreeVars
 	room    int
+	// window is that of the present sweep. Its indices are kept, unless they have a single value.
+	window *analysis.Window
+}
+
+func (u *unroller) keeps(index *ir.Var, values []*ir.Expr) bool {
+	return u.window.Has(index) && len(values) > 1
 }
 
 func newUnroller() *unroller { return &unroller{free: ir.FreeVars{}, room: maxGrowth} }
@@ -137,7 +146,7 @@ func (u *unroller) reduce(op ir.Op, ranges []ir.Range, body *ir.Expr, terms int)
 			outer, inner = ranges[:i], ranges[i+1:]
 		}
 		values, ok := valuesOf(r, min(terms, maxValues))
-		if !ok || inner != nil && (op > ir.OpProduct || anyNode(isLoad, ir.Bounds(inner)...)) || !u.affords(len(values), r.Index, body) {
+		if !ok || u.keeps(r.Index, values) || inner != nil && (op > ir.OpProduct || anyNode(isLoad, ir.Bounds(inner)...)) || !u.affords(len(values), r.Index, body) {
 			continue
 		}
 		if len(values) == 0 {
@@ -173,7 +182,7 @@ func (u *unroller) indices(s *ir.Sweep, eager bool) *ir.Sweep {
 	for i := len(s.Ranges) - 1; i >= 0; i-- {
 		r := s.Ranges[i]
 		values, ok := valuesOf(r, min(maxValues, maxTerms/max(len(s.Stores), 1)))
-		if !ok || len(values) == 0 || uses([]*ir.Var{r.Index}, append(ir.Bounds(s.Ranges), s.Mask)...) ||
+		if !ok || len(values) == 0 || u.keeps(r.Index, values) || uses([]*ir.Var{r.Index}, append(ir.Bounds(s.Ranges), s.Mask)...) ||
 			!eager && !isComponent(s, r.Index, len(values)) || !u.affords(len(values), r.Index, s.PointExprs()...) {
 			continue
 		}

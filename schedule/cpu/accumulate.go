@@ -25,6 +25,9 @@ func (t *target) accumulate(b *lower.Builder, s *ir.Sweep) bool {
 	if pass.Box(s) == 0 {
 		return false
 	}
+	if t.coloured(b, s) {
+		return true
+	}
 	if apartAlongFirst(s) {
 		n := t.newNest(b, s, b.Facts, false)
 		b.If(lower.NonEmpty(n.box), func(block *lower.Block) {

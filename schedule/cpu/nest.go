@@ -50,7 +50,7 @@ func (t *target) newNest(host *lower.Builder, s *ir.Sweep, facts analysis.Facts,
 	}
 	n.general = n.scalarWorker()
 	n.best = n.general
-	if len(n.box) == 0 || n.thin() {
+	if len(n.box) == 0 || n.gridding() || n.thin() {
 		return n
 	}
 	if rows := n.vectorRows(); rows != nil {

@@ -22,7 +22,7 @@ const (
 // Sweep implements [lower.Target].
 func (t *target) Sweep(b *lower.Builder, s *ir.Sweep) {
 	if !t.contract(b, s) {
-		t.sweep(b, s)
+		t.sweep(b, windowLast(s))
 	}
 }
 

@@ -46,11 +46,7 @@ func (l *timeLoop) inWavefronts(host *lower.Builder, tiles *tiling, done, count 
 	w.counters = &ir.Var{Name: "rows_done", Type: ir.I64, Role: ir.Pointer}
 	host.Emit(&loop.Alloc{Var: w.counters, Extents: []*ir.Expr{ir.Plus(tasks, 1), ir.Int(counterPitch)}, Zero: true})
 	l.team(host, l.threadsFor(ir.Mul(tiles.work, count)), func(b *lower.Block) {
-		b.For("claims", ir.Int(0), tasks, nil, func(b *lower.Block, _ *ir.Expr) {
-			task := b.Let("task", intrinsic(loop.Claim, w.counter(tasks)))
-			b.If(atLeast(task, tasks), func(b *lower.Block) { b.Emit(&loop.Break{}) })
-			w.task(b, task, done, count)
-		})
+		claimTasks(b, w.counter(tasks), tasks, func(b *lower.Block, task *ir.Expr) { w.task(b, task, done, count) })
 	})
 	host.Emit(&loop.Release{})
 }

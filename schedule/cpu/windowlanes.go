@@ -1,0 +1,323 @@
+package cpu
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/analysis"
+	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/schedule/lower"
+)
+
+const (
+	// maxWindowVectors is the most vectors that the unrolled loops over a window may handle.
+	maxWindowVectors = 200
+	// worthATable is the fewest operations for which a weight is computed for all values of its index at once.
+	worthATable = 3
+)
+
+// windowLanes computes the values of one point over its window. The indices of a run lie in the lanes of vectors, and
+// the others are loops. Each value is computed in the outermost loop that it varies in.
+type windowLanes struct {
+	*nest
+	*analysis.Window
+	// width is the lanes of a whole vector.
+	width  int
+	free   ir.FreeVars
+	scopes []*scope
+	// unrolled is the vectors that the latest loop handles, or more than the limit if it is not unrolled.
+	unrolled int
+}
+
+// scope is the point's own block, or the body of a loop in it.
+type scope struct {
+	block  *lower.Block
+	index  *ir.Var
+	values map[valueKey][]*ir.Expr
+	tables map[*ir.Expr]*table
+}
+
+type valueKey struct {
+	e   *ir.Expr
+	run *run
+}
+
+// table holds the values of an expression for the whole range of one index.
+type table struct {
+	*run
+	vectors []*ir.Expr
+	// cells, once it is needed, points to a copy in memory.
+	cells *ir.Expr
+}
+
+func (n *nest) newWindowLanes(b *lower.Block, w *analysis.Window, s *ir.Sweep) *windowLanes {
+	size := 4
+	for e := range ir.Walk(s.PointExprs()...) {
+		if e.Type == ir.F64 && ir.Contains(e, func(part *ir.Expr) bool { return w.Has(part.Var) }) {
+			size = 8
+		}
+	}
+	v := &windowLanes{nest: n, Window: w, width: n.vectorBytes / size, free: ir.FreeVars{}}
+	v.enter(b, nil)
+	return v
+}
+
+func (v *windowLanes) newRun(ranges []ir.Range) *run { return cut(ranges, v.width) }
+
+func (v *windowLanes) enter(b *lower.Block, index *ir.Var) {
+	v.scopes = append(v.scopes, &scope{b, index, map[valueKey][]*ir.Expr{}, map[*ir.Expr]*table{}})
+}
+
+func (v *windowLanes) block() *lower.Block { return v.scopes[len(v.scopes)-1].block }
+
+// loops emits a nest whose innermost body handles so many vectors, and unrolls as much of it as is small.
+func (v *windowLanes) loops(ranges []ir.Range, vectors int, body func()) {
+	if len(ranges) == 0 {
+		v.unrolled = vectors
+		body()
+		return
+	}
+	f := v.block().Range(ranges[0], func(b *lower.Block) {
+		v.enter(b, ranges[0].Index)
+		v.loops(ranges[1:], vectors, body)
+		v.scopes = v.scopes[:len(v.scopes)-1]
+	})
+	trips := analysis.Cells(ranges[:1])
+	if f.Unroll, v.unrolled = trips, min(v.unrolled*trips, maxWindowVectors+1); v.unrolled > maxWindowVectors {
+		f.Unroll = 1
+	}
+}
+
+// home runs compute in the outermost scope that has the loop indices of e, apart from one that may be nil.
+func (v *windowLanes) home(e *ir.Expr, apart *ir.Var, compute func(s *scope, hoisted bool)) {
+	all, depth := v.scopes, len(v.scopes)
+	for depth > 1 && (all[depth-1].index == apart || !slices.Contains(v.free.Of(e), all[depth-1].index)) {
+		depth--
+	}
+	v.scopes = all[:depth:depth]
+	compute(all[depth-1], depth < len(all))
+	v.scopes = all
+}
+
+func (v *windowLanes) named(name string, values []*ir.Expr) []*ir.Expr {
+	values = v.block().Values(values...)
+	for i, value := range values {
+		values[i] = v.block().Let(name, value)
+	}
+	return values
+}
+
+// indices lists those of the window that e uses.
+func (v *windowLanes) indices(e *ir.Expr) []*ir.Var {
+	return slices.DeleteFunc(slices.Clone(v.free.Of(e)), func(index *ir.Var) bool { return !v.Has(index) })
+}
+
+// onePoint is the run of a value that is the same in every lane.
+var onePoint = cut(nil, 1)
+
+// vectors returns the values of e over a run, a vector for each of its segments.
+func (v *windowLanes) vectors(e *ir.Expr, r *run) (values []*ir.Expr) {
+	v.home(e, nil, func(s *scope, hoisted bool) {
+		key := valueKey{e, r}
+		if s.values[key] == nil {
+			if s.values[key] = v.compute(e, r); hoisted {
+				s.values[key] = v.named(cmp.Or(e.Name, "weight"), s.values[key])
+			}
+		}
+		values = s.values[key]
+	})
+	return values
+}
+
+func (v *windowLanes) compute(e *ir.Expr, r *run) []*ir.Expr {
+	indices := v.indices(e)
+	inLanes := slices.DeleteFunc(slices.Clone(indices), func(index *ir.Var) bool { return !r.has(index) })
+	switch {
+	case len(inLanes) == 0 && r != onePoint:
+		value := v.vectors(e, onePoint)[0]
+		return r.each(func(p segment) *ir.Expr { return lower.Splat(value, p.lanes()) })
+	case len(inLanes) == 1 && len(r.ranges) > 1 && (len(indices) == 1 || e.Op == ir.OpLoad):
+		return r.each(func(p segment) *ir.Expr { return v.repeated(e, inLanes[0], r, p) })
+	case len(inLanes) == 0 && len(indices) == 1 && v.costly(e):
+		return []*ir.Expr{v.lookup(e, indices[0], ir.Sub(indices[0].Ref(), v.Ranges[indices[0]].Lo))}
+	}
+	return v.direct(e, r)
+}
+
+func (r *run) each(value func(segment) *ir.Expr) []*ir.Expr {
+	values := make([]*ir.Expr, len(r.segments))
+	for i, p := range r.segments {
+		values[i] = value(p)
+	}
+	return values
+}
+
+// direct carries out e's own operation on vectors if it can, and else in each lane.
+func (v *windowLanes) direct(e *ir.Expr, r *run) []*ir.Expr {
+	switch {
+	case isWindowSum(v.Window, e) && e.Type.IsReal():
+		return v.sum(e, r)
+	case e.Op == ir.OpLoad:
+		return r.each(func(p segment) *ir.Expr { return v.load(e, r, p) })
+	case !isLanewise(e):
+		return r.each(func(p segment) *ir.Expr { return r.packed(p, func(point int) *ir.Expr { return r.at(point)(e) }) })
+	}
+	var args [][]*ir.Expr
+	for _, a := range e.Args {
+		args = append(args, v.vectors(a, r))
+	}
+	values := make([]*ir.Expr, len(r.segments))
+	for i, p := range r.segments {
+		values[i] = e.With()
+		for _, a := range args {
+			values[i].Args, values[i].Lanes = append(values[i].Args, a[i]), p.lanes()
+		}
+	}
+	return values
+}
+
+// isLanewise reports whether e is arithmetic on reals.
+func isLanewise(e *ir.Expr) bool {
+	return len(e.Args) > 0 && lower.Harmless(e) && e.Type.IsReal() &&
+		!slices.ContainsFunc(e.Args, func(a *ir.Expr) bool { return !a.Type.IsReal() })
+}
+
+func (r *run) packed(p segment, scalar func(point int) *ir.Expr) *ir.Expr {
+	lanes := make([]*ir.Expr, p.count)
+	for i := range lanes {
+		lanes[i] = scalar(p.first + i)
+	}
+	if p.count == 1 {
+		return lanes[0]
+	}
+	return loop.Intrinsic(loop.Pack, lanes[0].Type, p.count, lanes...)
+}
+
+func (v *windowLanes) load(e *ir.Expr, r *run, p segment) *ir.Expr {
+	if !r.consecutive(e.Field, e.Args, p) {
+		return r.packed(p, func(point int) *ir.Expr { return r.at(point)(e) })
+	}
+	return loop.VectorAt(v.host.Pointer(e.Field).Ref(), lower.Offset(e.Field, r.at(p.first).List(e.Args)), p.lanes())
+}
+
+// sum takes its last index into the lanes if that continues the rows that it reads, and adds the lanes up afterwards.
+func (v *windowLanes) sum(e *ir.Expr, r *run) []*ir.Expr {
+	ranges, last := e.Ranges, len(e.Ranges)-1
+	longer := v.newRun(slices.Concat(ranges[last:], r.ranges))
+	continues := func(n *ir.Expr) bool {
+		return n.Op == ir.OpLoad && slices.Equal(analysis.RunOf(n.Field, n.Args, longer.ranges), longer.ranges)
+	}
+	if isPowerOfTwo(analysis.Cells(r.ranges)) && len(longer.segments) <= v.registers-2 && ir.Contains(e.Args[0], continues) {
+		return r.foldInto(v.total(e.Args[0], ranges[:last], longer))
+	}
+	return v.total(e.Args[0], ranges, r)
+}
+
+func (v *windowLanes) total(term *ir.Expr, ranges []ir.Range, r *run) []*ir.Expr {
+	if len(ranges) == 0 {
+		return v.vectors(term, r)
+	}
+	// Adding to minus zero changes nothing, so the first addition is left out of unrolled code.
+	start := ir.New(ir.OpNeg, term.Type, ir.Number(term.Type, 0))
+	totals := r.each(func(p segment) *ir.Expr { return v.block().Variable("total", lower.Splat(start, p.lanes())).Ref() })
+	v.loops(ranges, len(totals), func() {
+		for i, value := range v.block().Values(v.vectors(term, r)...) {
+			v.block().Assign(totals[i].Var, ir.New(ir.OpAdd, term.Type, totals[i], value))
+		}
+	})
+	return totals
+}
+
+// costly reports whether e, which uses one index of the window, does enough for each of its values to be worth a table.
+func (v *windowLanes) costly(e *ir.Expr) bool {
+	operations := 0
+	for n := range ir.Walk(e) {
+		switch {
+		case n.Op.IsReduction():
+			return false
+		case isLanewise(n) && len(v.indices(n)) > 0:
+			operations++
+		}
+	}
+	return operations >= worthATable && isLanewise(e)
+}
+
+// repeated returns one segment of the values of e, which varies with only one index of the run.
+func (v *windowLanes) repeated(e *ir.Expr, index *ir.Var, r *run, p segment) *ir.Expr {
+	places := make([]int, p.count)
+	for lane := range places {
+		places[lane] = r.place(index, p.first+lane)
+	}
+	scalar := func(point int) *ir.Expr {
+		if v.costly(e) {
+			return v.lookup(e, index, ir.Int(r.place(index, point)))
+		}
+		return r.at(point)(e)
+	}
+	lo, hi := slices.Min(places), slices.Max(places)
+	if lo == hi {
+		return lower.Splat(scalar(p.first), p.lanes())
+	}
+	t := v.table(e, index)
+	i := slices.IndexFunc(t.segments, func(source segment) bool { return source.first <= lo && hi < source.first+source.count })
+	if i < 0 {
+		return r.packed(p, scalar)
+	}
+	for lane := range places {
+		places[lane] -= t.segments[i].first
+	}
+	return pick(t.vectors[i], places)
+}
+
+func (v *windowLanes) table(e *ir.Expr, index *ir.Var) (t *table) {
+	v.home(e, index, func(s *scope, _ bool) {
+		if s.tables[e] == nil {
+			// The index may be that of an open loop, which must not draw the table's parts into itself.
+			outer := v.scopes
+			v.scopes = slices.DeleteFunc(slices.Clone(outer), func(s *scope) bool { return s.index == index })
+			r := v.newRun([]ir.Range{v.padded(e, v.Ranges[index])})
+			s.tables[e] = &table{run: r, vectors: v.named(cmp.Or(e.Name, "weights"), v.direct(e, r))}
+			v.scopes = outer
+		}
+		t = s.tables[e]
+	})
+	return t
+}
+
+// padded lengthens r to whole vectors, if e may be evaluated for the further values.
+func (v *windowLanes) padded(e *ir.Expr, r ir.Range) ir.Range {
+	count := analysis.Cells([]ir.Range{r})
+	whole := min(1<<bits.Len(uint(count-1)), v.width)
+	long := ir.Range{Index: r.Index, Lo: r.Lo, Hi: ir.Plus(r.Lo, (count+whole-1)/whole*whole)}
+	proves := v.facts.With(long).Prover()
+	for n := range ir.Walk(e) {
+		if !slices.Contains(v.free.Of(n), r.Index) || lower.Harmless(n) {
+			continue
+		}
+		if n.Op != ir.OpLoad {
+			return r
+		}
+		for axis, sub := range n.Args {
+			if ir.Uses(sub, r.Index) && !proves(ir.Inside(sub, n.Field.Axes[axis].Extent)) {
+				return r
+			}
+		}
+	}
+	return long
+}
+
+// lookup reads one value of a table from memory, where broadcasting it takes no shuffle.
+func (v *windowLanes) lookup(e *ir.Expr, index *ir.Var, place *ir.Expr) *ir.Expr {
+	t := v.table(e, index)
+	if t.cells == nil {
+		v.home(e, index, func(s *scope, _ bool) {
+			t.cells = s.block.Array(cmp.Or(e.Name, "weights"), e.Type, analysis.Cells(t.ranges), false)
+			for i, p := range t.segments {
+				s.block.Store(t.cells, ir.Int(p.first), t.vectors[i])
+			}
+		})
+	}
+	return loop.At(t.cells, place)
+}
