@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"strings"
 	"unsafe"
@@ -77,56 +78,56 @@ type Array struct {
 	ColumnMajor bool
 }
 
+// Cell is a real or complex number.
+type Cell interface {
+	~float32 | ~float64 | ~complex64 | ~complex128
+}
+
 // Of returns the row-major array of cells.
-func Of[T float32 | float64 | complex64 | complex128](cells []T, shape []int64) Array {
-	t := ir.F32
-	switch any(cells).(type) {
-	case []float64:
-		t = ir.F64
-	case []complex64:
-		t = ir.C64
-	case []complex128:
-		t = ir.C128
-	}
+func Of[T Cell](cells []T, shape []int64) Array {
+	t := map[reflect.Kind]ir.Type{reflect.Float32: ir.F32, reflect.Float64: ir.F64, reflect.Complex64: ir.C64, reflect.Complex128: ir.C128}[reflect.TypeFor[T]().Kind()]
 	return Array{Type: t, Shape: shape, Cells: unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(cells))), len(cells)*t.Size())}
 }
 
-// Transposed is the array with its axes reversed. It shares the cells.
-func (a Array) Transposed() Array {
-	return Array{a.Type, npy.Reversed(a.Shape), a.Cells, !a.ColumnMajor}
+// InOrder returns the array with its cells in column-major order, or else in row-major.
+func (a Array) InOrder(columnMajor bool) (_ Array, err error) {
+	if columnMajor == a.ColumnMajor {
+		return a, nil
+	}
+	shape := a.Shape
+	if a.ColumnMajor = columnMajor; columnMajor {
+		shape = npy.Reversed(shape)
+	}
+	a.Cells, err = npy.RowMajor(a.Type, shape, a.Cells)
+	return a, err
 }
 
-// Save writes the array under name. BART's files hold only complex64, to which the cells are rounded.
-func (a Array) Save(name string) (err error) {
-	path, key, inArchive := member(name)
-	base, inPair := pair(name)
-	cells := a.Cells
-	switch {
-	case a.ColumnMajor && !inPair:
-		cells, err = npy.RowMajor(a.Type, a.Shape, cells)
-	case !a.ColumnMajor && inPair:
-		cells, err = npy.RowMajor(a.Type, npy.Reversed(a.Shape), cells)
+// As returns the array with cells of another real or complex type, rounded or without their imaginary parts if need be.
+func (a Array) As(t ir.Type) Array {
+	if a.Type == t {
+		return a
 	}
-	switch {
-	case err != nil:
-		return err
-	case inPair:
-		return cfl.Save(base, a.Shape, Convert(ir.Cells{Elem: a.Type, Bytes: cells}, ir.C64))
-	case inArchive:
-		return npy.SaveMember(path, key, a.Type, a.Shape, cells)
-	}
-	return npy.Save(name, a.Type, a.Shape, cells)
-}
-
-// Convert returns real or complex cells as another such type, rounded or without their imaginary parts if need be.
-func Convert(from ir.Cells, t ir.Type) []byte {
-	if from.Elem == t {
-		return from.Bytes
-	}
-	count := len(from.Bytes) / from.Elem.Size()
-	to := ir.Cells{Elem: t, Bytes: make([]byte, count*t.Size())}
+	count := len(a.Cells) / a.Type.Size()
+	from, to := ir.Cells{Elem: a.Type, Bytes: a.Cells}, ir.Cells{Elem: t, Bytes: make([]byte, count*t.Size())}
 	for i := range int64(count) {
 		to.Set(i, from.Get(i))
 	}
-	return to.Bytes
+	a.Type, a.Cells = t, to.Bytes
+	return a
+}
+
+// Save writes the array under name. BART's files hold only complex64, to which the cells are rounded.
+func (a Array) Save(name string) error {
+	path, key, inArchive := member(name)
+	base, inPair := pair(name)
+	switch a, err := a.InOrder(inPair); {
+	case err != nil:
+		return err
+	case inPair:
+		return cfl.Save(base, a.Shape, a.As(ir.C64).Cells)
+	case inArchive:
+		return npy.SaveMember(path, key, a.Type, a.Shape, a.Cells)
+	default:
+		return npy.Save(name, a.Type, a.Shape, a.Cells)
+	}
 }

@@ -49,8 +49,9 @@ func wantError(t *testing.T, name, want string) {
 
 func TestEveryFormatHoldsTheSameArray(t *testing.T) {
 	t.Chdir(t.TempDir())
-	byColumns := arrayfile.Of([]complex64{0, 3i, 1i, 4, 2, 5i}, []int64{3, 2})
-	for _, a := range []arrayfile.Array{sample, byColumns.Transposed()} {
+	byColumns := arrayfile.Of([]complex64{0, 3i, 1i, 4, 2, 5i}, sample.Shape)
+	byColumns.ColumnMajor = true
+	for _, a := range []arrayfile.Array{sample, byColumns} {
 		for _, name := range []string{"a.npy", "a.npz", "b.npz:x", "a.cfl"} {
 			must(t, a.Save(name))
 			wantSample(t, name)
@@ -67,7 +68,7 @@ func TestEveryFormatHoldsTheSameArray(t *testing.T) {
 func TestAnArchiveKeepsItsOtherArrays(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, sample.Save("a.npz:first"))
-	must(t, sample.Transposed().Save("a.npz:second"))
+	must(t, arrayfile.Of([]float32{1}, nil).Save("a.npz:second"))
 	must(t, sample.Save("a.npz:second"))
 	wantSample(t, "a.npz:first")
 	wantSample(t, "a.npz:second")

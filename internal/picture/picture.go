@@ -59,7 +59,18 @@ func Select(shape []int64, subscripts string) (Plane, error) {
 
 // Draw writes the plane of cells, from dark blue at its least value to yellow at its greatest.
 // A complex cell shows its modulus, and one that is not finite is red.
-func (p Plane) Draw(w io.Writer, cells ir.Cells) error {
+func (p Plane) Draw(w io.Writer, cells ir.Cells) error { return p.draw(w, cells, Palette()) }
+
+// DrawGrey is [Plane.Draw] from black to white.
+func (p Plane) DrawGrey(w io.Writer, cells ir.Cells) error {
+	colours := Palette()
+	for i := range shades {
+		colours[i] = color.Gray{Y: uint8(255 * i / (shades - 1))}
+	}
+	return p.draw(w, cells, colours)
+}
+
+func (p Plane) draw(w io.Writer, cells ir.Cells, colours color.Palette) error {
 	height, width := int(p.extent[0]), int(p.extent[1])
 	value := func(pixel int) float64 {
 		cell := p.origin + int64(pixel/width)*p.strides[0] + int64(pixel%width)*p.strides[1]
@@ -71,7 +82,7 @@ func (p Plane) Draw(w io.Writer, cells ir.Cells) error {
 			least, greatest = min(least, v), max(greatest, v)
 		}
 	}
-	picture := image.NewPaletted(image.Rect(0, 0, width, height), Palette())
+	picture := image.NewPaletted(image.Rect(0, 0, width, height), colours)
 	for pixel := range picture.Pix {
 		switch v := value(pixel); {
 		case !isFinite(v):
