@@ -18,13 +18,20 @@ type File struct {
 	file *os.File
 	path string
 	// target is the name that file takes on Commit, and empty if file is written in place.
-	target   string
-	replaces bool
+	target string
+	// temporary is its name before that. It has none until Commit if it is unnamed, so that a kill leaves nothing behind.
+	temporary         string
+	unnamed, replaces bool
 }
 
 // WriteFile replaces the file at path by data.
-func WriteFile(path string, data []byte) error {
-	f, err := Create(path)
+func WriteFile(path string, data []byte) error { return write(path, data, 0o666) }
+
+// WritePrivate is [WriteFile] for a file that, if it is new, only its owner may read.
+func WritePrivate(path string, data []byte) error { return write(path, data, 0o600) }
+
+func write(path string, data []byte, perm fs.FileMode) error {
+	f, err := create(path, perm)
 	if err != nil {
 		return err
 	}
@@ -36,19 +43,21 @@ func WriteFile(path string, data []byte) error {
 }
 
 // Create starts a file at path. The caller should defer [File.Discard].
-func Create(path string) (*File, error) {
+func Create(path string) (*File, error) { return create(path, 0o666) }
+
+func create(path string, perm fs.FileMode) (*File, error) {
 	f := &File{path: path}
-	if err := f.open(); err != nil {
+	if err := f.open(perm); err != nil {
 		f.Discard()
 		return nil, f.explain(err)
 	}
 	return f, nil
 }
 
-func (f *File) open() error {
+func (f *File) open(perm fs.FileMode) error {
 	old, err := os.Stat(f.path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return f.openBeside(0o666)
+		return f.openBeside(perm)
 	}
 	if err != nil {
 		return err
@@ -70,12 +79,16 @@ func (f *File) open() error {
 	return nil
 }
 
-func (f *File) openBeside(perm fs.FileMode) error {
+func (f *File) openBeside(perm fs.FileMode) (err error) {
 	target := followLinks(f.path)
 	dir, _ := filepath.Split(target)
-	file, err := os.OpenFile(dir+".stencilc-"+rand.Text(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	f.temporary = dir + ".stencilc-" + rand.Text()
+	f.file = createUnnamed(dir+".", perm)
+	if f.unnamed = f.file != nil; !f.unnamed {
+		f.file, err = os.OpenFile(f.temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	}
 	if err == nil {
-		f.file, f.target = file, target
+		f.target = target
 	}
 	return err
 }
@@ -110,17 +123,29 @@ func (f *File) Commit() error {
 			return f.explain(err)
 		}
 	}
+	if err := f.show(); err != nil {
+		return f.explain(err)
+	}
 	if err := f.close(); err != nil || f.target == "" {
 		return f.explain(err)
 	}
-	return f.explain(os.Rename(f.file.Name(), f.target))
+	return f.explain(os.Rename(f.temporary, f.target))
+}
+
+// show makes sure that the file is there under its temporary name.
+func (f *File) show() error {
+	if !f.unnamed {
+		return nil
+	}
+	f.unnamed = false
+	return giveName(f.file, f.temporary)
 }
 
 // Discard drops what was written, unless it has been committed.
 func (f *File) Discard() {
 	_ = f.close() // fails after Commit
 	if f.target != "" {
-		os.Remove(f.file.Name())
+		os.Remove(f.temporary)
 	}
 }
 

@@ -34,7 +34,9 @@ func TestDiscardLeavesTheOldFile(t *testing.T) {
 	must(t, err)
 	_, err = f.Write([]byte("half"))
 	must(t, err)
-	expect(t, "a", "old", 2)
+	if got, _ := os.ReadFile("a"); string(got) != "old" {
+		t.Errorf("before the commit, the file holds %q", got)
+	}
 	f.Discard()
 	expect(t, "a", "old", 1)
 }

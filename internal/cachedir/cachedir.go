@@ -2,15 +2,16 @@
 package cachedir
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/stencilc/stencilc/internal/atomicfile"
 )
 
 // Path returns the path of an entry in the cache: under STENCILC_CACHE if that is set,
-// else under the user's cache folder. It creates nothing.
-func Path(names ...string) (string, error) {
+// else under the user's cache folder. It creates nothing, and refuses a folder that others could put files in.
+func Path(folder string, names ...string) (string, error) {
 	root := os.Getenv("STENCILC_CACHE")
 	if root == "" {
 		user, err := os.UserCacheDir()
@@ -19,7 +20,11 @@ func Path(names ...string) (string, error) {
 		}
 		root = filepath.Join(user, "stencilc")
 	}
-	return filepath.Abs(filepath.Join(root, filepath.Join(names...)))
+	folder = filepath.Join(root, folder)
+	if isShared(folder) {
+		return "", fmt.Errorf("%s belongs to another user, or others can write to it; set STENCILC_CACHE to a folder of your own", folder)
+	}
+	return filepath.Abs(filepath.Join(folder, filepath.Join(names...)))
 }
 
 // Write replaces the file at path in one step, so that a reader sees all of data or none of it.
@@ -28,14 +33,5 @@ func Write(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".partial-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(data)
-	if err := errors.Join(err, f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
+	return atomicfile.WritePrivate(path, data)
 }

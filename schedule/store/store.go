@@ -66,7 +66,7 @@ func Digest(values ...any) string {
 }
 
 func folder(names ...string) (string, error) {
-	return cachedir.Path(append([]string{fmt.Sprint("tuned-v", Version)}, names...)...)
+	return cachedir.Path(fmt.Sprint("tuned-v", Version), names...)
 }
 
 // Path returns the name of a file that belongs to the key.

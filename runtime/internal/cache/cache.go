@@ -34,7 +34,10 @@ type Entry struct {
 // For returns the entry for source, compiled as the rest of the key says.
 func For(extension string, source []byte, key ...string) Entry {
 	dir, err := cachedir.Path(folder)
-	if err != nil || os.MkdirAll(dir, 0o700) != nil || !isPrivate(dir) {
+	if err == nil && os.MkdirAll(dir, 0o700) == nil {
+		_, err = cachedir.Path(folder) // again, since another user may have been first to make it
+	}
+	if err != nil {
 		return Entry{}
 	}
 	sum := sha256.Sum256(append(fmt.Appendf(nil, "%q\n", key), source...))
