@@ -5,9 +5,11 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/pages"
 	"github.com/stencilc/stencilc/ir"
 )
 
@@ -47,6 +49,9 @@ func (f *File) start() error {
 	f.Shape = f.header.shape
 	held := info.Size() - f.header.start
 	if !info.Mode().IsRegular() { // only reading a pipe tells how much it holds
+		if f.header.bytes > largeBytes && !pages.Room(min(f.header.bytes, math.MaxInt64/4)*3) { // a growing buffer, and then the field
+			return fmt.Errorf("its %s cells of shape %s are too many to read from a pipe; pass a file", f.header.dtype, FormatShape(f.Shape))
+		}
 		all, err := readUpTo(f.file, int(f.header.bytes))
 		if err != nil {
 			return err
@@ -99,6 +104,9 @@ func (f *File) Read(t ir.Type, cells []byte) error {
 	return f.readNext(dtypes[t], cells)
 }
 
+// largeBytes is the size of a buffer from which it is worth asking whether there is room.
+const largeBytes = 16 << 20
+
 // chunkCells is how many cells are converted at a time: few enough to stay in cache.
 const chunkCells = 1 << 15
 
@@ -132,6 +140,9 @@ func (f *File) readTransposed(to dtype, dst []byte, shape []int64) error {
 	row := int(shape[len(shape)-1])
 	slabBytes := len(dst) / row
 	group := min(row, max(lineBytes/to.size, chunkCells/slabBytes))
+	if bytes := int64(group * slabBytes); bytes > largeBytes && !pages.Room(bytes) {
+		return fmt.Errorf("%s: there is not enough memory to change its order; save numpy.ascontiguousarray of it", f.path)
+	}
 	buffer := make([]byte, group*slabBytes)
 	for first := 0; first < row; first += group {
 		slabs := buffer[:min(group, row-first)*slabBytes]

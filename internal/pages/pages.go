@@ -14,10 +14,25 @@ var Capacity = sync.OnceValue(capacity)
 // and kills a process that touches too many, so the limit has to be kept here.
 var held atomic.Int64
 
+// budget is the most that this process could use when it last looked, given what the others had, or 0 before that.
+var budget atomic.Int64
+
+// fits looks at the memory afresh, and reports whether bytes more fit beside those that are mapped or touched.
+func fits(bytes, mapped int64) bool {
+	resident, available := usage()
+	most := Capacity()
+	if available > 0 {
+		most = min(most, resident+available)
+	}
+	budget.Store(most)
+	return most == 0 || bytes <= most-max(mapped, resident)
+}
+
 // Map returns zeroed pages outside Go's heap, or nil if there is no room.
 func Map(bytes int64) (mapping []byte) {
-	const small = 2 << 20 // not worth reading the limit for
-	if total := held.Add(bytes); bytes < small || Capacity() == 0 || bytes <= Capacity() && total <= Capacity() {
+	const small, step = 2 << 20, 64 << 20 // a look is worth its time once in a step
+	total := held.Add(bytes)
+	if before := total - bytes; bytes < small || bytes < step && before/step == total/step || fits(bytes, before) {
 		mapping = reserve(bytes)
 	}
 	if mapping == nil {
@@ -33,7 +48,17 @@ func Unmap(mapping []byte) {
 }
 
 // Left is the bytes that could still be mapped, at least 1, or 0 if that is unknown.
-func Left() int64 { return min(max(Capacity()-held.Load(), 1), Capacity()) }
+// It goes by the latest look, and so is quick.
+func Left() int64 {
+	if budget.Load() == 0 && Capacity() > 0 {
+		Refresh()
+	}
+	most := min(budget.Load(), Capacity())
+	return min(max(most-held.Load(), 1), most)
+}
+
+// Refresh has [Left] take in what other processes have taken or freed.
+func Refresh() { fits(0, 0) }
 
 // Room reports whether Go's heap could grow by so many bytes.
 func Room(bytes int64) bool {

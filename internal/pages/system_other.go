@@ -6,3 +6,5 @@ package pages
 func AdviseHuge([]byte) {}
 
 func capacity() int64 { return 0 }
+
+func usage() (resident, available int64) { return 0, 0 }

@@ -141,6 +141,7 @@ func (c *call) Run(ctx context.Context) error {
 	case cfamily.Cancelled:
 		return ctx.Err()
 	case cfamily.OutOfMemory:
+		pages.Refresh() // for the next try
 		return fmt.Errorf("%w: %w", driver.ErrOutOfMemory, cfamily.ErrOutOfMemory)
 	}
 	return c.context.Err(c.plan, c.status)

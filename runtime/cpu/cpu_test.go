@@ -47,12 +47,13 @@ func TestOnlySmallCallsRunInPlace(t *testing.T) {
 func TestWorkspaceCountsAgainstMemory(t *testing.T) {
 	c := shift(t, 4<<20)
 	capacity := pages.Capacity
-	defer func() { pages.Capacity = capacity }()
+	defer func() { pages.Capacity = capacity; pages.Refresh() }()
 	pages.Capacity = func() int64 { return 48 << 20 }
 	if err := c.Run(t.Context()); !errors.Is(err, driver.ErrOutOfMemory) {
 		t.Errorf("two buffers of 32 MiB in 48: got %v", err)
 	}
 	pages.Capacity = func() int64 { return 80 << 20 }
+	pages.Refresh()
 	if err := c.Run(t.Context()); err != nil {
 		t.Errorf("two buffers of 32 MiB in 80: got %v", err)
 	}
