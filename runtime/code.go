@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"runtime/debug"
@@ -16,13 +17,32 @@ import (
 
 var planTargets = map[driver.Target]loop.Target{driver.C: loop.C, driver.CUDA: loop.CUDA, driver.OpenCL: loop.OpenCL}
 
-// code schedules and prints k for the device.
-func (d *Device) code(k *ir.Kernel, o CompileOptions) (*driver.Code, error) {
+// load makes the code of k and loads it. It plans again if the device finds that it has less than it had said.
+func (d *Device) load(k *ir.Kernel, o CompileOptions) (*driver.Code, driver.Program, error) {
+	const tries = 4
+	hardware := d.Info().Hardware
+	for try := 1; ; try++ {
+		code, err := d.code(k, o, hardware)
+		if err != nil {
+			return nil, nil, err
+		}
+		program, err := d.driver.Load(code)
+		limit, limited := errors.AsType[*driver.LimitError](err)
+		if !limited || try == tries {
+			return code, program, err
+		}
+		hardware.GroupThreads = min(hardware.GroupThreads, limit.Hardware.GroupThreads)
+		hardware.SharedBytes = min(hardware.SharedBytes, limit.Hardware.SharedBytes)
+	}
+}
+
+// code schedules and prints k for the device, which is taken to have that hardware.
+func (d *Device) code(k *ir.Kernel, o CompileOptions, hardware loop.Hardware) (*driver.Code, error) {
 	if d.Info().Target == driver.Interp {
 		return &driver.Code{Plan: &loop.Plan{Kernel: k}}, nil
 	}
 	options := d.ScheduleOptions(o.Schedule)
-	options.Dials, options.Dump = o.Dials, o.Dump
+	options.Hardware, options.Dials, options.Dump = hardware, o.Dials, o.Dump
 	if o.Brief {
 		return briefCode(k, options)
 	}

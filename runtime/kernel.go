@@ -48,11 +48,7 @@ func (d *Device) Compile(k *ir.Kernel, o CompileOptions) (*Kernel, error) {
 		return nil, fmt.Errorf("device %s: %w", d.Info().Name, ErrClosed)
 	}
 	start := time.Now()
-	code, err := d.code(k, o)
-	if err != nil {
-		return nil, err
-	}
-	program, err := d.driver.Load(code)
+	code, program, err := d.load(k, o)
 	if err != nil {
 		return nil, err
 	}

@@ -115,6 +115,9 @@ func (cu *api) open(index int) (driver.Device, error) {
 		return nil, driver.NoSuchDevice(driver.CUDA, index, len(devices))
 	}
 	d := devices[index]
+	if _, err := d.compiler.nearest(d.architecture); err != nil { // now, so that auto goes on to the CPU
+		return nil, err
+	}
 	if err := d.call(d.PrimaryCtxRetain, uintptr(unsafe.Pointer(&d.context)), d.id); err != nil {
 		return nil, fmt.Errorf("opening %s: %w", d.info.Name, err)
 	}

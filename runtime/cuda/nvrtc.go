@@ -91,19 +91,28 @@ func Compile(plan *loop.Plan, architecture int) ([]byte, error) {
 	return n.image([]byte(driver.Print(plan).Source), architecture)
 }
 
-// image returns source as a cubin, from the cache if it is there. For a GPU that is newer than the compiler
-// it returns PTX, which the driver finishes.
-func (n *nvrtc) image(source []byte, architecture int) ([]byte, error) {
+// nearest returns the latest architecture that the compiler knows and whose code a GPU can run.
+func (n *nvrtc) nearest(architecture int) (int, error) {
 	var count int32
 	n.NumArchs.Call(uintptr(unsafe.Pointer(&count)))
 	known := make([]int32, count+1)
 	n.Archs.Call(uintptr(unsafe.Pointer(&known[0])))
 	nearest := int(slices.Max(slices.DeleteFunc(known, func(a int32) bool { return int(a) > architecture })))
 	if nearest == 0 {
-		return nil, &driver.MissingError{
+		return 0, &driver.MissingError{
 			Target: driver.CUDA, Cause: fmt.Sprintf("%s no longer compiles for sm_%d", n, architecture),
 			Remedy: "install an older CUDA toolkit, and point CUDA_HOME at it",
 		}
+	}
+	return nearest, nil
+}
+
+// image returns source as a cubin, from the cache if it is there. For a GPU that is newer than the compiler
+// it returns PTX, which the driver finishes.
+func (n *nvrtc) image(source []byte, architecture int) ([]byte, error) {
+	nearest, err := n.nearest(architecture)
+	if err != nil {
+		return nil, err
 	}
 	target, size, get := "sm_", n.CUBINSize, n.CUBIN
 	if nearest != architecture {

@@ -3,6 +3,8 @@ package driver
 import (
 	"errors"
 	"fmt"
+
+	"github.com/stencilc/stencilc/ir/loop"
 )
 
 // MissingError says that this machine lacks a target or a device.
@@ -28,6 +30,18 @@ func NoSuchDevice(target Target, index, count int) error {
 
 		NoSuchDevice: true,
 	}
+}
+
+// LimitError says that a device cannot run some code, but may run a plan that is made for lesser Hardware.
+type LimitError struct {
+	Hardware loop.Hardware
+	// Cause is the driver's own refusal, if there was one.
+	Cause error
+}
+
+func (e *LimitError) Error() string {
+	return errors.Join(e.Cause, fmt.Errorf("this kernel's work-groups can have at most %d threads and %d bytes of local memory",
+		e.Hardware.GroupThreads, e.Hardware.SharedBytes)).Error()
 }
 
 // ErrOutOfMemory is wrapped by the error of an allocation that cannot fit.

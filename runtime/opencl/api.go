@@ -34,6 +34,7 @@ type api struct {
 	GetProgramBuildInfo     dl.Func `c:"clGetProgramBuildInfo"`
 	ReleaseProgram          dl.Func `c:"clReleaseProgram"`
 	CreateKernel            dl.Func `c:"clCreateKernel"`
+	GetKernelWorkGroupInfo  dl.Func `c:"clGetKernelWorkGroupInfo"`
 	ReleaseKernel           dl.Func `c:"clReleaseKernel"`
 	SetKernelArg            dl.Func `c:"clSetKernelArg"`
 	EnqueueNDRangeKernel    dl.Func `c:"clEnqueueNDRangeKernel"`
@@ -55,7 +56,10 @@ const (
 	deviceType                   = 0x1000
 	deviceMaxComputeUnits        = 0x1002
 	deviceMaxWorkGroupSize       = 0x1004
+	deviceMaxWorkItemSizes       = 0x1005
 	deviceMaxClockFrequency      = 0x100C
+	deviceMaxMemAllocSize        = 0x1010
+	deviceMaxParameterSize       = 0x1017
 	deviceSingleFPConfig         = 0x101B
 	deviceGlobalMemCacheSize     = 0x101E
 	deviceGlobalMemSize          = 0x101F
@@ -63,6 +67,7 @@ const (
 	deviceName                   = 0x102B
 	driverVersion                = 0x102D
 	deviceVersion                = 0x102F
+	deviceExtensions             = 0x1030
 	deviceDoubleFPConfig         = 0x1032
 	deviceCapabilityMajorNV      = 0x4000
 	deviceCapabilityMinorNV      = 0x4001
@@ -72,6 +77,9 @@ const (
 
 	memReadWrite = 1
 	blocking     = 1
+
+	kernelWorkGroupSize = 0x11B0
+	kernelLocalMemSize  = 0x11B2
 
 	programBinarySizes = 0x1165
 	programBinaries    = 0x1166
@@ -130,7 +138,7 @@ func create(f dl.Func, args ...uintptr) (uintptr, error) {
 
 // text returns a property that is a string. The arguments name an object and the property.
 func text(get dl.Func, args ...uintptr) string {
-	const most = 1 << 20
+	const most = 16 << 20
 	for size := uintptr(256); size <= most; size *= 16 {
 		if b := make([]byte, size); property(get, b, args) {
 			return dl.Text(b)

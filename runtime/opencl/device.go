@@ -8,6 +8,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/stencilc/stencilc/internal/pages"
 	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/machines"
 	"github.com/stencilc/stencilc/runtime/driver"
@@ -77,7 +78,7 @@ func describe(l location, index int) *device {
 		MemoryBytes: d.integer(deviceGlobalMemSize),
 		Hardware: loop.Hardware{
 			ComputeUnits: int(d.integer(deviceMaxComputeUnits)),
-			GroupThreads: int(d.integer(deviceMaxWorkGroupSize)),
+			GroupThreads: d.groupThreads(),
 			SharedBytes:  int(d.integer(deviceLocalMemSize)),
 			CacheBytes:   d.integer(deviceGlobalMemCacheSize),
 			Processor:    d.integer(deviceType)&deviceTypeCPU != 0,
@@ -90,6 +91,7 @@ func describe(l location, index int) *device {
 		major, minor := d.integer(deviceCapabilityMajorNV), d.integer(deviceCapabilityMinorNV)
 		d.info.Hardware.Capability, capability = int(10*major+minor), fmt.Sprintf("%d.%d", major, minor)
 		// This driver reports 48 KB of local memory, but gives a Hopper work-group as much as CUDA does.
+		// Loading tries that out before it relies on it.
 		var release int
 		if _, _ = fmt.Sscanf(d.text(driverVersion), "%d", &release); capability == "9.0" && release >= 580 {
 			d.info.Hardware.SharedBytes = 220 << 10
@@ -115,6 +117,9 @@ func Open(index int) (driver.Device, error) {
 	}
 	defer dl.KeepSignals()()
 	d := describe(all[index], index)
+	if err := d.checkVersion(); err != nil {
+		return nil, err
+	}
 	if d.context, err = create(d.CreateContext, 0, 1, uintptr(unsafe.Pointer(&d.id)), 0, 0); err != nil {
 		return nil, fmt.Errorf("opening %s: %w", d.info.Name, err)
 	}
@@ -145,6 +150,9 @@ func (d *device) zero(buffer, bytes uintptr) error {
 }
 
 func (d *device) Alloc(bytes int64) (driver.Memory, error) {
+	if d.info.Hardware.Processor && bytes > 1<<20 && !pages.Room(bytes) { // its driver would take what the system cannot give
+		return nil, driver.OutOfMemory(bytes, "the host")
+	}
 	buffer, err := create(d.CreateBuffer, d.context, memReadWrite, roundUp(uintptr(bytes)), 0)
 	if err == nil {
 		// Most drivers find the memory only when it is first used.
@@ -152,6 +160,9 @@ func (d *device) Alloc(bytes int64) (driver.Memory, error) {
 			return &memory{d, buffer}, nil
 		}
 		d.ReleaseMemObject.Call(buffer)
+	}
+	if most := d.integer(deviceMaxMemAllocSize); errors.Is(err, invalidBufferSize) && bytes > most {
+		return nil, fmt.Errorf("%w, where one field may take %.4g GiB", driver.OutOfMemory(bytes, d.info.Name), float64(most)/(1<<30))
 	}
 	for _, full := range []status{memObjectAllocationFailure, outOfResources, outOfHostMemory, invalidBufferSize} {
 		if errors.Is(err, full) {

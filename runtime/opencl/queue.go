@@ -3,7 +3,6 @@ package opencl
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"unsafe"
 
@@ -40,12 +39,11 @@ type kernel struct {
 }
 
 func (d *device) Load(code *driver.Code) (driver.Program, error) {
-	if d.integer(deviceDoubleFPConfig) == 0 && slices.ContainsFunc(code.Kernels, func(k driver.Kernel) bool { return k.UsesF64 }) {
-		return nil, fmt.Errorf("%s has no f64 arithmetic, which kernel %s needs; use f32 fields and scalars (--real f32), or another device",
-			d.info.Name, code.Plan.Kernel.Name)
+	if err := d.checkFeatures(code); err != nil {
+		return nil, err
 	}
 	q := &queue{device: d}
-	if err := q.load([]byte(code.Source), code.Kernels); err != nil {
+	if err := q.fitsAsBuilt(q.load([]byte(code.Source), code.Kernels)); err != nil {
 		q.Close()
 		return nil, err
 	}

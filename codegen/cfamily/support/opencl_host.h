@@ -79,6 +79,12 @@ SC_INLINE bool sc_build(sc_context *ctx) {
     cl_device_fp_config single = 0;
     sc_check(ctx, clGetCommandQueueInfo(ctx->queue, CL_QUEUE_CONTEXT, sizeof ctx->context, &ctx->context, NULL));
     if (!sc_check(ctx, clGetCommandQueueInfo(ctx->queue, CL_QUEUE_DEVICE, sizeof device, &device, NULL))) return false;
+    cl_command_queue_properties properties = 0;
+    clGetCommandQueueInfo(ctx->queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
+    if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) {
+        strcpy(ctx->log, "the queue must run its commands in order");
+        return sc_check(ctx, CL_INVALID_QUEUE_PROPERTIES);
+    }
     clGetDeviceInfo(device, CL_DEVICE_SINGLE_FP_CONFIG, sizeof single, &single, NULL);
     const char *options = single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
     cl_program program = clCreateProgramWithSource(ctx->context, sizeof sc_source / sizeof *sc_source, sc_source, NULL, &ctx->error);
