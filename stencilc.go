@@ -14,7 +14,6 @@ package stencilc
 
 import (
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 
@@ -124,7 +123,7 @@ func (d *Device) Compile(fsys fs.FS, name string, o Options) (*Kernel, error) {
 
 // CompileFile compiles a file on disk.
 func (d *Device) CompileFile(path string, o Options) (*Kernel, error) {
-	return d.compile(path, os.ReadFile, o)
+	return d.compile(path, dsl.ReadFile, o)
 }
 
 func (d *Device) compile(name string, read func(string) ([]byte, error), o Options) (*Kernel, error) {

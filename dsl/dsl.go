@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/stencilc/stencilc/dsl/syntax"
+	"github.com/stencilc/stencilc/internal/input"
 	"github.com/stencilc/stencilc/internal/suggest"
 	"github.com/stencilc/stencilc/ir"
 )
@@ -33,6 +34,9 @@ type Program struct {
 	references map[ir.Pos]ir.Pos
 	statements []Statement
 }
+
+// ReadFile reads a source file from disk, for [Compile]. It refuses one that is far too large to be one.
+func ReadFile(path string) ([]byte, error) { return input.ReadFile(path, 2*syntax.MaxSourceBytes) }
 
 // Compile checks the file called name. It calls read for that file and for each import, whose path it joins
 // to the folder of the importing file. Mistakes in the program are returned as [Diagnostics].

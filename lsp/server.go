@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/sourcegraph/jsonrpc2"
@@ -170,5 +169,5 @@ func (s *server) read(path string) ([]byte, error) {
 	if d := s.openAt(path); d != nil {
 		return []byte(d.text), nil
 	}
-	return os.ReadFile(path)
+	return dsl.ReadFile(path)
 }

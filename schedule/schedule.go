@@ -41,6 +41,9 @@ func Lower(k *ir.Kernel, o Options) (*loop.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkSize(k); err != nil {
+		return nil, err
+	}
 	plan := &loop.Plan{Target: o.Target, Kernel: k}
 	if shared.Plain {
 		plan.Choices = append(plan.Choices, loop.Choice{Key: "plain"})

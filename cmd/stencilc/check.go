@@ -7,6 +7,7 @@ import (
 
 	"github.com/stencilc/stencilc/dsl"
 	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/programs/sas"
 )
 
 func init() { register("check", "Report the mistakes in programs.", &checkCmd{}) }
@@ -54,7 +55,7 @@ func (c *checkCmd) Run() error {
 }
 
 func (c *checkCmd) check(path string, report *checkReport) error {
-	program, err := c.program(path)
+	program, err := c.programOrModel(path)
 	if err != nil {
 		return err
 	}
@@ -79,6 +80,28 @@ func (c *checkCmd) check(path string, report *checkReport) error {
 		}
 	}
 	return nil
+}
+
+// programOrModel is program, but it also checks the declarations of a scattering model, and finds its library.
+func (c *checkCmd) programOrModel(path string) (*dsl.Program, error) {
+	source, err := dsl.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	isModel := sas.IsModel(source)
+	program, err := c.programFrom(path, func(name string) ([]byte, error) {
+		switch {
+		case name == path:
+			return source, nil // a pipe can be read only once
+		case isModel:
+			return sas.ReadSource(name)
+		}
+		return dsl.ReadFile(name)
+	})
+	if err == nil && isModel {
+		_, err = sas.Load(path)
+	}
+	return program, err
 }
 
 func (r *checkReport) add(path string, err error) {

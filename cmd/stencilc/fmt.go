@@ -48,7 +48,7 @@ func (c *fmtCmd) Run() error {
 }
 
 func (c *fmtCmd) format(path string) (formatted, error) {
-	source, err := readSource(path)
+	source, err := dsl.ReadFile(path)
 	if err != nil {
 		return formatted{}, err
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/stencilc/stencilc/codegen"
 	"github.com/stencilc/stencilc/codegen/cfamily"
+	"github.com/stencilc/stencilc/dsl"
 	"github.com/stencilc/stencilc/internal/atomicfile"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
@@ -84,7 +85,7 @@ func (c *genCmd) unit() (codegen.Unit, error) {
 		if !filepath.IsAbs(path) {
 			path = folder + path
 		}
-		return readSource(path)
+		return dsl.ReadFile(path)
 	})
 	if err != nil {
 		return unit, err

@@ -2,9 +2,7 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,20 +15,9 @@ import (
 	"github.com/stencilc/stencilc/runtime"
 )
 
-// readSource reads a source file, or enough of an endless one for the compiler to refuse it.
-func readSource(path string) ([]byte, error) {
-	const limit = 64 << 20
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, limit))
-}
-
 // program compiles a .stencil file, or a C kernel in Kerncraft's form.
 func (f *sourceFlags) program(path string) (*dsl.Program, error) {
-	return f.programFrom(path, readSource)
+	return f.programFrom(path, dsl.ReadFile)
 }
 
 // programFrom is program with a reader for the file and its imports.

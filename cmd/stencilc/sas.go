@@ -35,12 +35,15 @@ type sasFlags struct {
 	Cutoff   float64  `placeholder:"W" help:"Leave out the points of the dispersity mesh with no more than this weight (default: 0)."`
 	Real     string   `enum:"f32,f64" default:"f64" placeholder:"f32|f64" help:"The precision of form factors (default: f64)."`
 	Schedule string   `placeholder:"SPEC" help:"The schedule (default: the model's choice)."`
+	Const    []string `sep:"none" placeholder:"NAME=VALUE" help:"Override a constant of the model's files."`
+	Kernel   string   `hidden:""` // a model has funcs, and no kernel to choose
 	Repeat   uint32   `placeholder:"N" help:"Time this many further runs, and report their median."`
 	PNG      string   `name:"png" placeholder:"FILE" help:"Draw the result."`
 }
 
-func (f *sasFlags) options() sas.Options {
-	return sas.Options{Single: f.Real == "f32", Cutoff: f.Cutoff, Schedule: f.Schedule}
+func (f *sasFlags) options() (sas.Options, error) {
+	consts, err := assignments("const", f.Const)
+	return sas.Options{Single: f.Real == "f32", Cutoff: f.Cutoff, Schedule: f.Schedule, Consts: consts}, err
 }
 
 // sasValues returns the model's defaults with settings applied.

@@ -76,7 +76,11 @@ func (c *sasEvalCmd) evaluate(ctx context.Context, model *sas.Model, values *sas
 		return nil, 0, err
 	}
 	defer device.Close()
-	evaluator, err := sas.NewEvaluator(device, model, p, c.options())
+	options, err := c.options()
+	if err != nil {
+		return nil, 0, err
+	}
+	evaluator, err := sas.NewEvaluator(device, model, p, options)
 	if err != nil {
 		return nil, 0, err
 	}

@@ -42,7 +42,11 @@ func (c *sasFitCmd) Run(ctx context.Context) error {
 		return err
 	}
 	defer device.Close()
-	fit, err := sas.NewFit(device, sets, free, sas.FitOptions{Options: c.options(), Unweighted: c.Unweighted, MaxSteps: int(c.MaxSteps)})
+	options, err := c.options()
+	if err != nil {
+		return err
+	}
+	fit, err := sas.NewFit(device, sets, free, sas.FitOptions{Options: options, Unweighted: c.Unweighted, MaxSteps: int(c.MaxSteps)})
 	if errors.Is(err, sas.ErrNoUncertainty) {
 		return fmt.Errorf("%w; pass --unweighted to fit without it", err)
 	} else if err != nil {

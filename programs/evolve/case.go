@@ -3,16 +3,20 @@ package evolve
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/stencilc/stencilc/internal/input"
 )
+
+// maxJSONBytes is the limit on a case or a checkpoint.
+const maxJSONBytes = 256 << 20
 
 // ReadCase reads the arguments of [Score] from a JSON object. It has the modulus m, rows of bits x, their
 // targets z, and a list of candidates that each have a tree.
 func ReadCase(path string) (*Table, []Tree, error) {
-	data, err := os.ReadFile(path)
+	data, err := input.ReadFile(path, maxJSONBytes)
 	if err != nil {
 		return nil, nil, err
 	}

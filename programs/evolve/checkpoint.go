@@ -6,10 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/stencilc/stencilc/internal/atomicfile"
+	"github.com/stencilc/stencilc/internal/input"
 )
 
 const (
@@ -67,7 +67,7 @@ func (s *Search) Save(path string) error {
 
 // Resume goes on from a checkpoint, which must be of the same rows and options. The device may be another.
 func (s *Search) Resume(ctx context.Context, path string) error {
-	data, err := os.ReadFile(path)
+	data, err := input.ReadFile(path, maxJSONBytes)
 	if err != nil {
 		return err
 	}

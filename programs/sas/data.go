@@ -14,6 +14,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/stencilc/stencilc/internal/input"
 )
 
 // Data is one measured curve or detector image.
@@ -74,6 +76,9 @@ func (d *Data) Magnitude(row int) float64 {
 	return math.Hypot(at(d.Q, row)+at(d.Qx, row), at(d.Qy, row))
 }
 
+// maxDataBytes is the limit on a file. A detector of a million pixels takes under half of it.
+const maxDataBytes = 256 << 20
+
 // Read reads the data sets in a file of columns, a NIST 1D or 2D file, or canSAS XML. A name such as
 // data.xml:1 picks the second set. Curves are sorted by q.
 func Read(name string) ([]*Data, error) {
@@ -84,7 +89,7 @@ func Read(name string) ([]*Data, error) {
 			index, _ = strconv.Atoi(m[2]) // nine digits always fit
 		}
 	}
-	content, err := os.ReadFile(path)
+	content, err := input.ReadFile(path, maxDataBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -106,11 +106,11 @@ func gaussLegendre(n int) rule {
 }
 
 // diameterOf returns a function for the diameter of the largest particle in the mesh of an oriented part.
-func diameterOf(p *part) (func(scalars map[string]float64) (float64, error), error) {
+func diameterOf(p *part, consts map[string]string) (func(scalars map[string]float64) (float64, error), error) {
 	params := append([]string{"_out: f64[]"}, p.form.signatures["diameter"]...)
 	source := fmt.Sprintf("%s\nkernel k(%s, _unused: f64) { _out[] = %s }", importAs(p.form.path, "_form"), strings.Join(params, ", "),
 		p.form.call("_form", "diameter", func(name string) string { return name }))
-	program, err := dsl.Compile(mainFile, generated(source).ReadFile, dsl.Options{})
+	program, err := dsl.Compile(mainFile, generated(source).ReadFile, dsl.Options{Consts: p.form.override(map[string]string{}, consts, "_form")})
 	if err != nil {
 		return nil, err
 	}

@@ -25,7 +25,7 @@ func (g generated) ReadFile(name string) ([]byte, error) {
 	if name == mainFile {
 		return []byte(g), nil
 	}
-	return readSource(name)
+	return ReadSource(name)
 }
 
 // nodes are the places at which a kernel evaluates a model. Only a detector has qx and qy.
@@ -48,6 +48,8 @@ type engine struct {
 	wrt      []string
 	settable []Parameter
 	nodes    nodes
+	// overrides holds Consts under the names that the kernel knows them by.
+	overrides map[string]string
 
 	variant     variant
 	kernel      *stencilc.Kernel
@@ -65,10 +67,17 @@ type average struct {
 }
 
 func newEngine(device *stencilc.Device, m *Model, at nodes, o Options, wrt []string) (*engine, error) {
-	e := &engine{device: device, model: m, Options: o, wrt: wrt, settable: m.settable(), nodes: at}
+	e := &engine{device: device, model: m, Options: o, wrt: wrt, settable: m.settable(), nodes: at, overrides: map[string]string{}}
+	for name := range o.Consts {
+		if !slices.ContainsFunc(m.parts(), func(p *part) bool { return p.hasConst(name) }) {
+			return nil, fmt.Errorf("the model %s has no const %s at file level; --set gives parameters", m.Name, name)
+		}
+	}
 	for n, p := range m.parts() {
+		p.form.override(e.overrides, o.Consts, partID(n)+"form")
+		p.structure.override(e.overrides, o.Consts, partID(n)+"structure")
 		if p.isOriented() && at.qx == nil {
-			diameter, err := diameterOf(p)
+			diameter, err := diameterOf(p, o.Consts)
 			if err != nil {
 				return nil, err
 			}
@@ -164,7 +173,7 @@ func (e *engine) compile(scalars map[string]float64) (err error) {
 	e.close()
 	e.variant = v
 	defer func(start time.Time) { e.compileTime += time.Since(start) }(time.Now())
-	e.kernel, err = e.device.Compile(generated(e.model.source(v)), mainFile, stencilc.Options{Single: e.Single, Schedule: e.Schedule, Wrt: e.wrt})
+	e.kernel, err = e.device.Compile(generated(e.model.source(v)), mainFile, stencilc.Options{Single: e.Single, Schedule: e.Schedule, Consts: e.overrides, Wrt: e.wrt})
 	return err
 }
 

@@ -94,8 +94,9 @@ type Options struct {
 	Single bool
 	// Cutoff leaves out the points of the dispersity mesh whose share of the weight is no greater.
 	Cutoff float64
-	// Schedule is as in [stencilc.Options].
+	// Schedule is as in [stencilc.Options]. So is Consts, for the constants of the model's files.
 	Schedule string
+	Consts   map[string]string
 }
 
 // Evaluator evaluates one model at fixed points, for any values. It is for one goroutine at a time.

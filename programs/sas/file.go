@@ -36,15 +36,15 @@ func Builtin() []string {
 	return names
 }
 
-// readSource reads a model or one of its imports. The library's files are found from every folder.
-func readSource(name string) ([]byte, error) {
+// ReadSource reads a model or one of its imports, for [dsl.Compile]. The library's files are found from every folder.
+func ReadSource(name string) ([]byte, error) {
 	base := path.Base(filepath.ToSlash(name))
 	var source []byte
 	var err error
 	if strings.HasPrefix(filepath.ToSlash(name), builtInFolder) {
 		source, err = builtIn.ReadFile("models/" + base)
 	} else {
-		source, err = os.ReadFile(name)
+		source, err = dsl.ReadFile(name)
 	}
 	if library, absent := builtIn.ReadFile("lib/" + base); errors.Is(err, fs.ErrNotExist) && absent == nil {
 		return library, nil
@@ -52,16 +52,38 @@ func readSource(name string) ([]byte, error) {
 	return source, err
 }
 
+// declarationPattern matches the text of a comment that declares a parameter.
+const declarationPattern = `parameter\s+(\S+?)\s*=(.*)`
+
+// IsModel reports whether source is meant as a model: it declares a parameter, and has a func that gives the scattering.
+func IsModel(source []byte) bool {
+	return regexp.MustCompile(`//\s*`+declarationPattern).Match(source) && regexp.MustCompile(`\bfunc\s+(`+strings.Join(mainFuncs, "|")+`)\b`).Match(source)
+}
+
+// mainFuncs are the funcs that can give the scattering.
+var mainFuncs = []string{"amplitude", "intensity", "structure"}
+
 // file is a model's .stencil file.
 type file struct {
 	path, doc   string
 	parameters  []Parameter
 	radiusModes []string
+	consts      []string
 	// signatures holds the names of the arguments of each func and kernel.
 	signatures map[string][]string
 	// main is the func that gives the scattering, and axes its arguments for q.
 	main string
 	axes []string
+}
+
+// override adds to all those of consts that f, which may be nil, declares. It is imported as module.
+func (f *file) override(all, consts map[string]string, module string) map[string]string {
+	for name, value := range consts {
+		if f != nil && slices.Contains(f.consts, name) {
+			all[module+"."+name] = value
+		}
+	}
+	return all
 }
 
 func (f *file) has(name string) bool { return f.signatures[name] != nil }
@@ -83,7 +105,10 @@ func openFile(name string) (*file, error) {
 	if err := f.makeRelative(); err != nil {
 		return nil, err
 	}
-	source, err := readSource(f.path)
+	if strings.ContainsAny(f.path, "\"\r\n") {
+		return nil, fmt.Errorf("the path %q has a quotation mark or a line break, which an import cannot hold; rename it", f.path)
+	}
+	source, err := ReadSource(f.path)
 	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(name, `./\`) {
 		return nil, fmt.Errorf("there is no model %q%s", name, cmp.Or(suggest.Hint(name, Builtin()), "; `stencilc sas list` shows them"))
 	}
@@ -126,6 +151,8 @@ func (f *file) readSignatures(tree *syntax.File) {
 		var name string
 		var params []syntax.Ident
 		switch decl := decl.(type) {
+		case *syntax.Const:
+			f.consts = append(f.consts, decl.Name.Name)
 		case *syntax.Func:
 			name, params = decl.Name.Name, decl.Params
 		case *syntax.Kernel:
@@ -143,7 +170,7 @@ func (f *file) readSignatures(tree *syntax.File) {
 
 // readComments finds the description, which is the first paragraph, and the declarations.
 func (f *file) readComments(text string) error {
-	declaration := regexp.MustCompile(`^parameter\s+(\S+?)\s*=(.*)`)
+	declaration := regexp.MustCompile(`^` + declarationPattern)
 	opening := true
 	for n, line := range strings.Split(text, "\n") {
 		comment, isComment := strings.CutPrefix(strings.TrimSpace(line), "//")
@@ -197,7 +224,7 @@ func (f *file) declare(name string, items []string) (err error) {
 
 // check finds the main func, and tests that the file has what goes with it.
 func (f *file) check() error {
-	mains := slices.DeleteFunc([]string{"amplitude", "intensity", "structure"}, func(name string) bool { return !f.has(name) })
+	mains := slices.DeleteFunc(slices.Clone(mainFuncs), func(name string) bool { return !f.has(name) })
 	if len(mains) != 1 {
 		return errors.New("a model needs exactly one of the funcs amplitude, intensity and structure")
 	}

@@ -118,6 +118,10 @@ func loadPart(names []string) (*part, error) {
 	return p, nil
 }
 
+func (p *part) hasConst(name string) bool {
+	return slices.ContainsFunc([]*file{p.form, p.structure}, func(f *file) bool { return f != nil && slices.Contains(f.consts, name) })
+}
+
 func (p *part) interacts() bool { return p.form != nil && p.structure != nil }
 
 func (p *part) isOriented() bool { return p.form != nil && p.form.isOriented() }

@@ -14,8 +14,8 @@ type Scope struct {
 	safe  func(string) string
 	taken map[string]bool
 	vars  map[*ir.Var]string
-	// lasting holds the number of the latest global name like each, from which the search for the next starts.
-	lasting map[string]int
+	// latest holds the number of the latest name like each, from which the search for the next starts.
+	latest map[string]int
 	// locals lists the open blocks' declarations, latest last.
 	locals []local
 }
@@ -23,28 +23,23 @@ type Scope struct {
 type local struct {
 	v              *ir.Var
 	name, previous string
+	latest         int
 }
 
 // New returns an empty scope. safe maps any name to one that the language allows and does not reserve.
 func New(safe func(string) string) *Scope {
-	return &Scope{safe: safe, taken: map[string]bool{}, vars: map[*ir.Var]string{}, lasting: map[string]int{}}
+	return &Scope{safe: safe, taken: map[string]bool{}, vars: map[*ir.Var]string{}, latest: map[string]int{}}
 }
 
 // Global takes a name like want for the rest of the file.
 func (s *Scope) Global(want string) string {
-	name, n := s.free(want)
-	s.lasting[want] = n
-	return name
-}
-
-// free takes the first free name of want, want_2, want_3 and so on, and returns it with its number.
-func (s *Scope) free(want string) (name string, n int) {
-	name = s.safe(want)
-	for n = max(s.lasting[want], 1); s.taken[name]; name = s.safe(want + "_" + strconv.Itoa(n)) {
+	name, n := s.safe(want), max(s.latest[want], 1)
+	for s.taken[name] {
 		n++
+		name = s.safe(want + "_" + strconv.Itoa(n))
 	}
-	s.taken[name] = true
-	return name, n
+	s.taken[name], s.latest[want] = true, n
+	return name
 }
 
 // Claim takes name itself for the rest of the file, or else one like it.
@@ -58,8 +53,9 @@ func (s *Scope) Claim(name string) string {
 
 // Declare names v until the end of the block.
 func (s *Scope) Declare(v *ir.Var) string {
-	name, _ := s.free(v.Name)
-	s.locals = append(s.locals, local{v, name, s.vars[v]})
+	latest := s.latest[v.Name]
+	name := s.Global(v.Name)
+	s.locals = append(s.locals, local{v, name, s.vars[v], latest})
 	s.vars[v] = name
 	return name
 }
@@ -79,7 +75,7 @@ func (s *Scope) Open() (end func()) {
 		for i := len(s.locals) - 1; i >= outer; i-- {
 			l := s.locals[i]
 			delete(s.taken, l.name)
-			s.vars[l.v] = l.previous
+			s.vars[l.v], s.latest[l.v.Name] = l.previous, l.latest
 		}
 		s.locals = s.locals[:outer]
 	}
