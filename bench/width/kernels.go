@@ -1,0 +1,210 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/runtime"
+	"github.com/stencilc/stencilc/runtime/driver"
+	"github.com/stencilc/stencilc/runtime/measure"
+)
+
+// kernels prints each problem's time beside its bound.
+type kernels struct {
+	Target   driver.Target `default:"c" enum:"c,cuda,opencl"`
+	Schedule string        `default:"default"`
+	Bytes    []float64     `default:"1e6,256e6" help:"The working sets."`
+	Budget   time.Duration `default:"100ms" help:"How long to time each kernel at each size."`
+	Check    bool          `help:"Compare the results with those of the plain schedule, and time nothing."`
+
+	device *runtime.Device
+}
+
+// compiled is a problem's kernel on the device, and the one that makes its data or nil.
+type compiled struct {
+	problem
+	timed, inputs *runtime.Kernel
+}
+
+// roofline is the speed of the kernels in bounds.stencil, in bytes or operations a second.
+type roofline struct{ read, copy, compute float64 }
+
+var bounds = []problem{{file: "bounds", kernel: "read"}, {file: "bounds", kernel: "copy"}, {file: "bounds", kernel: "compute"}}
+
+func (c *kernels) Run(common *common) (err error) {
+	if c.device, err = runtime.Open(runtime.Options{Target: c.Target, Threads: common.Threads}); err != nil {
+		return err
+	}
+	defer c.device.Close()
+	references, err := c.compile(bounds, "default")
+	if err != nil {
+		return err
+	}
+	all, err := c.compile(common.chosen(problems), c.Schedule)
+	if err != nil {
+		return err
+	}
+	if c.Check {
+		return c.check(all)
+	}
+	header := []string{"Program"}
+	rooflines := make([]roofline, len(c.Bytes))
+	for i, bytes := range c.Bytes {
+		if rooflines[i], err = c.roofline(references, int64(bytes)); err != nil {
+			return err
+		}
+		r := rooflines[i]
+		fmt.Printf("%s at %g MB: reads %.0f GB/s, copies %.0f GB/s, %.0f GFLOP/s\n", c.device.Info().Name, bytes/1e6, r.read/1e9, r.copy/1e9, r.compute/1e9)
+		header = append(header, "Sizes", "Time", "Of its bound")
+	}
+	printHeader(header...)
+	for _, k := range all {
+		row := []string{k.String()}
+		for i, bytes := range c.Bytes {
+			result, in, err := c.time(k, int64(bytes))
+			if err != nil {
+				return fmt.Errorf("%s: %w", k, err)
+			}
+			row = append(row, in.shape(k.timed.Plan.Kernel), duration(result.Seconds), ratio(rooflines[i].bound(k, in, result.Flops), result.Seconds))
+		}
+		printRow(row...)
+	}
+	return nil
+}
+
+func (c *kernels) compile(problems []problem, schedule string) ([]compiled, error) {
+	all := make([]compiled, len(problems))
+	errs, turns := make([]error, len(problems)), make(chan struct{}, compilers())
+	var group sync.WaitGroup
+	for i, p := range problems {
+		turns <- struct{}{}
+		group.Go(func() {
+			all[i], errs[i] = p.compile(c.device, schedule)
+			<-turns
+		})
+	}
+	group.Wait()
+	return all, errors.Join(errs...)
+}
+
+func (p problem) compile(device *runtime.Device, schedule string) (k compiled, err error) {
+	source, inputs, err := p.source()
+	if k.problem = p; err == nil {
+		k.timed, err = device.Compile(source, runtime.CompileOptions{Schedule: schedule, Brief: true})
+	}
+	if err == nil && inputs != nil {
+		k.inputs, err = device.Compile(inputs, runtime.CompileOptions{Brief: true})
+	}
+	return k, err
+}
+
+// roofline keeps the best of a few measurements, since a bound that is too low flatters every row.
+func (c *kernels) roofline(references []compiled, bytes int64) (r roofline, err error) {
+	for range 3 {
+		for i, speed := range []*float64{&r.read, &r.copy, &r.compute} {
+			result, in, err := c.time(references[i], bytes)
+			if err != nil {
+				return r, err
+			}
+			work := float64(in.total)
+			if speed == &r.compute {
+				work = result.Flops
+			}
+			*speed = max(*speed, work/result.Seconds)
+		}
+	}
+	return r, nil
+}
+
+// bound is the least time for the bytes that k must move, or for its operations if they take longer.
+func (r roofline) bound(k compiled, in instance, flops float64) float64 {
+	var read, written float64
+	for f, bytes := range in.bytes {
+		if k.timed.Effects.Read[f] {
+			read += float64(bytes)
+		}
+		if k.timed.Effects.Written[f] {
+			written += float64(bytes)
+		}
+	}
+	first := k.timed.Plan.Kernel.Params[0].Field
+	memory := 2*written/r.copy + max(read-written, 0)/r.read
+	if k.passes > 0 {
+		memory = k.passes * float64(in.bytes[first]) / r.copy
+	}
+	if first.Elem.Part() == ir.F32 {
+		flops /= 2
+	}
+	return max(memory, flops/r.compute)
+}
+
+func (c *kernels) time(k compiled, bytes int64) (result *measure.Result, in instance, err error) {
+	in, err = k.withData(bytes, func(o measure.Options) (err error) {
+		o.Budget, o.Warm = c.Budget, true
+		result, err = measure.Run(context.Background(), k.timed, o)
+		return err
+	})
+	return result, in, err
+}
+
+// withData calls use with the sizes and inputs of an instance.
+func (k compiled) withData(bytes int64, use func(measure.Options) error) (instance, error) {
+	in, err := k.sized(k.timed.Plan.Kernel, bytes)
+	if err != nil {
+		return in, err
+	}
+	o := measure.Options{Values: in.values, Inputs: map[string]*runtime.Buffer{}}
+	if k.inputs == nil {
+		return in, use(o)
+	}
+	source, values := k.inputs.Plan.Kernel, runtime.Values{Sizes: map[string]int64{}}
+	for _, size := range source.Sizes {
+		values.Sizes[size.Name] = in.values.Sizes[size.Name]
+	}
+	call, err := k.inputs.Bind(nil, values)
+	if err != nil {
+		return in, err
+	}
+	defer call.Close()
+	if err := call.Run(context.Background()); err != nil {
+		return in, err
+	}
+	for _, p := range source.Params {
+		o.Inputs[p.Name()] = call.Buffer(p.Name())
+	}
+	return in, use(o)
+}
+
+func (c *kernels) check(all []compiled) error {
+	problems := make([]problem, len(all))
+	for i, k := range all {
+		problems[i] = k.problem
+	}
+	plain, err := c.compile(problems, "plain")
+	if err != nil {
+		return err
+	}
+	for i, k := range all {
+		for _, bytes := range c.Bytes {
+			if _, err := k.withData(int64(bytes), func(o measure.Options) error { return agree(plain[i].timed, k.timed, o) }); err != nil {
+				return fmt.Errorf("%s: %w", k, err)
+			}
+		}
+	}
+	fmt.Println(len(all), "programs agree with their plain schedules")
+	return nil
+}
+
+func agree(reference, k *runtime.Kernel, o measure.Options) error {
+	rig, err := measure.NewRig(context.Background(), reference, o)
+	if err != nil {
+		return err
+	}
+	defer rig.Close()
+	_, _, err = rig.Time(context.Background(), k, func([]float64) bool { return true })
+	return err
+}
