@@ -92,7 +92,7 @@ func newGridding[T Complex](ctx context.Context, device *stencilc.Device, proble
 	p.gridder, p.design = newGridder(ctx, p.kit, problem)
 	p.cells = allocate[T](p.kit, p.layout.Grid()...)
 	if problem.om = nil; p.kit.err != nil {
-		p.Close()
+		defer p.Close() // which replaces the error
 		return nil, p.kit.err
 	}
 	return p, nil
