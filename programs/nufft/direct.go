@@ -46,7 +46,7 @@ func newSpotChecks[T Complex](k *kit[T], shape []int, om []float64) (forward, ad
 
 // measure returns the relative L2 error of the results that a transform gave for an input.
 func (s spotCheck[T]) measure(ctx context.Context, input *stencilc.Buffer[T], results []T) (float64, error) {
-	const fewest, most, terms = 64, 1024, 1 << 26
+	const fewest, most, terms = 256, 1024, 1 << 28
 	random := rand.New(rand.NewPCG(1, 1))
 	picks := make([]int, min(max(terms/s.inputs, fewest), most, len(results)))
 	coils, towards, sums := make([]int64, len(picks)), make([]float64, 0, maxAxes*len(picks)), make([]complex128, len(picks))
