@@ -13,6 +13,7 @@ import (
 const (
 	MaxFileBytes = 16 << 20
 	maxValues    = 2_000_000 // with aliases expanded
+	maxKeys      = 10_000    // of one mapping, each of which the YAML library compares with every other
 	maxDepth     = 64
 )
 
@@ -64,6 +65,9 @@ type cleaner struct {
 func (c *cleaner) clean(n *yaml.Node, path []string) error {
 	if c.budget--; c.budget < 0 || len(path) > maxDepth {
 		return faultAt(n, "with its aliases expanded, the file has more than %d values or %d levels of nesting", maxValues, maxDepth)
+	}
+	if n.Kind == yaml.MappingNode && len(n.Content) > 2*maxKeys {
+		return faultAt(n, "this mapping has more than %d keys", maxKeys)
 	}
 	if n.Kind == yaml.AliasNode {
 		return c.clean(n.Alias, append(path, ""))

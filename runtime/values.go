@@ -1,10 +1,12 @@
 package runtime
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"math/big"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -113,6 +115,14 @@ func parseValue(t ir.Type, text string) (ir.Value, error) {
 			return ir.Value{}, errRange
 		}
 		return Integer(t, n.Num().Int64())
+	}
+	if parts := regexp.MustCompile(`^cplx\((.*),(.*)\)$`).FindStringSubmatch(text); parts != nil { // as results are printed
+		re, errRe := parseValue(ir.F64, strings.TrimSpace(parts[1]))
+		im, errIm := parseValue(ir.F64, strings.TrimSpace(parts[2]))
+		if err := cmp.Or(errRe, errIm); err != nil {
+			return ir.Value{}, err
+		}
+		return Complex(t, complex(re.Re, im.Re))
 	}
 	if above, below, ok := strings.Cut(text, "/"); ok {
 		x, errAbove := strconv.ParseFloat(strings.TrimSpace(above), 64)

@@ -90,7 +90,9 @@ func (c *runCmd) report(t timing, call *runtime.Call) error {
 			results[p.Name()] = json.RawMessage(text)
 		}
 		if !c.JSON && len(c.Out) == 0 {
-			fmt.Printf("%s = %s\n", p.Name(), text)
+			if _, err := fmt.Printf("%s = %s\n", p.Name(), text); err != nil {
+				return err
+			}
 		}
 	}
 	if !c.JSON {

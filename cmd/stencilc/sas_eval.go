@@ -199,7 +199,7 @@ func (c *sasEvalCmd) resolution(d *sas.Data) error {
 	return nil
 }
 
-const maxRangeValues = 1 << 26
+const maxRangeValues = 1 << 24
 
 var valueRange = regexp.MustCompile(`^([^/\\]+\.\.[^/\\]+):(\d+)$`)
 
@@ -229,6 +229,9 @@ func readReals(path string) (values []float64, shape []int64, err error) {
 		return nil, nil, err
 	}
 	defer file.Close()
+	if file.Cells() > maxRangeValues {
+		return nil, nil, fmt.Errorf("%s holds %d values, and the limit is %d", path, file.Cells(), maxRangeValues)
+	}
 	cells, values := make([]byte, 8*file.Cells()), make([]float64, file.Cells())
 	if err := file.Read(ir.F64, cells); err != nil {
 		return nil, nil, err

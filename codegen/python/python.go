@@ -12,6 +12,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/stencilc/stencilc/codegen/cfamily"
 	"github.com/stencilc/stencilc/codegen/internal/api"
 	"github.com/stencilc/stencilc/codegen/internal/prose"
@@ -30,7 +32,7 @@ var reserved = strings.Fields(`False None True and as assert async await break c
 
 // ModuleName returns name, or one like it that Python can import and that is free within a module.
 func ModuleName(name string) string {
-	name = scope.Word(name)
+	name = scope.Word(norm.NFKC.String(name)) // as Python compares names
 	switch {
 	case strings.IndexFunc(name, unicode.IsLetter) != 0:
 		return "v" + name

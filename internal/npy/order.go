@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/pages"
 	"github.com/stencilc/stencilc/ir"
 )
 
@@ -59,6 +60,9 @@ func Reversed(shape []int64) []int64 {
 // RowMajor returns a copy in row-major order of cells whose first axis is fastest.
 func RowMajor(t ir.Type, shape []int64, cells []byte) ([]byte, error) {
 	f := File{Shape: shape, header: columnMajor(t, shape), cells: bytes.NewReader(cells)}
+	if err := pages.Need(int64(len(cells)), "a copy in the other order"); err != nil {
+		return nil, err
+	}
 	ordered := make([]byte, len(cells))
 	return ordered, f.Read(t, ordered)
 }

@@ -49,8 +49,8 @@ func (f *File) start() error {
 	f.Shape = f.header.shape
 	held := info.Size() - f.header.start
 	if !info.Mode().IsRegular() { // only reading a pipe tells how much it holds
-		if f.header.bytes > largeBytes && !pages.Room(min(f.header.bytes, math.MaxInt64/4)*3) { // a growing buffer, and then the field
-			return fmt.Errorf("its %s cells of shape %s are too many to read from a pipe; pass a file", f.header.dtype, FormatShape(f.Shape))
+		if err := pages.Need(3*min(f.header.bytes, math.MaxInt64/4), "reading it from a pipe"); err != nil { // a growing buffer, and the field
+			return err
 		}
 		all, err := readUpTo(f.file, int(f.header.bytes))
 		if err != nil {
@@ -104,9 +104,6 @@ func (f *File) Read(t ir.Type, cells []byte) error {
 	return f.readNext(dtypes[t], cells)
 }
 
-// largeBytes is the size of a buffer from which it is worth asking whether there is room.
-const largeBytes = 16 << 20
-
 // chunkCells is how many cells are converted at a time: few enough to stay in cache.
 const chunkCells = 1 << 15
 
@@ -140,8 +137,8 @@ func (f *File) readTransposed(to dtype, dst []byte, shape []int64) error {
 	row := int(shape[len(shape)-1])
 	slabBytes := len(dst) / row
 	group := min(row, max(lineBytes/to.size, chunkCells/slabBytes))
-	if bytes := int64(group * slabBytes); bytes > largeBytes && !pages.Room(bytes) {
-		return fmt.Errorf("%s: there is not enough memory to change its order; save numpy.ascontiguousarray of it", f.path)
+	if err := pages.Need(int64(group*slabBytes), "changing the order of "+f.path); err != nil {
+		return err
 	}
 	buffer := make([]byte, group*slabBytes)
 	for first := 0; first < row; first += group {

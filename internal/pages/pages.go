@@ -2,6 +2,7 @@
 package pages
 
 import (
+	"fmt"
 	"math"
 	"sync"
 	"sync/atomic"
@@ -68,4 +69,12 @@ func Room(bytes int64) bool {
 		Unmap(mapping)
 	}
 	return mapping != nil
+}
+
+// Need is [Room] as an error, in which what names the thing that takes the bytes. It lets a few megabytes pass unseen.
+func Need(bytes int64, what string) error {
+	if bytes < 16<<20 || Room(bytes) {
+		return nil
+	}
+	return fmt.Errorf("out of memory: no room for the %.3g GiB that %s would take", float64(bytes)/(1<<30), what)
 }

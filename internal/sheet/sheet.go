@@ -15,6 +15,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/stencilc/stencilc/internal/pages"
 )
 
 // Row is a line that is not blank. Its cells have no space around them, and the last is not empty.
@@ -41,6 +43,10 @@ func Read(path string) ([]Row, error) {
 	}
 	if len(text) == limit {
 		return nil, fmt.Errorf("%s is larger than %d MB", path, limit>>20)
+	}
+	const perByte = 32 // of memory, if each cell is one digit
+	if err := pages.Need(perByte*int64(len(text)), "reading "+path); err != nil {
+		return nil, err
 	}
 	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	// A spreadsheet's error value is a cell, not the start of a comment.

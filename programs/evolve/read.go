@@ -11,6 +11,7 @@ import (
 	"unsafe"
 
 	"github.com/stencilc/stencilc/internal/npy"
+	"github.com/stencilc/stencilc/internal/pages"
 	"github.com/stencilc/stencilc/internal/sheet"
 	"github.com/stencilc/stencilc/ir"
 )
@@ -116,6 +117,9 @@ func readNPY(path string) (*grid, error) {
 	defer f.Close()
 	if len(f.Shape) != 2 {
 		return nil, fmt.Errorf("%s has the shape %s, but a table has rows and columns", path, npy.FormatShape(f.Shape))
+	}
+	if err := pages.Need(8*f.Cells(), "reading "+path); err != nil {
+		return nil, err
 	}
 	cells := make([]float64, f.Cells())
 	if err := f.Read(ir.F64, unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(cells))), 8*len(cells))); err != nil {

@@ -69,10 +69,11 @@ func headingsOf(r row) []string {
 // layoutOf returns the name and the unit of each column of a table.
 func layoutOf(header []row, first row) (layout, units []string) {
 	width := len(first.numbers)
-	var text string
+	var lines strings.Builder
 	for _, r := range header {
-		text += strings.ToLower(r.text) + "\n"
+		lines.WriteString(r.text + "\n")
 	}
+	text := strings.ToLower(lines.String())
 	switch layout, units = curveLayout, make([]string, width); {
 	case strings.Contains(text, "the 6 columns") && width == 6:
 		return nistLayout, units

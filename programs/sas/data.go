@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/stencilc/stencilc/internal/input"
+	"github.com/stencilc/stencilc/internal/pages"
 )
 
 // Data is one measured curve or detector image.
@@ -107,6 +108,11 @@ func Read(name string) ([]*Data, error) {
 func Parse(name string, content []byte) ([]*Data, error) {
 	if bytes.HasPrefix(content, []byte("\x89HDF")) {
 		return nil, fmt.Errorf("%s is an HDF5 file; export it as canSAS XML or as columns of text", name)
+	}
+	const perLine, perByte = 800, 10 // of memory, at the worst moment of reading
+	lines := max(bytes.Count(content, []byte("\n")), bytes.Count(content, []byte("\r")))
+	if err := pages.Need(int64(perLine*lines+perByte*len(content)), "reading "+name); err != nil {
+		return nil, err
 	}
 	text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(content))
 	if err != nil || strings.ContainsRune(text, 0) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/pages"
 )
 
 // Points says where, and with what resolution, the intensity is wanted. All is in 1/Ang. A curve has Q and a
@@ -121,7 +122,11 @@ func newEvaluator(device *stencilc.Device, m *Model, p Points, o Options, wrt []
 	e = &Evaluator{}
 	var places nodes
 	smeared := slices.ContainsFunc(p.widths(), func(c Column) bool { return slices.ContainsFunc(*c.Values, nonZero) })
-	switch planar := len(p.Qx) > 0; {
+	planar := len(p.Qx) > 0
+	if err := pages.Need(int64(p.Len())*bytesPerPoint(smeared, planar), fmt.Sprint(p.Len(), " points")); err != nil {
+		return nil, err
+	}
+	switch {
 	case smeared && planar:
 		e.smearing = newSpots(p)
 	case smeared:
@@ -136,6 +141,17 @@ func newEvaluator(device *stencilc.Device, m *Model, p Points, o Options, wrt []
 	}
 	e.engine, err = newEngine(device, m, places, o, wrt)
 	return e, err
+}
+
+// bytesPerPoint is about the most memory that an evaluation takes for each point.
+func bytesPerPoint(smeared, planar bool) int64 {
+	switch {
+	case smeared && planar:
+		return 8000
+	case smeared:
+		return 1500
+	}
+	return 64
 }
 
 // Evaluate returns the intensity at each point. The curve is valid until the next evaluation.

@@ -175,3 +175,20 @@ func TestRecordedSpaces(t *testing.T) {
 		}
 	}
 }
+
+// FuzzRecording checks that any file is refused, or is a space that a search can go through.
+func FuzzRecording(f *testing.F) {
+	f.Add("a;b;time_ms;status\n1;x;2,5;ok\n2;y;;compile\n4;x;1;ok\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		r, err := ReadRecording(write(t, text))
+		if err != nil {
+			return
+		}
+		visits := 0
+		for p := range r.Replay(1) {
+			if visits++; r.Spell(p) == "" || visits > len(r.Rows) {
+				t.Fatalf("visit %d of %d rows is to %q", visits, len(r.Rows), r.Spell(p))
+			}
+		}
+	})
+}
