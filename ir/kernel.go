@@ -124,6 +124,8 @@ type Repeat struct {
 	Body []Stmt
 	// Until, if set, ends the loop after a pass. It is in the scope of Body's declarations.
 	Until *Expr
+	// Batch says that the passes are small, and that none touches a cell that another writes. Only passes set it.
+	Batch bool
 	Pos   Pos
 }
 

@@ -126,6 +126,9 @@ func (p *printer) repeat(s *Repeat) {
 	if step != nil {
 		bounds += " step " + p.alone(step)
 	}
+	if s.Batch {
+		bounds += " as a batch"
+	}
 	p.line("repeat %s in %s {", p.declare(s.Index, s.Index.Name), bounds)
 	p.statements(s.Body)
 	if s.Until != nil {

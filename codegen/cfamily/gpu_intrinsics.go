@@ -18,10 +18,11 @@ type gpuSpelling struct {
 }
 
 var gpuIntrinsics = map[ir.Intrinsic]gpuSpelling{
-	loop.LocalID:    {cuda: "(int32_t)threadIdx.$x", openCL: "(int)get_local_id($0)"},
-	loop.GroupID:    {cuda: "(int32_t)blockIdx.$x", openCL: "(int)get_group_id($0)"},
-	loop.GroupCount: {cuda: "(int32_t)gridDim.$x", openCL: "(int)get_num_groups($0)"},
-	loop.Barrier:    {cuda: "__syncthreads()", openCL: "barrier(CLK_LOCAL_MEM_FENCE)"},
+	loop.LocalID:     {cuda: "(int32_t)threadIdx.$x", openCL: "(int)get_local_id($0)"},
+	loop.GroupID:     {cuda: "(int32_t)blockIdx.$x", openCL: "(int)get_group_id($0)"},
+	loop.GroupCount:  {cuda: "(int32_t)gridDim.$x", openCL: "(int)get_num_groups($0)"},
+	loop.Barrier:     {cuda: "__syncthreads()", openCL: "barrier(CLK_LOCAL_MEM_FENCE)"},
+	loop.FullBarrier: {cuda: "__syncthreads()", openCL: "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)"},
 	loop.Misalignment: {
 		cuda:   "(int64_t)((uint64_t)$0 / sizeof *$0 % $1)",
 		openCL: "(long)((size_t)$0 / sizeof *$0 % $1)",

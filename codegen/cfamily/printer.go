@@ -156,7 +156,7 @@ func exclusivePointers(f *loop.Func, written flow.Set) flow.Set {
 	awaits := flow.Evaluates(f.Body, func(e *ir.Expr) bool {
 		return e.Intrinsic == loop.Await || e.Intrinsic == loop.Publish || e.Intrinsic == loop.Claim
 	})
-	barriers := flow.Evaluates(f.Body, func(e *ir.Expr) bool { return e.Intrinsic == loop.Barrier })
+	barriers := flow.Evaluates(f.Body, func(e *ir.Expr) bool { return e.Intrinsic == loop.Barrier || e.Intrinsic == loop.FullBarrier })
 	assigned, exclusive := flow.Assigned(f.Body), flow.Set{}
 	for _, v := range f.Params {
 		exclusive[v] = v.Role == ir.Pointer && !awaits && !assigned[v] && (!barriers || !written[v] || !isLoaded(f.Body, v))

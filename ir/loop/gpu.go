@@ -15,6 +15,8 @@ const (
 	GroupCount ir.Intrinsic = "group_count"
 	// Barrier waits for every thread of the work-group, and orders their accesses to shared arrays.
 	Barrier ir.Intrinsic = "barrier"
+	// FullBarrier also orders their accesses to the device's memory.
+	FullBarrier ir.Intrinsic = "full_barrier"
 	// FromLower(x, n) is the value that x has in the thread n places lower in the warp, and FromHigher(x, n)
 	// in the thread n places higher. Where the warp has no such thread it is x. Every thread of the warp
 	// must evaluate the call, so it is never an arm of a lazy operation.

@@ -10,6 +10,9 @@ import (
 // hoistFromLoops moves out of a repeat the lets, asserts and declarations that each pass would repeat.
 func hoistFromLoops(k *ir.Kernel, o Options) {
 	replaceEach(k, func(r *ir.Repeat, known facts) []ir.Stmt {
+		if r.Batch {
+			return block(r)
+		}
 		var hoisted, kept []ir.Stmt
 		varying, inner := []*ir.Var{r.Index}, known.Loop(r)
 		for i, s := range r.Body {

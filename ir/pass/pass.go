@@ -46,6 +46,8 @@
 // Sums. A costly factor is taken out of the sums whose indices it does not use, which can change whether
 // an overflow gives an infinity or a NaN.
 //
+// Batches. A repeat that is marked as one keeps its local fields, all of which are scratch, in its body.
+//
 // # Second buffers
 //
 // A sweep in the normal form still reads all before it writes. Lowering calls [Rotate] for a loop and
@@ -103,6 +105,7 @@ var passes = []pass{
 	{"guard", addGuards},       // before inline, so that faults name a callee's own fields
 	{"inline", inlineCalls},
 	{"exact", requireExact},         // after inline, so that the asserts of a callee stand outside the loops of its caller
+	{"batch", markBatches},          // before unroll, which leaves many more accesses to compare
 	{"gather", gatherAccumulations}, // before unroll, which would hide the missing index
 	{"unroll", unroll},
 	{"flatten", flattenStores},
@@ -123,6 +126,7 @@ var passes = []pass{
 	{"reciprocal", useReciprocals}, // before hoist, which takes its lets out of loops
 	{"hoist", hoistFromLoops},
 	{"reuse", reuseFields},
+	{"clear", clearInBatches},
 	{"narrow", narrowIntegers},
 	{"algebra", rearrange},
 }

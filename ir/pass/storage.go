@@ -111,9 +111,7 @@ func reuseFields(k *ir.Kernel, _ Options) {
 			}
 			shared[d.Field], lastUse[held[at]] = held[at], lastUse[d.Field]
 			if !d.Scratch {
-				result = append(result, wholeOf(d.Field).sweep(d.Field.Pos, func(subs []*ir.Expr) []ir.Store {
-					return []ir.Store{{Field: d.Field, Subs: subs, Value: zeroOf(d.Field.Elem)}}
-				}))
+				result = append(result, clearing(d.Field))
 			}
 		}
 		if len(shared) == 0 {
@@ -122,4 +120,9 @@ func reuseFields(k *ir.Kernel, _ Options) {
 		loads := ir.Rewrite(shared.load)
 		return replace(result, facts{}, func(s ir.Stmt, _ facts) []ir.Stmt { return block(shared.targets(mapExprs(s, loads))) })
 	})
+}
+
+// clearing returns the sweep that fills f with zeros.
+func clearing(f *ir.Field) *ir.Sweep {
+	return wholeOf(f).sweep(f.Pos, func(subs []*ir.Expr) []ir.Store { return []ir.Store{{Field: f, Subs: subs, Value: zeroOf(f.Elem)}} })
 }

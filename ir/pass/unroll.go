@@ -24,10 +24,11 @@ func unroll(k *ir.Kernel, o Options) {
 	u := newUnroller()
 	replaceEach(k, u.repeat)
 	u.rewrite = ir.Rewrite(u.reduction)
+	batched := inBatches(k)
 	replaceEach(k, func(s ir.Stmt, _ facts) []ir.Stmt {
 		u.window = nil
 		if s, ok := s.(*ir.Sweep); ok {
-			u.window = o.window(s)
+			u.window, u.batched = o.window(s), batched[s]
 			return block(u.rewrite.Sweep(u.sweep(s)))
 		}
 		return block(mapExprs(s, u.rewrite))
@@ -38,6 +39,8 @@ type unroller struct {
 	rewrite ir.Rewriter
 	free    ir.FreeVars
 	room    int
+	// batched says that the sweep in hand is part of a batch, whose short ranges become lanes or threads.
+	batched bool
 	// window is that of the present sweep. Its indices are kept, unless they have a single value.
 	window *analysis.Window
 }
@@ -183,7 +186,7 @@ func (u *unroller) indices(s *ir.Sweep, eager bool) *ir.Sweep {
 		r := s.Ranges[i]
 		values, ok := valuesOf(r, min(maxValues, maxTerms/max(len(s.Stores), 1)))
 		if !ok || len(values) == 0 || u.keeps(r.Index, values) || uses([]*ir.Var{r.Index}, append(ir.Bounds(s.Ranges), s.Mask)...) ||
-			!eager && !isComponent(s, r.Index, len(values)) || !u.affords(len(values), r.Index, s.PointExprs()...) {
+			!eager && (u.batched && len(values) > 1 || !isComponent(s, r.Index, len(values))) || !u.affords(len(values), r.Index, s.PointExprs()...) {
 			continue
 		}
 		unrolled := &ir.Sweep{Ranges: slices.Concat(s.Ranges[:i], s.Ranges[i+1:]), Mask: s.Mask, Pos: s.Pos}

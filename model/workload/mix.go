@@ -355,7 +355,7 @@ func (m *mixer) classify(e *ir.Expr) (string, []*ir.Expr) {
 
 func (m *mixer) intrinsic(e *ir.Expr) string {
 	switch e.Intrinsic {
-	case loop.Barrier:
+	case loop.Barrier, loop.FullBarrier:
 		return Barrier
 	case loop.Shuffle, loop.FromLower, loop.FromHigher:
 		return machines.OpShuffle

@@ -49,6 +49,9 @@ type timeLoop struct {
 
 // Loop lowers r as a time loop, if it is one.
 func (t *target) Loop(b *lower.Builder, r *ir.Repeat) bool {
+	if !t.plain && t.batch(b, r) {
+		return true
+	}
 	if t.plain && t.Depth == 0 {
 		return false
 	}

@@ -2,7 +2,7 @@
 //
 // A sweep becomes one launch with a thread for every few points (sweep.go), unless threads can share
 // its reductions (reduce.go) or its accumulations (accumulate.go). A loop whose columns are independent
-// becomes one launch (recurrence.go). A sum of products is computed in tiles (product.go).
+// becomes one launch (recurrence.go), and so does a batch (batch.go). A sum of products is computed in tiles (product.go).
 //
 // Any other loop is blocked in time if it can be. Its body is restated as a step that each cell can
 // compute by itself (restate.go), several steps are chained into a pipeline (pipeline.go), and that is
@@ -137,7 +137,9 @@ func New(kind loop.Target, hardware loop.Hardware, choices Choices, plain bool) 
 }
 
 // Loop implements [lower.Target].
-func (t *Target) Loop(b *lower.Builder, r *ir.Repeat) bool { return t.recur(b, r) || t.block(b, r) }
+func (t *Target) Loop(b *lower.Builder, r *ir.Repeat) bool {
+	return !t.plain && t.batch(b, r) || t.recur(b, r) || t.block(b, r)
+}
 
 // groupThreads is the number of threads in a work-group of a sweep.
 func (t *Target) groupThreads() int {
