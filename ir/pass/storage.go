@@ -48,7 +48,9 @@ func firstWrite(f *ir.Field, body []ir.Stmt, known facts) (box region, rest []ir
 	known, rest = after(known, body[:i]), body[i+1:]
 	switch s := body[i].(type) {
 	case *ir.Sweep:
-		box, ok = regionOf(s, f)
+		if box, ok = regionOf(s, f); !ok && fills(s, f) {
+			box, ok = wholeOf(f), true
+		}
 		return box, rest, known, ok && s.Mask == nil
 	case *ir.Repeat:
 		if !mentions(f, rest...) {
@@ -60,6 +62,16 @@ func firstWrite(f *ir.Field, body []ir.Stmt, known facts) (box region, rest []ir
 		}
 	}
 	return nil, nil, known, false
+}
+
+// fills reports whether s, if it has no mask, makes as many stores to f as that has cells. No two of them meet.
+func fills(s *ir.Sweep, f *ir.Field) bool {
+	stores := storesTo(s, f)
+	made := ir.Int(len(stores))
+	for _, r := range s.Ranges {
+		made = ir.Mul(made, r.Count())
+	}
+	return made.Op == ir.OpConst && ir.Equal(made, f.Cells()) && all(stores, func(st ir.Store) bool { return st.Guard == nil && !st.Accumulate })
 }
 
 func mentions(f *ir.Field, body ...ir.Stmt) bool { return mentioned(body...)[f] }

@@ -10,9 +10,11 @@
 package fft
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"fmt"
+	"os"
 	"slices"
 	"sync"
 
@@ -29,28 +31,10 @@ type Complex interface{ ~complex64 | ~complex128 }
 type Transform[T Complex] struct {
 	layout
 	tables  *tables
-	kernels map[program]*stencilc.Kernel
+	kernels map[string]*stencilc.Kernel
 
 	lock                     sync.Mutex
 	forward, adjoint, filter routine[T]
-}
-
-type direction bool
-
-const (
-	forward direction = false
-	adjoint direction = true
-)
-
-// program names a kernel.
-type program struct{ file, kernel string }
-
-// pass is a kernel with its constant arguments, and the shapes under which it takes the caller's buffers.
-// One that takes the image also takes the number of the first coil.
-type pass struct {
-	program
-	args                 stencilc.Args
-	image, grid, weights []int
 }
 
 // New compiles the transforms for a shape.
@@ -58,41 +42,53 @@ func New[T Complex](device *stencilc.Device, s Shape) (*Transform[T], error) {
 	if err := s.check(); err != nil {
 		return nil, err
 	}
-	t := &Transform[T]{layout: s.layout(), tables: &tables{device: device}, kernels: map[program]*stencilc.Kernel{}}
-	t.forward.passes, t.adjoint.passes = t.passes(forward), t.passes(adjoint)
-	if err := t.compile(slices.Concat(t.forward.passes, t.adjoint.passes)); err != nil {
+	l := s.layout()
+	return build[T](device, l, device.Target() != stencilc.Interp && l.cells() >= leastSpecial)
+}
+
+// build returns the transforms, with kernels for their own lengths if those are wanted and can be had.
+func build[T Complex](device *stencilc.Device, l layout, specialise bool) (*Transform[T], error) {
+	t := &Transform[T]{layout: l, tables: &tables{device: device}, kernels: map[string]*stencilc.Kernel{}}
+	var passes []pass
+	if s := specialFor(l, device.Info(), cellBytes[T]()); specialise && s != nil {
+		passes = t.specialPasses(s)
+	} else {
+		passes = t.generalPasses()
+	}
+	for _, p := range passes {
+		t.forward.passes = append(t.forward.passes, p.with("adjoint", false))
+		t.adjoint.passes = slices.Insert(t.adjoint.passes, 0, p.with("adjoint", true))
+	}
+	if err := t.compile(passes); err != nil {
 		t.Close()
 		return nil, err
 	}
 	return t, nil
 }
 
-// passes lists the steps of one direction. Forward, the last axis comes first.
-func (t *Transform[T]) passes(way direction) []pass {
-	passes := []pass{t.copyPass(way)}
-	for axis := maxAxes - 1; axis >= 0; axis-- {
-		if t.axes[axis].Pitch > 1 {
-			passes = append(passes, t.generalPass(axis, way))
-		}
-	}
-	if way == adjoint {
-		slices.Reverse(passes)
-	}
-	return passes
-}
-
+// compile compiles the kernels of passes, all at once, unless that has been done.
 func (t *Transform[T]) compile(passes []pass) error {
+	wanted := map[string]program{}
 	for _, p := range passes {
-		if t.kernels[p.program] != nil {
-			continue
+		if t.kernels[p.key()] == nil {
+			wanted[p.key()] = p.program
 		}
-		kernel, err := t.tables.device.Compile(sources, p.file, stencilc.Options{Kernel: p.kernel, Single: single[T]()})
-		if err != nil {
-			return err
-		}
-		t.kernels[p.program] = kernel
 	}
-	return t.tables.err
+	var group sync.WaitGroup
+	var lock sync.Mutex
+	failure := t.tables.err
+	for key, p := range wanted {
+		group.Go(func() {
+			kernel, err := t.tables.device.Compile(sources, p.file, stencilc.Options{Kernel: p.kernel, Consts: p.consts, Single: single[T](), Schedule: "fuse=off" + os.Getenv("FFT_SCHEDULE")})
+			lock.Lock()
+			defer lock.Unlock()
+			if failure = cmp.Or(failure, err); err == nil {
+				t.kernels[key] = kernel
+			}
+		})
+	}
+	group.Wait()
+	return failure
 }
 
 // Forward fills the grid from the coils of the image that start at first. Lanes beyond the last coil become zero.

@@ -29,14 +29,6 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func product(extents []int) int {
-	n := 1
-	for _, e := range extents {
-		n *= e
-	}
-	return n
-}
-
 func noise[T Complex](t testing.TB, device *stencilc.Device, n int) ([]T, *stencilc.Buffer[T]) {
 	cells := make([]T, n)
 	random := rand.New(rand.NewPCG(uint64(n), 1))
@@ -48,6 +40,13 @@ func noise[T Complex](t testing.TB, device *stencilc.Device, n int) ([]T, *stenc
 	must(t, buffer.Write(cells))
 	return cells, buffer
 }
+
+type direction bool
+
+const (
+	forward direction = false
+	adjoint direction = true
+)
 
 // direct transforms one coil by the sums that define the package.
 func direct(axes []Axis, cells []complex128, way direction) []complex128 {
@@ -120,16 +119,19 @@ func expectClose[T Complex](t *testing.T, what string, got, want []complex128) {
 }
 
 // checkShape compares each routine with the direct sums, for the last coils that the grid can hold.
-func checkShape[T Complex](t *testing.T, device *stencilc.Device, s Shape) {
+func checkShape[T Complex](t *testing.T, device *stencilc.Device, s Shape, specialise bool) {
 	s.Axes = slices.Clone(s.Axes)
 	for i, a := range s.Axes {
 		for n := range a.Modes {
 			s.Axes[i].Scale = append(s.Axes[i].Scale, 1+math.Sin(float64(n+i))/2)
 		}
 	}
-	tr, err := New[T](device, s)
+	tr, err := build[T](device, s.layout(), specialise)
 	must(t, err)
 	defer tr.Close()
+	if specialise && tr.forward.passes[0].file != "rows.stencil" {
+		t.Fatal("the shape has no kernels of its own")
+	}
 	l, held := tr.layout, tr.chunks*tr.lanes
 	first := (l.coils - 1) / held * held
 	x, image := noise[T](t, device, product(l.image()))
@@ -180,7 +182,23 @@ func TestSmallShapesMatchDirectSums(t *testing.T) {
 		t.Run(string(target), func(t *testing.T) {
 			device := open(t, target)
 			for name, s := range shapes {
-				t.Run(name, func(t *testing.T) { checkShape[complex128](t, device, s) })
+				t.Run(name, func(t *testing.T) { checkShape[complex128](t, device, s, false) })
+			}
+		})
+	}
+}
+
+func TestCompiledLengthsMatchDirectSums(t *testing.T) {
+	shapes := map[string]Shape{
+		"one coil": {Axes: []Axis{{Modes: 21, Cells: 40, Ghost: 3}, {Modes: 37, Cells: 60, Ghost: 2, Pitch: 64}}},
+		"coils":    {Axes: []Axis{{Modes: 5, Cells: 6}, {Modes: 3, Cells: 6}, {Modes: 250, Cells: 448}}, Coils: 27, Chunks: 2, Lanes: 8},
+		"odd":      {Axes: []Axis{{Modes: 7, Cells: 7, Ghost: 1}, {Modes: 20, Cells: 33, Ghost: 2}}, Coils: 3, Lanes: 3},
+	}
+	for _, target := range targets[1:] {
+		t.Run(string(target), func(t *testing.T) {
+			device := open(t, target)
+			for name, s := range shapes {
+				t.Run(name, func(t *testing.T) { checkShape[complex64](t, device, s, true) })
 			}
 		})
 	}

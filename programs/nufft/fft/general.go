@@ -14,10 +14,15 @@ const maxGeneralRadix = 61
 
 func general(kernel string) program { return program{file: "general.stencil", kernel: kernel} }
 
-// copyPass moves the modes between the image and the grid.
-func (t *Transform[T]) copyPass(way direction) pass {
-	kernel := map[direction]string{forward: "load", adjoint: "store"}[way]
-	return pass{program: general(kernel), image: t.image(), grid: t.grid(), args: t.scales()}
+// generalPasses lists the passes of the forward transform.
+func (t *Transform[T]) generalPasses() []pass {
+	passes := []pass{{program: general("modes"), image: t.image(), grid: t.grid(), args: t.scales()}}
+	for axis := maxAxes - 1; axis >= 0; axis-- {
+		if t.axes[axis].Pitch > 1 {
+			passes = append(passes, t.generalPass(axis))
+		}
+	}
+	return passes
 }
 
 func (t *Transform[T]) weighPass() pass {
@@ -25,7 +30,7 @@ func (t *Transform[T]) weighPass() pass {
 }
 
 // generalPass transforms an axis of any length, in the grid.
-func (t *Transform[T]) generalPass(axis int, way direction) pass {
+func (t *Transform[T]) generalPass(axis int) pass {
 	a := t.axes[axis]
 	view, before := t.along(axis)
 	chirp := slices.Repeat([]complex128{1}, a.Cells)
@@ -33,15 +38,11 @@ func (t *Transform[T]) generalPass(axis int, way direction) pass {
 	if slices.Max(append(primeFactors(a.Cells), 1)) > maxGeneralRadix {
 		chirp, spectrum = bluestein(a.Cells)
 	}
-	roots := make([]complex128, len(spectrum))
-	for k := range roots {
-		roots[k] = root(k, len(roots))
-	}
-	stages := stockhamStages(len(roots))
+	stages := stockhamStages(len(spectrum))
 	return pass{program: general("axis"), grid: view, args: stencilc.Args{
-		"roots": t.complexes(roots), "chirp": t.complexes(chirp), "spectrum": t.complexes(spectrum),
+		"roots": t.complexes(roots(len(spectrum))), "chirp": t.complexes(chirp), "spectrum": t.complexes(spectrum),
 		"stages": upload(t.tables, stages, len(stages)/2, 2),
-		"A":      before[0].Modes, "B": before[1].Modes, "N": a.Modes, "ghost": a.Ghost, "adjoint": way == adjoint,
+		"A":      before[0].Modes, "B": before[1].Modes, "N": a.Modes, "ghost": a.Ghost,
 	}}
 }
 

@@ -31,6 +31,15 @@ func primeFactors(n int) []int {
 	return factors
 }
 
+// roots lists root(k, n) for each k.
+func roots(n int) []complex128 {
+	all := make([]complex128, n)
+	for k := range all {
+		all[k] = root(k, n)
+	}
+	return all
+}
+
 // root is exp(-2 pi i k / n).
 func root(k, n int) complex128 {
 	sin, cos := math.Sincos(-2 * math.Pi * float64((k+n/2)%n-n/2) / float64(n))

@@ -8,6 +8,28 @@ import (
 	"github.com/stencilc/stencilc"
 )
 
+// program is a kernel with its constants.
+type program struct {
+	file, kernel string
+	consts       map[string]string
+}
+
+func (p program) key() string { return fmt.Sprint(p) }
+
+// pass is a kernel with its constant arguments, and the shapes under which it takes the caller's buffers.
+// One that takes the image also takes the number of the first coil.
+type pass struct {
+	program
+	args                 stencilc.Args
+	image, grid, weights []int
+}
+
+func (p pass) with(name string, arg any) pass {
+	p.args = maps.Clone(p.args)
+	p.args[name] = arg
+	return p
+}
+
 // operands are the caller's buffers.
 type operands[T Complex] struct{ image, grid, weights *stencilc.Buffer[T] }
 
@@ -29,6 +51,10 @@ func (t *Transform[T]) run(ctx context.Context, r *routine[T], o operands[T], fi
 			return err
 		}
 	}
+	return stencilc.Queue(ctx, func(ctx context.Context) error { return r.run(ctx, first) })
+}
+
+func (r *routine[T]) run(ctx context.Context, first int) error {
 	for i, call := range r.calls {
 		if r.passes[i].image != nil {
 			if err := call.Set("first", first); err != nil {
@@ -42,7 +68,7 @@ func (t *Transform[T]) run(ctx context.Context, r *routine[T], o operands[T], fi
 	return nil
 }
 
-func (r *routine[T]) bind(kernels map[program]*stencilc.Kernel, o operands[T]) error {
+func (r *routine[T]) bind(kernels map[string]*stencilc.Kernel, o operands[T]) error {
 	r.unbind()
 	for _, p := range r.passes {
 		args := maps.Clone(p.args)
@@ -63,7 +89,7 @@ func (r *routine[T]) bind(kernels map[program]*stencilc.Kernel, o operands[T]) e
 			}
 			args[f.name], r.views = view, append(r.views, view)
 		}
-		call, err := kernels[p.program].Bind(args)
+		call, err := kernels[p.key()].Bind(args)
 		if err != nil {
 			return err
 		}

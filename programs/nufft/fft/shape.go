@@ -20,6 +20,9 @@ type Axis struct {
 
 func (a Axis) pitch() int { return cmp.Or(a.Pitch, a.Cells+a.Ghost) }
 
+// trivial reports whether transforming the axis changes nothing.
+func (a Axis) trivial() bool { return a.Cells+a.Ghost == 1 && a.Scale[0] == 1 }
+
 // Shape describes an image, which has its coils first, and a grid, which holds some of them.
 type Shape struct {
 	// Axes has one to three entries.
@@ -86,6 +89,16 @@ func (l layout) grid() []int {
 	return []int{l.chunks, l.axes[0].Pitch, l.axes[1].Pitch, l.axes[2].Pitch, l.lanes}
 }
 
+func (l layout) cells() int { return product(l.grid()) }
+
+func product(extents []int) int {
+	n := 1
+	for _, e := range extents {
+		n *= e
+	}
+	return n
+}
+
 func (l layout) weights() []int { return []int{l.axes[0].Cells, l.axes[1].Cells, l.axes[2].Cells} }
 
 // along views the grid with an axis in the fourth place and all that follow it as the fifth. It also gives the
@@ -98,4 +111,17 @@ func (l layout) along(axis int) (view []int, before [2]Axis) {
 		inner *= a.Pitch
 	}
 	return []int{l.chunks, before[0].Pitch, before[1].Pitch, l.axes[axis].Pitch, inner}, before
+}
+
+// Padded returns s with the pitch that suits a CPU best: each row is an odd number of the pieces that a pass takes,
+// so that the pieces of a column spread over the sets of the caches.
+func Padded[T Complex](s Shape) Shape {
+	s.Axes = slices.Clone(s.Axes)
+	last, bytes := &s.Axes[len(s.Axes)-1], max(s.Lanes, 1)*cellBytes[T]()
+	step := lineBytes / min(bytes&-bytes, lineBytes)
+	last.Pitch = (ceilDiv(last.pitch(), step) | 1) * step
+	if len(s.Axes) == maxAxes {
+		s.Axes[1].Pitch = s.Axes[1].pitch() | 1
+	}
+	return s
 }

@@ -24,6 +24,8 @@ func upload[C stencilc.Cell](t *tables, cells []C, shape ...int) *stencilc.Buffe
 	return buffer
 }
 
+func cellBytes[T Complex]() int { return int(reflect.TypeFor[T]().Size()) }
+
 func single[T Complex]() bool { return reflect.TypeFor[T]().Kind() == reflect.Complex64 }
 
 // complexes returns a buffer of values in the transform's precision.

@@ -1,0 +1,112 @@
+package fft
+
+import (
+	"maps"
+	"math/bits"
+	"strconv"
+
+	"github.com/stencilc/stencilc"
+)
+
+const (
+	// leastSpecial is the number of cells from which a grid is worth kernels that are compiled for its lengths.
+	leastSpecial = 1 << 15
+	// lineBytes is how much of each row a pass takes: two vectors on a CPU, and one transaction on a GPU.
+	lineBytes = 128
+	// cacheRoom bounds the local fields of a pass on a CPU, and sharedRoom is what lets a GPU overlap a few passes.
+	cacheRoom, sharedRoom = 2 << 20, 72 << 10
+)
+
+// special is the way to transform a layout with kernels that are compiled for its lengths.
+type special struct {
+	layout
+	stages [maxAxes]stages
+	// cellBytes is the size of a complex number, and gpu whether passes are work-groups.
+	cellBytes int
+	gpu       bool
+	// room is the most bytes that the local fields of a pass may take.
+	room int
+}
+
+// specialFor returns nil if some axis has no stages, or if its lines would not fit the device.
+func specialFor(l layout, device stencilc.DeviceInfo, cellBytes int) *special {
+	s := &special{layout: l, cellBytes: cellBytes, gpu: device.Target == stencilc.CUDA || device.Target == stencilc.OpenCL, room: cacheRoom}
+	if s.gpu {
+		s.room = device.Hardware.SharedBytes * 3 / 4 // the compiler pads them
+	}
+	for i, a := range l.axes {
+		var ok bool
+		if s.stages[i], ok = stagesFor(a); !ok || s.lines(i) == 0 {
+			return nil
+		}
+	}
+	return s
+}
+
+// lines is how many lines of an axis a pass takes at most: a power of two, or zero if not even one fits.
+func (s *special) lines(axis int) int {
+	bytes := s.axes[axis].Cells * s.cellBytes
+	if axis == maxAxes-1 {
+		bytes += s.stages[axis].live * s.stages[axis].part() * s.cellBytes
+	}
+	lines := lineBytes / s.cellBytes
+	for lines*bytes > s.room || s.gpu && lines*s.cellBytes > lineBytes/4 && lines*bytes > sharedRoom {
+		lines /= 2
+	}
+	return debugInt("FFT_LINES"+strconv.Itoa(axis), lines)
+}
+
+// group is how many of n neighbouring lanes or columns a pass takes, at most so many. A CPU wants whole vectors.
+func (s *special) group(n, most int) int {
+	if s.gpu {
+		return min(1<<bits.Len(uint(n-1)), most)
+	}
+	return min(n&-n, most)
+}
+
+// specialPasses lists the passes of the forward transform.
+func (t *Transform[T]) specialPasses(s *special) []pass {
+	passes := []pass{t.rowPass(s)}
+	for axis := maxAxes - 2; axis >= 0; axis-- {
+		if !s.axes[axis].trivial() {
+			passes = append(passes, t.columnPass(s, axis))
+		}
+	}
+	return passes
+}
+
+func (t *Transform[T]) rowPass(s *special) pass {
+	const axis = maxAxes - 1
+	lines := s.lines(axis)
+	group := s.group(s.lanes, lines)
+	rows := min(lines/group, 1<<bits.Len(uint(s.axes[axis-1].Modes-1)))
+	consts := s.stages[axis].consts(rows, group)
+	consts["Lanes"], consts["Staged"] = strconv.Itoa(s.lanes), strconv.FormatBool(!s.gpu && group == s.lanes && group*s.cellBytes < lineBytes/2)
+	p := pass{program: program{"rows.stencil", "rows", consts}, image: s.image(), grid: s.grid(), args: t.stageArgs(s, axis)}
+	maps.Copy(p.args, stencilc.Args{"Z0": s.start(0), "Y0": s.start(1)})
+	return p
+}
+
+func (t *Transform[T]) columnPass(s *special, axis int) pass {
+	view, before := s.along(axis)
+	columns := view[len(view)-1]
+	group := s.group(columns, s.lines(axis))
+	consts := s.stages[axis].consts(1, group)
+	consts["Whole"] = strconv.FormatBool(columns%group == 0)
+	p := pass{program: program{"columns.stencil", "columns", consts}, grid: append(view[:1], view[2:]...), args: t.stageArgs(s, axis)}
+	maps.Copy(p.args, stencilc.Args{"Z0": 0, "Z": before[1].Modes, "modes": s.axes[axis].Modes})
+	if axis > 0 {
+		p.args["Z0"] = s.start(axis - 1)
+	}
+	return p
+}
+
+// start is where the modes of an axis lie in the grid until it is transformed.
+func (s *special) start(axis int) int { return s.stages[axis].start }
+
+func (t *Transform[T]) stageArgs(s *special, axis int) stencilc.Args {
+	a, st := s.axes[axis], s.stages[axis]
+	scale := make([]float64, st.live*st.part())
+	copy(scale[st.start:], a.Scale)
+	return stencilc.Args{"roots": t.complexes(roots(a.Cells)), "scale": t.reals(scale), "start": st.start, "Ghost": a.Ghost}
+}
