@@ -126,16 +126,18 @@ func (d *Device) CompileFile(path string, o Options) (*Kernel, error) {
 	return d.compile(path, dsl.ReadFile, o)
 }
 
-func (d *Device) compile(name string, read func(string) ([]byte, error), o Options) (*Kernel, error) {
+func (d *Device) compile(name string, read runtime.Reader, o Options) (*Kernel, error) {
 	options := dsl.Options{Real: ir.F64, Consts: o.Consts}
 	if o.Single {
 		options.Real = ir.F32
 	}
-	program, err := dsl.Compile(name, read, options)
-	if err != nil {
-		return nil, err
-	}
-	source, err := program.Kernel(o.Kernel)
+	source, err := runtime.Checked(name, read, []any{options, o.Kernel}, func(read runtime.Reader) (*ir.Kernel, error) {
+		program, err := dsl.Compile(name, read, options)
+		if err != nil {
+			return nil, err
+		}
+		return program.Kernel(o.Kernel)
+	})
 	if err == nil && len(o.Wrt) > 0 {
 		source, err = derive.Forward(source, o.Wrt...)
 	}

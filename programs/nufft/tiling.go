@@ -85,19 +85,13 @@ func (t tiling) entries() int {
 	return total
 }
 
-// pitches are the extents of the grid. Rows and planes are odd numbers of cache lines, so that they share no cache set.
+// pitches are the extents of the grid.
 func (t tiling) pitches() []int {
-	pitches, last := t.grid(), len(t.geometry)-1
+	pitches := t.grid()
 	for i, span := range t.spans() {
 		pitches[i] += span - 1
 	}
-	if line := lineBytes / t.cellBytes(); last > 0 {
-		pitches[last] = ((pitches[last]+line-1)/line | 1) * line
-	}
-	if last > 1 {
-		pitches[1] |= 1
-	}
-	return pitches
+	return fft.Pitches(pitches, t.cellBytes())
 }
 
 func (t tiling) design() design {

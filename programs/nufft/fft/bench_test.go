@@ -19,7 +19,9 @@ func cube(axes, modes, cells, ghost, coils, lanes, chunks int) Shape {
 }
 
 func benchShape[T Complex](b *testing.B, device *stencilc.Device, s Shape) {
-	s = Padded[T](s)
+	for i, pitch := range Pitches(s.Grid()[1:len(s.Axes)+1], s.Lanes*cellBytes[T]()) {
+		s.Axes[i].Pitch = pitch
+	}
 	start := time.Now()
 	t, err := New[T](device, s)
 	must(b, err)

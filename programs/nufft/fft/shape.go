@@ -113,15 +113,15 @@ func (l layout) along(axis int) (view []int, before [2]Axis) {
 	return []int{l.chunks, before[0].Pitch, before[1].Pitch, l.axes[axis].Pitch, inner}, before
 }
 
-// Padded returns s with the pitch that suits a CPU best: each row is an odd number of the pieces that a pass takes,
-// so that the pieces of a column spread over the sets of the caches.
-func Padded[T Complex](s Shape) Shape {
-	s.Axes = slices.Clone(s.Axes)
-	last, bytes := &s.Axes[len(s.Axes)-1], max(s.Lanes, 1)*cellBytes[T]()
-	step := lineBytes / min(bytes&-bytes, lineBytes)
-	last.Pitch = (ceilDiv(last.pitch(), step) | 1) * step
-	if len(s.Axes) == maxAxes {
-		s.Axes[1].Pitch = s.Axes[1].pitch() | 1
+// Pitches returns the least extents of a grid that suit a CPU, if the lanes of a cell take so many bytes. A row is
+// then an odd number of the pieces that a pass takes, so that those of a column spread over the sets of the caches.
+func Pitches(extents []int, cellBytes int) []int {
+	pitches, last := slices.Clone(extents), len(extents)-1
+	if step := lineBytes / min(cellBytes&-cellBytes, lineBytes); last > 0 {
+		pitches[last] = (ceilDiv(pitches[last], step) | 1) * step
 	}
-	return s
+	if last > 1 {
+		pitches[1] |= 1
+	}
+	return pitches
 }
