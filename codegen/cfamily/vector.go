@@ -2,6 +2,7 @@ package cfamily
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -57,6 +58,9 @@ func (p *printer) intrinsic(e *ir.Expr) code {
 		return p.packed(e, p.list(e.Args))
 	case loop.Iota:
 		return p.packed(e, eachLane(e.Lanes, strconv.Itoa))
+	}
+	if p.target.IsGPU() && e.Intrinsic == loop.Broadcast {
+		return p.packed(e, slices.Repeat(p.list(e.Args), e.Lanes))
 	}
 	if p.target.IsGPU() {
 		return p.gpuIntrinsic(e)

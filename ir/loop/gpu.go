@@ -5,7 +5,7 @@ import "github.com/stencilc/stencilc/ir"
 // Intrinsics for Device functions. Numbers are I32, and an axis is the constant 0, 1 or 2.
 //
 // A Device function may also read and write vectors of two or four cells, at most 16 bytes, whose
-// address is a multiple of their size. It builds them with [Pack] and takes them apart with [Lane],
+// address is a multiple of their size. It builds them with [Pack] or [Broadcast] and takes them apart with [Lane],
 // and [Misalignment] tells it where it can.
 const (
 	// LocalID(axis) numbers the threads of a work-group from 0.

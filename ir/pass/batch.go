@@ -114,10 +114,34 @@ func passesAreApart(r *ir.Repeat, known facts) bool {
 		}
 	}
 	touches := append(reads, writes...)
-	return all(touches, func(a analysis.Access) bool { return !changes(slices.Concat(a.Subs, ir.Bounds(a.Ranges))...) }) &&
-		all(writes, func(w analysis.Access) bool {
-			return all(touches, func(a analysis.Access) bool { return known.Overlap([]ir.Range{r.Range}, w, a) != analysis.AnyPoints })
+	if !all(touches, func(a analysis.Access) bool { return !changes(slices.Concat(a.Subs, ir.Bounds(a.Ranges))...) }) {
+		return false
+	}
+	writes, touches = along(r.Index, writes, touches), along(r.Index, touches, touches)
+	return all(writes, func(w analysis.Access) bool {
+		return all(touches, func(a analysis.Access) bool { return known.Overlap([]ir.Range{r.Range}, w, a) != analysis.AnyPoints })
+	})
+}
+
+// along makes accesses fewer, by leaving out the axes along which none of everyone moves with the counter.
+func along(counter *ir.Var, accesses, everyone []analysis.Access) (fewer []analysis.Access) {
+	for _, a := range accesses {
+		a.Subs = slices.Clone(a.Subs)
+		for axis := range a.Subs {
+			if all(everyone, func(b analysis.Access) bool { return b.Field != a.Field || !ir.Uses(b.Subs[axis], counter) }) {
+				a.Subs[axis] = ir.Int(0)
+			}
+		}
+		a.Ranges = filter(a.Ranges, func(r ir.Range) bool {
+			return uses([]*ir.Var{r.Index}, append(ir.Bounds(a.Ranges), a.Subs...)...) || ir.Uses(a.When, r.Index)
 		})
+		if !slices.ContainsFunc(fewer, func(b analysis.Access) bool {
+			return b.Field == a.Field && sameExprs(b.Subs, a.Subs) && b.When == a.When && slices.Equal(b.Ranges, a.Ranges)
+		}) {
+			fewer = append(fewer, a)
+		}
+	}
+	return fewer
 }
 
 // clearInBatches gives a sweep to each local field of a batch that must start as zeros.

@@ -11,14 +11,8 @@ func (s *simplifier) fold(e *ir.Expr) *ir.Expr {
 	if len(e.Args) == 0 || isImpure(e) {
 		return e
 	}
-	if all(e.Args, func(a *ir.Expr) bool { return a.Op == ir.OpConst }) {
-		values := make([]ir.Value, len(e.Args))
-		for i, a := range e.Args {
-			values[i] = a.Value
-		}
-		if v, err := ir.Apply(e, values); err == nil {
-			return ir.Const(e.Type, v)
-		}
+	if constant := evaluate(e); constant != nil {
+		return constant
 	}
 	a, b := e.Args[0], e.Args[len(e.Args)-1]
 	switch {
@@ -36,6 +30,22 @@ func (s *simplifier) fold(e *ir.Expr) *ir.Expr {
 		return constantPower(e)
 	}
 	return withoutIdentity(e, a, b)
+}
+
+// evaluate returns the value of e if it is arithmetic on constants that does not fault, and otherwise nil.
+func evaluate(e *ir.Expr) *ir.Expr {
+	if len(e.Args) == 0 || isImpure(e) || e.Op.IsLazy() || !all(e.Args, func(a *ir.Expr) bool { return a.Op == ir.OpConst }) {
+		return nil
+	}
+	values := make([]ir.Value, len(e.Args))
+	for i, a := range e.Args {
+		values[i] = a.Value
+	}
+	v, err := ir.Apply(e, values)
+	if err != nil {
+		return nil
+	}
+	return ir.Const(e.Type, v)
 }
 
 // unwrapped drops from sub the wraps that a wrap around the same extent makes needless.

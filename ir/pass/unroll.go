@@ -17,6 +17,7 @@ const (
 	maxUnrolled   = 8       // statements that a repeat may become
 	maxCopy       = 8192    // nodes that one index may add, guards included
 	maxGrowth     = 100_000 // nodes that a kernel may gain
+	batchLatitude = 8       // times as many nodes may be added in a batch, where copies are folded as they are made
 )
 
 // unroll writes out repeats, reductions and indices whose ranges are short and constant.
@@ -113,9 +114,25 @@ func (u *unroller) at(index *ir.Var, value *ir.Expr) ir.Rewriter {
 			return e
 		case e.Op == ir.OpVar:
 			return value
+		case u.batched:
+			return folding(e, rewrite)
 		}
 		return rewrite.Operands(e)
 	})
+}
+
+// folding rewrites the operands of e, of which it leaves out an arm that is then not taken, and folds constants.
+func folding(e *ir.Expr, rewrite ir.Rewriter) *ir.Expr {
+	if e.Op == ir.OpSelect {
+		if cond := rewrite(e.Args[0]); cond.Op == ir.OpConst {
+			return like(e, rewrite(ir.Select(cond, e.Args[1], e.Args[2])))
+		}
+	}
+	e = rewrite.Operands(e)
+	if constant := evaluate(e); constant != nil {
+		return constant
+	}
+	return e
 }
 
 // affords reports whether there is room for count copies of what uses index under roots, and takes that room.
@@ -125,6 +142,9 @@ func (u *unroller) affords(count int, index *ir.Var, roots ...*ir.Expr) bool {
 		if slices.Contains(u.free.Of(e), index) {
 			nodes += count - 1
 		}
+	}
+	if u.batched {
+		nodes /= batchLatitude
 	}
 	if nodes > min(maxCopy, u.room) {
 		return false

@@ -124,32 +124,42 @@ func covers(s *ir.Sweep, f *ir.Field) bool {
 	})
 }
 
-// sweep deals out the points of s to the threads, and returns the statements for one.
+// sweep deals out the points of s to the threads, and returns the statements for one. Where a thread's turns are few
+// and short they are unrolled, so that all their loads are under way at once.
 func (g *batchGroup) sweep(k *lower.Block, s *ir.Sweep) (hot []loop.Stmt) {
-	const mostUnrolled = 16
-	ranges, points := g.order(s), lower.Points(s)
-	bounds, inside := make([]*ir.Expr, len(ranges)), ir.Truth(true)
-	for i, r := range ranges {
-		if bounds[i] = ir.Int(lower.Bound(r.Count())); r.Count().Op != ir.OpConst {
-			inside = ir.All(inside, ir.Less(r.Index.Ref(), r.Hi))
-		}
+	const mostStores = 32
+	ranges, threads := g.order(s), ir.Int(g.threads)
+	points := k.Let("points", lower.Volume(ranges))
+	turns, unroll := ir.CeilDiv(points, threads), 1
+	if most := (lower.Points(s) + g.threads - 1) / g.threads; most*len(s.Stores) <= mostStores {
+		turns, unroll = ir.Int(most), max(most, 1)
 	}
-	turns := (points + g.threads - 1) / g.threads
-	turn := k.For("turn", ir.Int(0), ir.Int(turns), nil, func(k *lower.Block, turn *ir.Expr) {
-		n := k.Let("point", ir.Add(ir.Mul(turn, ir.Int(g.threads)), wide(threadID())))
-		values := digits(ir.U32, n, bounds)
-		for i, r := range ranges {
-			values[i] = nth(r, values[i])
+	flat := ir.Rewrite(wholeChoices).Sweep(g.bundler.loads(lower.Stored(s, g.storage)))
+	k.For("turn", ir.Int(0), turns, nil, func(k *lower.Block, turn *ir.Expr) {
+		n := k.Let("point", ir.Add(ir.Mul(turn, threads), wide(threadID())))
+		var inside *ir.Expr
+		if !ir.Equal(points, ir.Mul(turns, threads)) {
+			inside = ir.Less(n, points)
 		}
-		define(k, ranges, values)
-		if points%g.threads != 0 {
-			inside = ir.All(ir.Less(n, ir.Int(points)), inside)
-		}
-		k.If(inside, func(k *lower.Block) { g.bundler.point(k, lower.Stored(s, g.storage)) })
-		hot = k.Stmts
-	})
-	if turn.Unroll = 1; turns*len(s.Stores) <= 2*mostUnrolled {
-		turn.Unroll = max(turns, 1)
-	}
+		k.If(inside, func(k *lower.Block) {
+			values := digits(ir.U32, n, counts(ranges))
+			for i, r := range ranges {
+				values[i] = nth(r, values[i])
+			}
+			define(k, ranges, values)
+			k.Point(flat, g.bundler.writer(flat.Stores))
+			hot = k.Stmts
+		})
+	}).Unroll = unroll
 	return hot
+}
+
+// wholeChoices makes a choice between a lane of a bundle and zero one between whole vectors, which the other lanes share.
+func wholeChoices(e *ir.Expr) *ir.Expr {
+	if e.Op != ir.OpSelect || e.Args[1].Intrinsic != loop.Lane || !e.Args[2].Is(0) {
+		return e
+	}
+	lane := e.Args[1]
+	cells := lane.Args[0].Named("")
+	return lane.With(ir.Select(e.Args[0], cells, lower.Splat(e.Args[2], cells.Lanes)), lane.Args[1])
 }

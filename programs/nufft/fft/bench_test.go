@@ -54,9 +54,9 @@ func benchShape[T Complex](b *testing.B, device *stencilc.Device, s Shape) {
 // BenchmarkPair times a forward and an adjoint transform, and also reports the quickest of each.
 func BenchmarkPair(b *testing.B) {
 	device := open(b, stencilc.Target(*benchTarget))
-	wide := 8
+	chunks := 1
 	if device.Target() != stencilc.C {
-		wide = 32
+		chunks = 8
 	}
 	for _, c := range []struct {
 		name string
@@ -64,7 +64,7 @@ func BenchmarkPair(b *testing.B) {
 	}{
 		{"256x1", cube(2, 256, 512, 5, 1, 1, 1)},
 		{"256x8", cube(2, 256, 512, 5, 8, 8, 1)},
-		{"256x64", cube(2, 256, 512, 5, 64, wide, 1)},
+		{"256x64", cube(2, 256, 512, 5, 64, 8, chunks)},
 		{"256in320x8", cube(2, 256, 320, 9, 8, 8, 1)},
 		{"256in384x8", cube(2, 256, 384, 7, 8, 8, 1)},
 		{"1024x1", cube(2, 1024, 2048, 5, 1, 1, 1)},

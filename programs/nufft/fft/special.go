@@ -53,7 +53,7 @@ func (s *special) lines(axis int) int {
 	for lines*bytes > s.room || s.gpu && lines*s.cellBytes > lineBytes/4 && lines*bytes > sharedRoom {
 		lines /= 2
 	}
-	return debugInt("FFT_LINES"+strconv.Itoa(axis), lines)
+	return lines
 }
 
 // group is how many of n neighbouring lanes or columns a pass takes, at most so many. A CPU wants whole vectors.

@@ -44,9 +44,6 @@ func stagesFor(a Axis) (stages, bool) {
 		}
 	}
 	search(0, a.Cells)
-	if r := debugRadices(a); r[0] > 0 {
-		return newStages(a, r)
-	}
 	return best, !math.IsInf(best.cost, 1) && a.Ghost <= a.Cells
 }
 
