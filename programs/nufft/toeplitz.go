@@ -55,10 +55,10 @@ func NewToeplitz[T Complex](ctx context.Context, plan *Plan[T], om, weights []fl
 func doubled[T Complex](plan *Plan[T]) fft.Shape {
 	layout := plan.layout
 	layout.Axes = listOf(plan.shape, func(n int) fft.Axis { return fft.Axis{Modes: n, Cells: fft.Smooth(2 * n)} })
-	if last := &layout.Axes[len(layout.Axes)-1]; plan.kit.device.Target() == stencilc.C {
-		const line = 64 // rows of an odd number of cache lines keep a column's cells in different sets
-		perLine := max(line/(2*plan.realBytes()*max(layout.Lanes, 1)), 1)
-		last.Pitch = ((last.Cells+perLine-1)/perLine | 1) * perLine
+	if plan.kit.device.Target() == stencilc.C {
+		for i, pitch := range fft.Pitches(layout.Grid()[1:len(layout.Axes)+1], 2*plan.realBytes()*max(layout.Lanes, 1)) {
+			layout.Axes[i].Pitch = pitch
+		}
 	}
 	return layout
 }

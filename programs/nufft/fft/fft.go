@@ -14,7 +14,6 @@ import (
 	"context"
 	"embed"
 	"fmt"
-	"os"
 	"slices"
 	"sync"
 
@@ -79,7 +78,7 @@ func (t *Transform[T]) compile(passes []pass) error {
 	failure := t.tables.err
 	for key, p := range wanted {
 		group.Go(func() {
-			kernel, err := t.tables.device.Compile(sources, p.file, stencilc.Options{Kernel: p.kernel, Consts: p.consts, Single: single[T](), Schedule: "fuse=off" + os.Getenv("FFT_SCHEDULE")})
+			kernel, err := t.tables.device.Compile(sources, p.file, stencilc.Options{Kernel: p.kernel, Consts: p.consts, Single: single[T](), Schedule: "fuse=off"})
 			lock.Lock()
 			defer lock.Unlock()
 			if failure = cmp.Or(failure, err); err == nil {
