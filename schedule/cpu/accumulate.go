@@ -43,7 +43,7 @@ func (t *target) accumulate(b *lower.Builder, s *ir.Sweep) bool {
 		cells = ir.Add(cells, sink.field.Cells())
 	}
 	b.If(lower.NonEmpty(n.box), func(block *lower.Block) {
-		threads := block.Let("threads", t.threadsFor(n.work()))
+		threads := block.Let("threads", t.threadsBeside(b, n.work()))
 		small := ir.All(ir.Less(ir.Int(1), threads), ir.Less(ir.Mul(ir.Int(copiesShare), threads, cells), lower.Volume(n.box)))
 		block.IfElse(small,
 			func(block *lower.Block) { n.intoCopies(b.In(block), sinks, threads) },

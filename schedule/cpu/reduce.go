@@ -119,7 +119,7 @@ func (t *target) shareReductions(b *lower.Builder, s *ir.Sweep) bool {
 	if len(fields) == 0 {
 		return false
 	}
-	b.Emit(&loop.Define{Var: parts, Value: b.Value(t.threadsFor(probe.work()))})
+	b.Emit(&loop.Define{Var: parts, Value: b.Value(t.threadsBeside(b, probe.work()))})
 	for _, f := range fields {
 		b.Emit(&loop.Alloc{Var: b.Pointer(f), Extents: f.Extents()})
 	}

@@ -11,6 +11,8 @@ import (
 const (
 	// defaultGrain is the work that takes about as long as waking a few threads.
 	defaultGrain = 14000
+	// nearGrain is how many times less work is shared beside a sweep that is.
+	nearGrain = 8
 	// evenSlices is how many rows for each thread make slices even enough.
 	evenSlices = 8
 	// sharedCells is how many cells of a row count as one row.
@@ -66,6 +68,12 @@ func (t *target) threadsFor(work *ir.Expr) *ir.Expr {
 	return ir.Select(ir.Less(work, least), ir.Int(1), limit)
 }
 
+// threadsBeside is threadsFor a sweep that has others around it. One that is a little too small is shared if
+// any of them is, or the cells that they have in common would change cores at every sweep.
+func (t *target) threadsBeside(b *lower.Builder, work *ir.Expr) *ir.Expr {
+	return t.threadsFor(ir.Max(work, ir.Min(ir.Mul(ir.Int(nearGrain), work), b.Peak("most_work", work))))
+}
+
 // slice returns part number part of parts even parts of r.
 func slice(r ir.Range, part, parts *ir.Expr) ir.Range {
 	count := r.Count()
@@ -117,7 +125,7 @@ func (n *nest) inParallel(b *lower.Builder, axis *ir.Expr, run func(*lower.Block
 		b.If(lower.NonEmpty(box), func(b *lower.Block) { run(b, box) })
 	}
 	thread, threads := intrinsic(loop.Thread), intrinsic(loop.Threads)
-	b.Emit(&loop.Parallel{Threads: b.Value(n.threadsFor(n.work())), Body: b.Build(func(b *lower.Block) {
+	b.Emit(&loop.Parallel{Threads: b.Value(n.threadsBeside(b, n.work())), Body: b.Build(func(b *lower.Block) {
 		if !n.uneven() {
 			part(b, thread, threads)
 			return

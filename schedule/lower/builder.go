@@ -46,6 +46,9 @@ type Builder struct {
 	loops  int        // around this place
 	params []ir.Param // of the kernel that this place is in
 	dials  *dials     // nil unless the plan is to have them
+	peaks  *peaks
+	// outerLoop is the outermost loop around this place in its kernel, if any.
+	outerLoop *ir.Repeat
 	*program
 }
 
@@ -97,8 +100,11 @@ func (b *Builder) kernel(k *ir.Kernel) *loop.Func {
 	body.root = nil // the sizes of an inlined call are lets
 	body.Facts, body.Outermost, body.params = analysis.Facts{}, len(b.kernels) == 0, k.Params
 	b.kernels[k], body.Runs = f, ir.Int(1)
+	body.peaks, body.outerLoop = &peaks{known: f.Params, of: map[*ir.Repeat]*peak{}}, nil
 	body.Lower(k.Body)
-	f.Body = prune(body.Stmts)
+	start := b.NewBlock()
+	body.peaks.define(start)
+	f.Body = prune(append(start.Stmts, body.Stmts...))
 	return f
 }
 

@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"cmp"
+
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/ir/pass"
@@ -130,6 +132,7 @@ func (b *Builder) Inside(r *ir.Repeat, block *Block) *Builder {
 	inner := b.In(block)
 	inner.Facts, inner.Runs, inner.Outermost = b.Facts.Loop(r), ir.Mul(b.Runs, r.Count()), false
 	inner.loops++
+	inner.outerLoop = cmp.Or(b.outerLoop, r)
 	return inner
 }
 
