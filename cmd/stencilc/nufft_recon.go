@@ -162,7 +162,8 @@ func acquire[T nufft.Complex](ctx context.Context, device *stencilc.Device, s *s
 		return nil, nil, err
 	}
 	defer e.Close()
-	return truth, func() ([]T, error) { return signals, nil }, e.Forward(ctx, truth, signals)
+	err = e.Forward(ctx, truth, signals)
+	return truth, func() ([]T, error) { return signals, err }, err
 }
 
 // magnitudeError leaves out the phase, of which estimated sensitivities take a part.

@@ -104,7 +104,7 @@ func (s *summed) Read(p []byte) (int, error) {
 	if s.left -= int64(n); s.left == 0 && err == nil {
 		_, err = io.Copy(io.Discard, s.member)
 	}
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return 0, err // with a full count, io.ReadFull would drop it
 	}
 	return n, err
