@@ -23,8 +23,10 @@ import (
 // for its seed, which decides the program, its schedule and its inputs. To search further:
 //
 //	go test -run PropertyOnC$/solver -programs 1000 -first 5000 -timeout 1h
+//	go test -run Property -for 8m -first 5000 -timeout 0
 var (
 	programCount = flag.Int("programs", 0, "random programs in each family of each property test (0: a few)")
+	searchTime   = flag.Duration("for", 0, "let each property test go on with further seeds for this long")
 	firstSeed    = flag.Int("first", 0, "seed of the first random program")
 	gridCells    = flag.Int64("cells", 6000, "most cells in a random grid")
 	alwaysRandom = flag.Bool("random", false, "draw every schedule at random")
@@ -43,9 +45,21 @@ type runner func(context.Context, progen.Inputs) error
 
 // forPrograms holds e against the interpreter on count programs of each family.
 func forPrograms(t *testing.T, count int, e engine) {
+	count = cmp.Or(*programCount, count)
+	if *searchTime == 0 {
+		forSeeds(t, *firstSeed, count, e)
+		return
+	}
+	first := *firstSeed
+	for end := time.Now().Add(*searchTime); time.Now().Before(end); first += count {
+		t.Run("round", func(t *testing.T) { forSeeds(t, first, count, e) }) // which waits for its parallel tests
+	}
+	fmt.Printf("%s: seeds %d to %d of each family\n", t.Name(), *firstSeed, first-1)
+}
+
+func forSeeds(t *testing.T, first, count int, e engine) {
 	for name, family := range progen.Families() {
-		for i := range cmp.Or(*programCount, count) {
-			seed := *firstSeed + i
+		for seed := first; seed < first+count; seed++ {
 			t.Run(name+"/"+strconv.Itoa(seed), func(t *testing.T) {
 				t.Parallel()
 				hold(t, family.Example(seed), seed, e)

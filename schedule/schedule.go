@@ -87,7 +87,7 @@ func targetFor(o Options, shared *common) (lower.Target, error) {
 // Random returns a schedule for target that is meant for tests: its tiles are small enough for tiny
 // grids to cross them.
 func Random(target loop.Target, r *rand.Rand) string {
-	shared := common{Fuse: lower.Switch(r.IntN(3))}
+	shared := common{Plain: r.IntN(10) == 0, Fuse: lower.Switch(r.IntN(3))}
 	if target.IsGPU() {
 		return format(shared, gpu.Random(r))
 	}

@@ -21,7 +21,7 @@ import (
 // Families lists the generators by name.
 func Families() map[string]*rapid.Generator[string] {
 	return map[string]*rapid.Generator[string]{
-		"general": General(), "solver": Solvers(), "product": Products(), "flow": Flows(), "fixed": Fixed(),
+		"general": General(), "solver": Solvers(), "product": Products(), "flow": Flows(), "irregular": Irregulars(), "fixed": Fixed(),
 	}
 }
 

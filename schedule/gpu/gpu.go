@@ -84,7 +84,7 @@ func Random(r *rand.Rand) Choices {
 		Peel: either(), Unroll: 1 + r.IntN(2), Staged: r.IntN(4), Ahead: among(0, 0, 3), Stash: either(), Double: either(),
 		Contract: lower.Switch(among(0, 1, 1, 1, 2)), Split: among(0, 1, 2, 3), Items: []int{among(1, 3, 4), among(2, 5, 8)},
 		Registers: []int{among(1, 2, 3, 4), among(1, 2, 4, 6)}, Slab: among(1, 3, 4, 8), Width: among(0, 1, 2),
-		Fetch: []int{r.IntN(4), r.IntN(4)}, Load: r.IntN(4), Buffers: r.IntN(5), Direct: either(),
+		Fetch: []int{r.IntN(4), r.IntN(4)}, Load: r.IntN(4), Buffers: r.IntN(5), Direct: either(), Resident: among(0, 0, 1, 2),
 	}
 }
 
