@@ -8,8 +8,10 @@ import (
 	"github.com/alecthomas/kong"
 )
 
+const completionCommand = "completion"
+
 func init() {
-	register("completion", "Print a script that completes commands in a shell.", &completionCmd{})
+	register(completionCommand, "Print a script that completes commands in a shell.", &completionCmd{})
 }
 
 type completionCmd struct {

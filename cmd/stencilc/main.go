@@ -28,11 +28,27 @@ const (
 )
 
 // commands holds what each command's file has registered.
-var commands []kong.Option
+var commands []command
+
+type command struct {
+	name   string
+	option kong.Option
+}
 
 // register adds a command: a pointer to a struct of flags whose Run method may take a [context.Context].
-func register(name, help string, command any) {
-	commands = append(commands, kong.DynamicCommand(name, help, "", command))
+func register(name, help string, flags any, tags ...string) {
+	commands = append(commands, command{name, kong.DynamicCommand(name, help, "", flags, tags...)})
+}
+
+// commandsFor returns the commands that args may need. Describing each takes the parser some time.
+func commandsFor(args []string) (options []kong.Option) {
+	for _, c := range commands {
+		if len(args) > 0 && args[0] == c.name && c.name != completionCommand {
+			return []kong.Option{c.option}
+		}
+		options = append(options, c.option)
+	}
+	return options
 }
 
 func main() {
@@ -56,7 +72,7 @@ func execute(args []string) (status int) {
 	var global struct {
 		Version kong.VersionFlag `help:"Print the version."`
 	}
-	parser := kong.Must(&global, append(commands,
+	parser := kong.Must(&global, append(commandsFor(args),
 		kong.Name("stencilc"),
 		kong.Description("Compile stencil programs for CPUs and GPUs, run them, and predict and measure their speed."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
@@ -66,11 +82,11 @@ func execute(args []string) (status int) {
 	if len(args) == 0 {
 		parser.Stdout, parser.Exit, args = os.Stderr, func(int) { os.Exit(exitUsage) }, []string{"--help"}
 	}
-	command, err := parser.Parse(args)
+	parsed, err := parser.Parse(args)
 	if err != nil {
 		return report(usageError{err})
 	}
-	if err = command.Run(); err != nil {
+	if err = parsed.Run(); err != nil {
 		err = cmp.Or(ctx.Err(), err) // Ctrl-C reaches the C compiler too, and its death is no news
 	}
 	return report(err)

@@ -11,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/stencilc/stencilc/internal/atomicfile"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/runtime"
@@ -26,7 +24,7 @@ const workerCommand = "tune-worker"
 
 func init() {
 	register("tune", "Search for a kernel's fastest schedule, and remember it.", &tuneCmd{})
-	commands = append(commands, kong.DynamicCommand(workerCommand, "Serve a tuner.", "", &workerCmd{}, `hidden:""`))
+	register(workerCommand, "Serve a tuner.", &workerCmd{}, `hidden:""`)
 }
 
 type workerCmd struct{}
