@@ -22,8 +22,8 @@ type Machine struct {
 	Format int `yaml:"stencilc format,omitempty"`
 	// Estimated marks figures that were derived from what the hardware reports, and not measured.
 	Estimated bool `yaml:"estimated,omitempty"`
-	// Spread tells how disturbed a probe was: three quarters of its timings had an interquartile range
-	// below this part of their median.
+	// Spread tells how disturbed a probe was: for three quarters of its timings, the rounds at the two
+	// quartiles differed by less than this part.
 	Spread float64 `yaml:"probe spread,omitempty"`
 
 	ModelName string `yaml:"model name,omitempty"`
@@ -47,6 +47,7 @@ type Machine struct {
 
 	Core      Core      `yaml:"core,omitempty"`
 	Overheads Overheads `yaml:"overheads,omitempty"`
+	Overlap   *Overlap  `yaml:"overlap,omitempty"`
 	GPU       *GPU      `yaml:"gpu,omitempty"`
 
 	LineSize Bytes `yaml:"cacheline size,omitempty"`

@@ -60,6 +60,44 @@ type Overheads struct {
 	Group Seconds `yaml:"work-group,omitempty"`
 }
 
+// Overlap says how a CPU's costs combine in a stencil. No timing shows one of these figures alone,
+// so a probe fits them together.
+type Overlap struct {
+	// Crowding is how many times its size a stencil takes of a shared cache, where a stream takes its size.
+	Crowding ByCores `yaml:"crowding,flow"`
+	// Loads and Transfers scale those terms.
+	Loads     float64 `yaml:"loads"`
+	Transfers float64 `yaml:"transfers"`
+	// Near, Far and Memory are the parts of the transfers that hold up loads: those from the second
+	// cache, from further ones and from memory. Arithmetic is the part of the last two that holds up arithmetic.
+	Near       float64 `yaml:"near transfers after loads"`
+	Far        float64 `yaml:"far transfers after loads"`
+	Memory     ByCores `yaml:"memory after loads,flow"`
+	Arithmetic float64 `yaml:"transfers after arithmetic"`
+	// While lines come from memory, loads take WaitingLoads times their time more, and each line
+	// from a cache WaitingLine cycles more, since they share the core's queues.
+	WaitingLoads float64 `yaml:"waiting loads"`
+	WaitingLine  float64 `yaml:"waiting line"`
+	// SplitStore is the further cycles of a store across two lines that the first cache does not hold.
+	SplitStore float64 `yaml:"split store miss"`
+	// Power blends what goes on side by side: 1 gives the sum, and a high one the longest.
+	Power float64 `yaml:"power"`
+	// Blocked is the further time of a block in time, as a part of the rest: its tiles wait for each other, and are
+	// too small for prefetchers.
+	Blocked float64 `yaml:"blocked in time"`
+	// These scale the [Overheads], and the time of the instructions between two rows.
+	Row             float64 `yaml:"row"`
+	RowInstructions float64 `yaml:"row instructions"`
+	Barrier         float64 `yaml:"barrier"`
+	Exchange        float64 `yaml:"shared line"`
+}
+
+// ByCores is a figure that depends on how many cores are busy.
+type ByCores struct {
+	One float64 `yaml:"one core"`
+	All float64 `yaml:"all cores"`
+}
+
 // GPU holds the limits that decide occupancy, for each compute unit unless they say otherwise.
 // The machine's levels are L1, L2 and MEM.
 type GPU struct {
@@ -124,10 +162,6 @@ type Curve struct {
 	Sizes   []Bytes          `yaml:"working set,flow"`
 	Results map[string]Rates `yaml:"results"`
 }
-
-// Taps names the kernel in a CPU's curves that has the traffic of "copy" and eight loads for each store, seven
-// of them not aligned. It shows how far a core's loads go on beside the transfers.
-const Taps = "taps"
 
 // Rates is a row of bandwidths.
 type Rates []Bandwidth

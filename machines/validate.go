@@ -43,6 +43,9 @@ func (m *Machine) validate() error {
 			return fmt.Errorf("level %s of \"memory hierarchy\" %w", level.Name, err)
 		}
 	}
+	if o := m.Overlap; o != nil && (o.Power < 1 || min(o.Crowding.One, o.Crowding.All, o.Loads, o.Transfers) == 0) {
+		return errors.New("\"overlap\" needs all the keys that a probe writes, and a power of 1 or more")
+	}
 	for _, curve := range m.Benchmarks.Curves {
 		for kernel, rates := range curve.Results {
 			if len(rates) != len(curve.Sizes) || slices.Contains(rates, 0) || !slices.IsSorted(curve.Sizes) {

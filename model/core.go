@@ -100,7 +100,7 @@ const (
 	typicalIssue     = 4
 	typicalLatency   = 4
 	dividePerByte    = 0.25
-	functionPerValue = 25
+	typicalFunction  = 25 // for one value, or for a vector if the function has that form
 )
 
 func newCore(m *machines.Machine) *core {
@@ -171,8 +171,13 @@ func (c *core) cost(i workload.Instruction) float64 {
 	case machines.OpDivide, ir.OpSqrt.String():
 		return whole(i.Op, dividePerByte*c.vectorBytes) * min(max(part, 0.5), 1)
 	}
-	lanes := c.vectorBytes / float64(i.Type.Size())
-	return cmp.Or(c.measured(i.Type, i.Op), c.measured(i.Type, ir.OpSin.String()), functionPerValue*lanes) * part
+	if cycles := c.measured(i.Type, i.Op); cycles > 0 && i.Lanes > 1 {
+		return cycles * part
+	}
+	if slices.ContainsFunc(loop.VectorFunctions, func(op ir.Op) bool { return op.String() == i.Op }) {
+		return typicalFunction * max(part, 1)
+	}
+	return typicalFunction * float64(i.Lanes)
 }
 
 // price finds the busiest unit of the core, over so many iterations of mix.

@@ -11,27 +11,27 @@ import (
 // cost is what traffic takes in some working set, as a probe measured it: in seconds on a GPU, and in one
 // core's seconds on a CPU.
 type cost struct {
-	// load and store are for a byte. taps is for a whole iteration of [machines.Taps], or 0 if that was not measured.
-	load, store, taps float64
+	// load and store are for a byte.
+	load, store float64
 }
 
-// copying is the time of the traffic in an iteration of [machines.Taps].
+// copying is the time of a load and a store of eight bytes, with the fetch of the stored line.
 func (c cost) copying() float64 { return 16*c.load + 8*c.store }
 
 // towards is the cost that lies a share of the way from c to d.
 func (c cost) towards(d cost, share float64) cost {
-	return cost{c.load + share*(d.load-c.load), c.store + share*(d.store-c.store), c.taps + share*(d.taps-c.taps)}
+	return cost{c.load + share*(d.load-c.load), c.store + share*(d.store-c.store)}
 }
 
 // costs holds the parts of a [cost] by the logarithm of the working set.
 type costs struct {
-	octaves, loads, stores, taps []float64
+	octaves, loads, stores []float64
 }
 
 // at is the cost in a working set of so many bytes.
 func (c *costs) at(bytes float64) cost {
 	part := func(values []float64) float64 { return interpolate(c.octaves, values, math.Log2(bytes)) }
-	return cost{part(c.loads), part(c.stores), part(c.taps)}
+	return cost{part(c.loads), part(c.stores)}
 }
 
 // fitCosts explains the times of a curve's kernels, at each size from least on, by a cost for the bytes that they
@@ -51,21 +51,17 @@ func fitCosts(m *machines.Machine, curve machines.Curve, least, fixed float64) *
 			return max(whole-fixed/iterations, whole/4) * cores
 		}
 		var fit leastSquares
-		taps := 0.0
 		for _, name := range sortedKeys(curve.Results) {
-			if k := m.Benchmarks.Kernels[name]; name == machines.Taps {
-				taps = seconds(name, machines.NewBenchmark(1, 1, 0, 0))
-			} else if k.Read.Bytes > k.ReadWrite.Bytes-k.Write.Bytes {
+			if k := m.Benchmarks.Kernels[name]; k.Read.Bytes > k.ReadWrite.Bytes-k.Write.Bytes {
 				fit.add(flowOf(m, k), seconds(name, k))
 			}
 		}
 		load, store := fit.solve()
-		c.octaves, c.loads, c.stores, c.taps = append(c.octaves, math.Log2(float64(size))), append(c.loads, load), append(c.stores, load+store), append(c.taps, taps)
+		c.octaves, c.loads, c.stores = append(c.octaves, math.Log2(float64(size))), append(c.loads, load), append(c.stores, load+store)
 	}
 	// A load and a store together are known better than a store alone, so it is their sum that is smoothed.
-	for _, v := range [][]float64{c.loads, c.stores, c.taps} {
-		rise(v)
-	}
+	rise(c.loads)
+	rise(c.stores)
 	for i, load := range c.loads {
 		c.stores[i] = max(c.stores[i]-load, 0)
 	}

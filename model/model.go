@@ -78,6 +78,7 @@ type Sweep struct {
 	simulated bool
 	profile   *traffic.Profile
 	mix       workload.Mix
+	habits    habits
 }
 
 // MLUPS is the millions of updates in a second.
@@ -119,7 +120,7 @@ func Predict(plan *loop.Plan, o Options) (*Prediction, error) {
 	}
 	env := o.env()
 	written := workload.Written(plan.Kernel, env)
-	p := &Prediction{Options: o, Plan: plan, Updates: workload.Updates(written), Seconds: float64(o.Machine.Overheads.Call)}
+	p := &Prediction{Options: o, Plan: plan, Updates: workload.Updates(written)}
 	p.Flops = heaviest(written)
 	pricer := o.pricer()
 	sweeps := workload.Planned(plan, env)
@@ -139,18 +140,24 @@ func Predict(plan *loop.Plan, o Options) (*Prediction, error) {
 		if err != nil {
 			return nil, err
 		}
-		p.Sweeps, p.Seconds = append(p.Sweeps, s), p.Seconds+s.Seconds
+		p.Sweeps = append(p.Sweeps, s)
 	}
-	if o.Machine.GPU != nil && len(p.Sweeps) > 0 { // the cost of a call includes one launch
-		p.Seconds -= float64(o.Machine.Overheads.Sweep)
-	}
-	threads := 1
-	for _, s := range p.Sweeps {
-		threads = max(threads, s.Threads)
-	}
-	p.Seconds += byThreads(o.Machine.Overheads.Fork, threads)
+	p.Seconds = p.whole()
 	slices.SortStableFunc(p.Sweeps, func(a, b *Sweep) int { return cmp.Compare(b.Seconds, a.Seconds) })
 	return p, nil
+}
+
+// whole is the seconds of the call: those of its sweeps, and what it costs besides.
+func (p *Prediction) whole() float64 {
+	o := p.Machine.Overheads
+	seconds, threads := float64(o.Call), 1
+	for _, s := range p.Sweeps {
+		seconds, threads = seconds+s.Seconds, max(threads, s.Threads)
+	}
+	if p.Machine.GPU != nil && len(p.Sweeps) > 0 { // the cost of a call includes one launch
+		seconds -= float64(o.Sweep)
+	}
+	return seconds + byThreads(o.Fork, threads)
 }
 
 // textbook reports whether the machine file is Kerncraft's, and so gets Kerncraft's arithmetic.

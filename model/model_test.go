@@ -170,6 +170,30 @@ func TestProbedMachinesReproduceTheirCurves(t *testing.T) {
 	}
 }
 
+func TestCalibrationFindsTheOverlapThatMadeTheTimes(t *testing.T) {
+	m, truth := machine(t, probed), machine(t, probed)
+	truth.Overlap = &machines.Overlap{
+		Crowding: machines.ByCores{One: 1.5, All: 1.5}, Memory: machines.ByCores{One: 1, All: 1},
+		Loads: 1.3, Transfers: 1, Near: 0.6, Far: 1, WaitingLoads: 1.5, Power: 5, Row: 1, RowInstructions: 1, Barrier: 1, Exchange: 1,
+	}
+	plan := lower(t, compile(t, "heat.stencil", heat), m, "plain")
+	var observations []model.Observation
+	for n := int64(12); n < 400; n += n / 8 {
+		on := func(m *machines.Machine) *model.Prediction {
+			return predict(t, plan, model.Options{Machine: m}, square(n))
+		}
+		observations = append(observations, model.Observation{Prediction: on(m), Measured: on(truth).Seconds})
+	}
+	observations[5].Measured *= 10 // as if it had been disturbed
+	m.Overlap = model.Calibrate(observations)
+	for _, n := range []int64{20, 55, 100, 350} {
+		got, want := predict(t, plan, model.Options{Machine: m}, square(n)), predict(t, plan, model.Options{Machine: truth}, square(n))
+		if !near(got.Seconds, want.Seconds, 0.06) {
+			t.Errorf("at %d a call takes %v s, want %v, with %+v", n, got.Seconds, want.Seconds, m.Overlap)
+		}
+	}
+}
+
 func TestThreadsCostTimeOnSmallGridsOnly(t *testing.T) {
 	gain := func(n int64) float64 {
 		on := func(cores int) float64 {

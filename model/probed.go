@@ -3,28 +3,9 @@ package model
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	"github.com/stencilc/stencilc/machines"
 	"github.com/stencilc/stencilc/model/traffic"
-	"github.com/stencilc/stencilc/model/workload"
-)
-
-// What no probe measures. These figures were fitted once, over all the working kernels of bench/accuracy
-// on a Zen 5 and a Xeon together.
-const (
-	// coreOverlap is the power with which a core's arithmetic blends with the rest, and the most for loads and transfers.
-	coreOverlap = 2.6
-	// streamingLoads is the share of the loads of [machines.Taps] whose time the costs of transfers already hold.
-	streamingLoads = 0.2
-	// sharedCrowding is how much more of a shared cache a stencil takes than a stream of its size.
-	sharedCrowding = 1.25
-	// A loop has registers for the addresses of so many rows, and takes further cycles of loads for each one more.
-	addressRegisters, spilledAddress = 8, 0.5
-	// A row costs a share of what the probe's row does, and its instructions beyond those that a core runs unnoticed.
-	rowShare, hiddenInstructions = 0.2, 18
-	// haloExchanges is the cost of a halo's line in those that the probe exchanges, whose long run prefetchers follow.
-	haloExchanges = 2.5
 )
 
 // probed prices the sweeps of a CPU whose bandwidth has been measured against the working set.
@@ -35,12 +16,14 @@ type probed struct {
 	allCores float64
 	// own is the size of the last cache that a core has to itself.
 	own float64
+	// overlap is the machine's, or typical figures.
+	overlap *machines.Overlap
 }
 
 func newProbed(c *cpu) *probed {
 	curves := c.Machine.Benchmarks.Curves
 	last := curves[len(curves)-1]
-	p := &probed{cpu: c, allCores: float64(max(last.Cores, 1))}
+	p := &probed{cpu: c, allCores: float64(max(last.Cores, 1)), overlap: cmp.Or(c.Machine.Overlap, typicalOverlap())}
 	for _, level := range c.Machine.Caches() {
 		if level.CoresPerGroup == 1 {
 			p.own = float64(level.Cache.Size())
@@ -83,8 +66,18 @@ func byThreads(measured map[int]machines.Seconds, threads int) float64 {
 // In its own caches the others do not matter. Beyond, they take their part of the space and of the bandwidth.
 func (p *probed) cost(need float64, threads int) cost {
 	if need > 2*p.own {
-		need *= sharedCrowding
+		need *= p.on(threads, p.overlap.Crowding)
 	}
+	return p.streaming(need, threads)
+}
+
+// on reads a figure for so many busy cores.
+func (p *probed) on(threads int, f machines.ByCores) float64 {
+	return f.One + (f.All-f.One)*fraction(math.Log(float64(threads)), math.Log(p.allCores))
+}
+
+// streaming is [probed.cost] for the probe's streams.
+func (p *probed) streaming(need float64, threads int) cost {
 	if threads == 1 || need <= p.own {
 		return p.one.at(need)
 	}
@@ -115,30 +108,23 @@ func fraction(part, whole float64) float64 {
 	return part / max(whole, part)
 }
 
-// plateaus lists a need that each level serves: the first cache, then midway between each and the next, then memory.
-func (p *probed) plateaus(threads int) []float64 {
+// plateaus lists the cost of each level: in the first cache, then midway between each and the next, then in memory.
+func (p *probed) plateaus(threads int) []cost {
 	caches := p.Machine.Caches()
-	needs := []float64{0}
+	all := []cost{p.streaming(0, threads)}
 	for i := 1; i < len(caches); i++ {
-		needs = append(needs, math.Sqrt(p.capacity(caches[i-1], threads)*p.capacity(caches[i], threads)))
+		all = append(all, p.streaming(math.Sqrt(p.capacity(caches[i-1], threads)*p.capacity(caches[i], threads)), threads))
 	}
-	return append(needs, math.MaxFloat64)
+	return append(all, p.streaming(math.MaxFloat64, threads))
 }
 
 // transfers prices each link by the rise in cost from one level's plateau to the next. A reuse
 // whose need lies between the two pays a part of that, and so counts as a partial miss.
-func (p *probed) transfers(s *Sweep) ([]Transfer, error) {
-	var simulated []traffic.Flow
-	if s.simulated {
-		var err error
-		if simulated, err = p.flows(s); err != nil {
-			return nil, err
-		}
-	}
+// It also returns the share of the working set that comes over each link.
+func (p *probed) transfers(s *Sweep) (all []Transfer, beyond []float64) {
 	plateaus := p.plateaus(s.Threads)
-	var all []Transfer
 	for i, level := range p.Machine.Levels[1:] {
-		near, far := p.cost(plateaus[i], s.Threads), p.cost(plateaus[i+1], s.Threads)
+		near, far := plateaus[i], plateaus[i+1]
 		missed := traffic.Capacity(p.capacity(p.Machine.Levels[i], s.Threads))
 		if rise := far.load - near.load; rise > 0.05*far.load {
 			missed = func(need float64) float64 { return fraction(p.cost(need, s.Threads).load-near.load, rise) }
@@ -147,104 +133,31 @@ func (p *probed) transfers(s *Sweep) ([]Transfer, error) {
 		if level == p.Machine.Memory() {
 			bypassed = s.profile.Bypassed
 		}
-		if flow.Stores += bypassed; simulated != nil {
-			flow = simulated[i]
+		if flow.Stores += bypassed; s.simulated {
+			flow = s.habits.flows[i]
 		}
 		// A store that bypasses the caches takes as long as a load from memory.
 		seconds := flow.Loads*max(far.load-near.load, 0) + (flow.Stores-bypassed)*max(far.store-near.store, 0) + bypassed*far.load
 		all = append(all, Transfer{level.Name, flow, seconds * float64(p.Machine.Clock) * s.PerLine, true})
+		beyond = append(beyond, missed(s.Nest.WorkingSet/float64(s.Threads)))
 	}
-	return all, nil
+	return all, beyond
 }
 
 func (p *probed) price(s *Sweep) (err error) {
-	m := p.Machine
-	s.Threads = min(s.Code.Threads, m.Cores())
-	s.profile = p.profile(s.Sweep, s.Threads)
+	s.Threads = min(s.Code.Threads, p.Machine.Cores())
+	s.profile, s.habits = p.profile(s.Sweep, s.Threads), habitsOf(s)
+	if s.simulated {
+		if s.habits.flows, err = p.flows(s); err != nil {
+			return err
+		}
+	}
 	if err := p.priceInstructions(s); err != nil {
 		return err
 	}
-	if s.Transfers, err = p.transfers(s); err != nil {
-		return err
-	}
-	rows := s.Rows()
-	s.Total = p.total(s, 1)
+	p.time(s)
 	s.Saturation = p.saturation(s)
-	s.Overhead = p.overhead(s, rows)
-	cycles := s.Iterations() / s.PerLine * p.total(s, rows.Padding)
-	s.Seconds = s.Overhead + cycles/float64(m.Clock)*slowestShare(s)
 	return nil
-}
-
-// total composes the terms, with the in-core ones grown by the padding of rows.
-func (p *probed) total(s *Sweep, padding float64) float64 {
-	loads := (s.NonOverlapping + spilledAddress*float64(max(s.Nest.Streams()-addressRegisters, 0))) * padding
-	// near is the time of the lines that the second cache serves, and far that of the others.
-	near, far := 0.0, 0.0
-	if len(s.Transfers) > 1 {
-		near = s.Transfers[0].Cycles * (1 - fraction(s.Transfers[1].Loads, s.Transfers[0].Loads))
-	}
-	for _, t := range s.Transfers {
-		far += t.Cycles
-	}
-	far -= near
-	everything := p.cost(s.Nest.WorkingSet/float64(s.Threads), s.Threads)
-	data := p.joined(loads, near, far, everything)
-	if depth := s.Nest.Depth; depth > 1 {
-		// The first step of a block in time waits for memory, and the others find their data nearer.
-		first := p.joined(loads, near, far+(depth-1)*s.memory(), everything)
-		data = (first + (depth-1)*p.joined(loads, near, far-s.memory(), p.cost(s.Nest.Window, s.Threads))) / depth
-	}
-	return blend(coreOverlap, data, s.Overlapping*padding)
-}
-
-// joined is the cycles of a core's loads and of its transfers together, going by how the probe's kernel with
-// many loads fared where transfers cost c. They are blended if they overlap. If even their sum is too
-// low, because loads that wait for their lines hold up the others, the loads weigh more.
-func (p *probed) joined(loads, near, far float64, c cost) float64 {
-	alone, streaming := p.one.at(0).taps, c.copying()
-	if alone == 0 || streaming == 0 {
-		return blend(coreOverlap, loads, near+far)
-	}
-	perLine := float64(p.Machine.Clock) * float64(p.Machine.LineSize) / 8
-	beyond := max(loads-streamingLoads*alone*perLine, 0)
-	alone *= 1 - streamingLoads
-	least := max(loads, beyond+near)
-	if weight := (c.taps - streaming) / alone; weight >= 1 {
-		return max(least, far+weight*beyond)
-	}
-	power := 1.0
-	for power < coreOverlap && blend(power, alone, streaming) > c.taps {
-		power += 0.05
-	}
-	return max(least, blend(power, beyond, near, far))
-}
-
-// overhead is the seconds that a call spends on starting the rows and the runs of s, and on keeping its threads in step.
-func (p *probed) overhead(s *Sweep, rows workload.Rows) float64 {
-	m, o := p.Machine, p.Machine.Overheads
-	cycles := max(rows.Instructions-hiddenInstructions, 0) / cmp.Or(m.Core.IssueWidth, typicalIssue)
-	row := rowShare*float64(o.Row) + cycles/float64(m.Clock)
-	starts := s.Runs * s.Starts / max(s.Nest.Depth, 1)
-	if len(s.Ranges) == 0 { // a step of a recurrence is one pass of a loop
-		starts = s.Runs
-	}
-	// Threads that stay together from one sweep to the next meet once, and not at both ends of each.
-	meetings := (s.Code.Launches + starts) / 2
-	seconds := s.Runs*rows.Count*row/float64(s.Threads) + starts*float64(o.Sweep) + meetings*byThreads(o.Barrier, s.Threads)
-	if s.Threads > 1 && starts > 1 && s.Nest.Depth <= 1 {
-		seconds += starts * p.exchange(s)
-	}
-	return seconds
-}
-
-// exchange is the seconds that a thread waits in one sweep for the lines that its neighbours wrote. That
-// is nothing extra where its slice has left its own caches anyway.
-func (p *probed) exchange(s *Sweep) float64 {
-	inside := p.cost(p.own/2, 1).load
-	left := fraction(p.cost(s.Nest.WorkingSet/float64(s.Threads), s.Threads).load-inside, p.cost(2*p.own, s.Threads).load-inside)
-	lines := s.Nest.Halo() / float64(p.Machine.LineSize) * min(float64(s.Threads-1), 2) / 2
-	return (1 - left) * lines * haloExchanges * float64(p.Machine.Overheads.Exchange)
 }
 
 // saturation is the first number of cores that gets nine tenths of the bandwidth of a NUMA domain, or 0.
@@ -265,15 +178,4 @@ func (p *probed) saturation(s *Sweep) int {
 		}
 	}
 	return 0
-}
-
-// slowestShare is the share of a sweep that the busiest thread has: slices are whole rows or planes.
-func slowestShare(s *Sweep) float64 {
-	const even = 8 // threads split the first loop that has so many steps for each
-	threads := float64(s.Threads)
-	i := slices.IndexFunc(s.Nest.Loops, func(l traffic.Loop) bool { return l.Count >= even*threads })
-	if i < 0 || s.Nest.Depth > 1 {
-		return 1 / threads
-	}
-	return math.Ceil(s.Nest.Loops[i].Count/threads) / s.Nest.Loops[i].Count
 }

@@ -75,15 +75,11 @@ func (p *plan) curves(counts []int, smallest machines.Bytes) {
 	for _, s := range streams {
 		b.Kernels[s.name] = s.Benchmark
 	}
-	kernels := streams
-	if p.m.GPU == nil {
-		kernels = append(slices.Clip(kernels), stream{machines.Taps, b.Kernels["copy"]})
-	}
 	for _, cores := range counts {
 		p.activity = fmt.Sprintf("bandwidth against size, %d of %d cores", cores, p.m.Cores())
 		curve := machines.Curve{Cores: cores, Sizes: p.curveSizes(cores, smallest), Results: map[string]machines.Rates{}}
 		b.Curves = append(b.Curves, curve)
-		for _, s := range kernels {
+		for _, s := range streams {
 			for _, size := range curve.Sizes {
 				t := p.time(s.trial(p, min(cores, p.threads), size))
 				p.then(func() {

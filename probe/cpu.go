@@ -23,6 +23,7 @@ func (p *plan) cpu() {
 	p.levels(counts)
 	p.exchange(counts[len(counts)-1])
 	p.then(p.fitLinks)
+	p.overlap(slices.Compact([]int{1, counts[len(counts)-1]}))
 }
 
 // coreCounts picks numbers of cores: closer together at first, where bandwidth still grows, and a full NUMA domain.

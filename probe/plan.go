@@ -19,6 +19,15 @@ type program struct {
 	shifted bool
 	// choices are added to the schedule plain.
 	choices string
+	// blocked takes the default schedule instead.
+	blocked bool
+}
+
+func (p program) schedule() string {
+	if p.blocked {
+		return "default"
+	}
+	return "plain," + p.choices
 }
 
 // trial is something to time: one step of a program.
@@ -38,11 +47,12 @@ type timing struct {
 	activity string
 	// repeats is how many steps or calls make a sample.
 	repeats int64
-	samples []float64
+	// rounds holds the median sample of each round.
+	rounds []float64
 }
 
-// seconds is the median sample.
-func (t *timing) seconds() float64 { return quantile(t.samples, 0.5) }
+// seconds is the round at the lower quartile, as in [measure.Series].
+func (t *timing) seconds() float64 { return quantile(t.rounds, 0.25) }
 
 // quantile takes the lower of two neighbours, since a disturbance only ever adds time.
 func quantile(values []float64, q float64) float64 {
@@ -60,6 +70,8 @@ type plan struct {
 	timings  []*timing
 	// conclusions run in order once the timings are made.
 	conclusions []func()
+	// err is set by a conclusion that fails.
+	err error
 }
 
 // newPlan plans the probe of a device, which will replace the figures of its estimate m.
@@ -100,17 +112,17 @@ func (p *plan) slope(t trial) func() float64 {
 
 func (p *plan) then(conclusion func()) { p.conclusions = append(p.conclusions, conclusion) }
 
-func (p *plan) conclude() *machines.Machine {
+func (p *plan) conclude() (*machines.Machine, error) {
 	for _, conclusion := range p.conclusions {
 		conclusion()
 	}
 	var spreads []float64
 	for _, t := range p.timings {
-		spreads = append(spreads, (quantile(t.samples, 0.75)-quantile(t.samples, 0.25))/t.seconds())
+		spreads = append(spreads, quantile(t.rounds, 0.75)/t.seconds()-1)
 	}
 	p.m.Spread = rounded(quantile(spreads, 0.75))
 	p.m.Estimated, p.m.Source = false, "the probe of "+p.m.Name()
-	return p.m
+	return p.m, p.err
 }
 
 // cycles converts seconds, once the clock is known.

@@ -50,7 +50,7 @@ func Run(ctx context.Context, o Options) (*machines.Machine, error) {
 	if err := r.measure(ctx, p.timings); err != nil {
 		return nil, err
 	}
-	return p.conclude(), nil
+	return p.conclude()
 }
 
 // Estimate describes a device from what it reports, without measuring it.

@@ -42,11 +42,12 @@ func gpuPlan() *plan {
 func play(t *testing.T, p *plan, imagine func(trial) float64) *machines.Machine {
 	for _, timing := range p.timings {
 		seconds := imagine(timing.trial)
-		timing.samples = []float64{seconds, 40 * seconds, seconds, seconds, seconds}
+		timing.repeats, timing.rounds = 10, []float64{seconds, 40 * seconds, seconds, seconds, seconds}
 	}
-	text, err := p.conclude().Marshal()
+	m, failed := p.conclude()
+	text, err := m.Marshal()
 	m, unread := machines.Parse("the result", text)
-	if err := errors.Join(err, unread); err != nil {
+	if err := errors.Join(failed, err, unread); err != nil {
 		t.Fatal(err)
 	}
 	return m
@@ -86,13 +87,14 @@ func imaginedCycles(t trial) float64 {
 	if t.kernel == "mirror" {
 		return 60 + n/float64(t.threads)*32*30
 	}
-	threads, loads := float64(t.threads), 0.0
-	if t.kernel == machines.Taps {
-		t.kernel, loads = "copy", 8
+	if i := slices.IndexFunc(stencils, func(s stencil) bool { return s.name == t.kernel }); i >= 0 {
+		t.kernel, t.n = "copy", int64(math.Pow(n, stencils[i].axes)*stencils[i].bytes/16)
+		return 2 * (imaginedCycles(t) + float64(t.n)/float64(t.threads))
 	}
+	threads := float64(t.threads)
 	s := streamNamed(t.kernel)
 	size, traffic := n*float64(s.Read.Bytes+s.Write.Bytes-s.ReadWrite.Bytes), s.moved(t.n)*s.Traffic()
-	cycles := s.moved(t.n)/64 + n/8*loads
+	cycles := s.moved(t.n) / 64
 	if size > threads*(32<<10) {
 		cycles += traffic / 64
 	}
@@ -124,8 +126,9 @@ func TestFindsTheFiguresOfAnImaginedCPU(t *testing.T) {
 	near(t, "a barrier", m.Overheads.Barrier[4], 900e-9, 0.01)
 	near(t, "a fork", m.Overheads.Fork[4], 600e-9, 0.01)
 	near(t, "a shared line", m.Overheads.Exchange, 10e-9, 0.01)
-	taps := m.Benchmarks.Curves[0].Results[machines.Taps]
-	near(t, "many loads beside the transfers from memory", taps[len(taps)-1], 128*3e9/(8+2+3+12+24), 0.01)
+	if m.Overlap == nil {
+		t.Error("no overlap was fitted")
+	}
 	near(t, "the effective L3", m.Level("L3").Effective, 9<<20, 0.12)
 	near(t, "the link to L2", m.Level("L2").Upstream.Width, 64, 0.03)
 	near(t, "the link to L3", m.Level("L3").Upstream.Width, 16, 0.03)
@@ -221,8 +224,8 @@ func TestRigSamplesEachRound(t *testing.T) {
 	if err := r.measure(t.Context(), []*timing{timed}); err != nil {
 		t.Fatal(err)
 	}
-	if len(timed.samples) < maxRounds || !(timed.seconds() > 0) || !reported {
-		t.Errorf("got samples %v, and progress: %v", timed.samples, reported)
+	if len(timed.rounds) < maxRounds || !(timed.seconds() > 0) || !reported {
+		t.Errorf("got samples %v, and progress: %v", timed.rounds, reported)
 	}
 }
 

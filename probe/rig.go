@@ -123,7 +123,7 @@ func (r *rig) load(key trial) error {
 	if err != nil {
 		return err
 	}
-	loaded, err := r.devices[key.threads].Compile(k, runtime.CompileOptions{Schedule: "plain," + key.choices})
+	loaded, err := r.devices[key.threads].Compile(k, runtime.CompileOptions{Schedule: key.schedule()})
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	r.loaded[key] = loaded
@@ -164,12 +164,13 @@ func (r *rig) sample(ctx context.Context, t *timing) error {
 		r.threads = t.threads
 	}
 	// A calibration that was disturbed leaves samples too short, which the next round mends.
-	if t.repeats == 0 || quantile(t.samples, 0)*float64(t.repeats) < pace.sample.Seconds()/2 {
+	if t.repeats == 0 || quantile(t.rounds, 0)*float64(t.repeats) < pace.sample.Seconds()/2 {
 		if t.repeats, err = s.calibrate(ctx, pace); err != nil {
 			return err
 		}
 	}
 	var spent time.Duration
+	var samples []float64
 	for run := 0; run <= pace.warmUps || spent < pace.round; run++ {
 		took, err := s.run(ctx, t.repeats)
 		if err != nil {
@@ -179,9 +180,10 @@ func (r *rig) sample(ctx context.Context, t *timing) error {
 			pace.warmUps = run + 1
 		}
 		if run >= pace.warmUps {
-			t.samples, spent = append(t.samples, took.Seconds()/float64(t.repeats)), spent+max(took, pace.sample/2)
+			samples, spent = append(samples, took.Seconds()/float64(t.repeats)), spent+max(took, pace.sample/2)
 		}
 	}
+	t.rounds = append(t.rounds, quantile(samples, 0.5))
 	return ctx.Err()
 }
 

@@ -41,7 +41,7 @@ type sample struct {
 	Kernel, Schedule string
 	Threads          int
 	Size, Steps      int64
-	Seconds          float64
+	Seconds, Clock   float64
 }
 
 func main() {
@@ -134,7 +134,7 @@ func (r *record) measure(ctx context.Context, device *runtime.Device, file strin
 	}
 	results, err := measure.Series(ctx, kernel, rows, r.Time)
 	for i, result := range results {
-		samples[i].Seconds = result.Seconds
+		samples[i].Seconds, samples[i].Clock = result.Seconds, result.Clock
 	}
 	return samples, err
 }
@@ -172,6 +172,7 @@ type judge struct {
 	Files   []string `arg:"" type:"existingfile" help:"What record wrote."`
 	Machine string   `short:"m" help:"A machine file (default: this CPU, as it was probed)."`
 	Kernels string   `default:"*/*" help:"A pattern for the kernels, such as unseen/*."`
+	Cycles  bool     `help:"Compare cycles instead of seconds, which takes out the drift of a CPU's clock."`
 	Rows    bool     `help:"Print each measurement."`
 }
 
@@ -238,6 +239,9 @@ func (j *judge) miss(m *machines.Machine, s sample) (float64, error) {
 	p, err := model.Predict(plan, model.Options{Machine: m, Values: layout.Values, Cores: s.Threads})
 	if err != nil {
 		return 0, err
+	}
+	if j.Cycles && m.GPU == nil {
+		s.Seconds *= s.Clock / float64(m.Clock)
 	}
 	miss := s.Seconds/p.Seconds - 1
 	if main := p.Sweeps[0]; j.Rows {

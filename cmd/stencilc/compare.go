@@ -63,7 +63,7 @@ func (c *compareCmd) Run(ctx context.Context) error {
 	}
 	var comparison present.Comparison
 	for i, result := range results {
-		comparison.Add(predictions[i], result.Schedule, result.MLUPS())
+		comparison.Add(predictions[i], result.Schedule, result.MLUPS(), result.Clock)
 	}
 	comparison.Schedule = c.Schedule
 	return c.emit(&comparison)

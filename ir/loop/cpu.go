@@ -55,3 +55,6 @@ const (
 	// Prefetch(pointer, offset) starts to load the line of a cell, which need not exist.
 	Prefetch ir.Intrinsic = "prefetch"
 )
+
+// VectorFunctions lists the functions that printed C computes in whole vectors. It computes any other lane by lane.
+var VectorFunctions = []ir.Op{ir.OpExp, ir.OpExpm1, ir.OpLog, ir.OpLog1p, ir.OpTanh, ir.OpSin, ir.OpCos, ir.OpSinc, ir.OpJ0, ir.OpJ1}

@@ -1,6 +1,7 @@
 package present
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -27,17 +28,22 @@ type Row struct {
 	ECM        string  `json:"ecm"`
 	Bottleneck string  `json:"bottleneck"`
 	Schedule   string  `json:"schedule"`
+	// Clock is what the CPU ran at during the measurement, in hertz. It is 0 for a GPU.
+	Clock float64 `json:"clock,omitempty"`
 
 	prediction *model.Prediction
 }
 
-// Add appends a row for a prediction that has at least one sweep, with the MLUP/s that were measured.
-func (c *Comparison) Add(p *model.Prediction, schedule string, measured float64) {
+// Add appends a row for a prediction that has at least one sweep, with the MLUP/s that were measured and the host's clock then.
+func (c *Comparison) Add(p *model.Prediction, schedule string, measured, clock float64) {
 	main := p.Sweeps[0]
 	row := Row{
 		Sizes: sizesOf(p), Predicted: p.MLUPS(), Measured: measured, Error: p.MLUPS()/measured - 1,
 		Roofline: p.RooflineMLUPS(), ECM: main.Notation(), Bottleneck: p.Judge(main, p.Conditions(main)).Bottleneck,
 		Schedule: schedule, prediction: p,
+	}
+	if p.Machine.GPU == nil {
+		row.Clock = clock
 	}
 	c.Setup, c.Rows = setupOf(p, schedule), append(c.Rows, row)
 	errors := make([]float64, len(c.Rows))
@@ -45,6 +51,20 @@ func (c *Comparison) Add(p *model.Prediction, schedule string, measured float64)
 		errors[i] = r.Error
 	}
 	c.Median, c.Ninetieth = Percentile(errors, 0.5), Percentile(errors, 0.9)
+}
+
+// drift says how far the clock was from the machine file's, if that is enough to show in the errors.
+func (c *Comparison) drift() string {
+	const noticeable = 0.07
+	var clocks []float64
+	for _, r := range c.Rows {
+		clocks = append(clocks, r.Clock)
+	}
+	usual, expected := Percentile(clocks, 0.5), float64(c.Rows[0].prediction.Machine.Clock)
+	if usual == 0 || math.Abs(usual/expected-1) < noticeable {
+		return ""
+	}
+	return fmt.Sprintf(" The processor ran at %.2f GHz, and the prediction is for %.2f GHz.", usual/1e9, expected/1e9)
 }
 
 // Percentile is the absolute error below which a share of errors lie, interpolated between the two nearest.

@@ -145,7 +145,7 @@ func TestNamesFromFilesStayText(t *testing.T) {
 	var c present.Comparison
 	for _, n := range []int64{20, 300, 4000} {
 		p := predict(t, program.Kernels[0], "plain", model.Options{Machine: m}, n)
-		c.Add(p, markup, p.MLUPS()/(1+float64(n)/1e4))
+		c.Add(p, markup, p.MLUPS()/(1+float64(n)/1e4), 0)
 	}
 	page, err := c.HTML()
 	if text := string(page); err != nil || strings.Contains(text, "<script") || strings.Contains(text, "http") || strings.Count(text, "<svg") != 4 {

@@ -191,7 +191,7 @@ func (c *Comparison) table() [][]string {
 }
 
 func (c *Comparison) errorText() string {
-	return fmt.Sprintf("Speeds are in MLUP/s. The median error is %.1f%%, and the 90th percentile %.1f%%.", 100*c.Median, 100*c.Ninetieth)
+	return fmt.Sprintf("Speeds are in MLUP/s. The median error is %.1f%%, and the 90th percentile %.1f%%.", 100*c.Median, 100*c.Ninetieth) + c.drift()
 }
 
 // number spells x with three significant digits, or as a whole number if it has more than that before the point.

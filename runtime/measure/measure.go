@@ -33,6 +33,8 @@ type Result struct {
 	// Seconds is the median time of a whole call, with the data already on the device, and Fastest the least.
 	Seconds, Fastest float64
 	Runs             int
+	// Clock is that of the host's core after the last run, in hertz. Only [Options.Warm] measures it.
+	Clock float64
 	Work
 	// Schedule is the schedule that ran, and Layout the arguments that it ran with.
 	Schedule string
@@ -86,6 +88,9 @@ func Run(ctx context.Context, k *runtime.Kernel, o Options) (*Result, error) {
 	result := &Result{
 		Seconds: (times[len(times)/2] + times[(len(times)-1)/2]).Seconds() / 2, Fastest: times[0].Seconds(), Runs: len(times),
 		Schedule: call.Schedule(), Layout: call.Layout, Kernel: call.Kernel,
+	}
+	if o.Warm {
+		result.Clock = clock()
 	}
 	call.Close() // before counting, which may need a workspace of its own
 	result.Work, err = count(ctx, k, d)

@@ -10,14 +10,14 @@ import (
 )
 
 // Series times k for each of several sets of values, for roughly a budget each. It goes through them in
-// rounds and keeps the median round, so that a burst of other work, or an unlucky set of pages, spoils no result.
-// A call that is too long for that is timed once.
+// rounds and keeps the round at the lower quartile, since other work, or an unlucky set of pages, only ever adds time.
+// A call that is too long for that gets fewer rounds.
 func Series(ctx context.Context, k *runtime.Kernel, values []runtime.Values, budget time.Duration) ([]*Result, error) {
-	const rounds = 3
+	const rounds = 5
 	all := make([][]*Result, len(values))
 	for round := range rounds {
 		for i, v := range values {
-			if round > 0 && all[i][0].Seconds > budget.Seconds() {
+			if round > 0 && float64(round)*all[i][0].Seconds > 2*budget.Seconds() {
 				continue
 			}
 			result, err := Run(ctx, k, Options{Values: v, Budget: max(budget/rounds, 1), Warm: true})
@@ -27,10 +27,10 @@ func Series(ctx context.Context, k *runtime.Kernel, values []runtime.Values, bud
 			all[i] = append(all[i], result)
 		}
 	}
-	medians := make([]*Result, len(values))
+	kept := make([]*Result, len(values))
 	for i, results := range all {
 		slices.SortFunc(results, func(a, b *Result) int { return cmp.Compare(a.Seconds, b.Seconds) })
-		medians[i] = results[len(results)/2]
+		kept[i] = results[(len(results)-1)/4]
 	}
-	return medians, nil
+	return kept, nil
 }
