@@ -2,10 +2,12 @@ package nufft
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/programs/nufft/fft"
 )
 
 // binned is the gridder for GPUs, whose kernels are in gpu.stencil.
@@ -14,56 +16,68 @@ import (
 // and only those sums are added to the grid with atomic additions.
 type binned[T Complex] struct {
 	// sorted holds the samples of one batch, in the order of the bins and with their lanes last.
-	sorted                           *stencilc.Buffer[T]
-	sort, unsort, gather, accumulate *step[T]
+	sorted                                  *stencilc.Buffer[T]
+	sort, unsort, gather, clear, accumulate *step[T]
 	// crowd is nil unless some bins are crowded.
 	crowd *step[T]
 }
 
-const binnedFile = "gpu.stencil"
-
 // newBinned leaves any error in the kit.
 func newBinned[T Complex](ctx context.Context, k *kit[T], p *problem) (gridder[T], design) {
-	b, err := chooseBinning(p, k.device.Info())
+	b, err := chooseBinning(p)
 	if k.fail(err); err != nil {
 		return nil, design{}
 	}
-	// The kernels share out their own sums.
-	k.schedule = "team=1,parts=1,private=off"
-	defer func() { k.schedule = "" }()
+	return buildBinned(ctx, k, b), b.design()
+}
 
-	d, dims, points := b.design(), len(p.shape), b.sortPoints()
-	cells, offsets := upload(k, points.cells, p.points, dims), k.reals(points.offsets, p.points, dims)
-	forward, adjoint := b.consts(b.forwardWeights()), b.consts(b.weights)
+// buildBinned sorts the points while the kernels compile.
+func buildBinned[T Complex](ctx context.Context, k *kit[T], b binning) *binned[T] {
+	start := func(kernel string, group int, c consts) pending {
+		// The kernels share out their own sums, and add to no small field.
+		return k.start("gpu.stencil", kernel, fmt.Sprintf("group=%d,team=1,parts=1,private=off", min(group, k.device.Info().Hardware.GroupThreads)), c)
+	}
+	lanes, adjoint := consts{"Lanes": b.lanes, "Pair": b.pair()}, b.consts(b.weights)
+	gather, accumulate := start("interpolate", 128, b.consts(b.forwardWeights())), start("spread", b.spreadGroup(), adjoint)
+	sort, unsort, clear := start("sort", 256, lanes), start("unsort", 256, lanes), start("clear", 256, nil)
+	var tabulate pending
+	if b.weights != OnTheFly {
+		tabulate = start("tabulate", 256, adjoint)
+	}
+
+	dims, points := len(b.shape), b.sortPoints()
+	ordinary, crowded := b.runs(points)
+	cells, offsets := upload(k, points.cells, b.points, dims), k.reals(points.offsets, b.points, dims)
 	reading := stencilc.Args{"cells": cells, "table": offsets, "threads": b.threads()}
 	adding := maps.Clone(reading)
-	if b.weights != OnTheFly {
-		adding["table"] = k.emptyReals(p.points, b.entries())
-		k.once(ctx, binnedFile, "tabulate", adjoint, stencilc.Args{"offsets": offsets, "cells": cells, "table": adding["table"]})
+	if tabulate != nil {
+		adding["table"] = k.emptyReals(b.points, b.entries())
+		if kernel := tabulate(); k.err == nil {
+			k.fail(kernel.Run(ctx, stencilc.Args{"offsets": offsets, "cells": cells, "table": adding["table"]}))
+		}
 	}
 	if b.forwardWeights() != OnTheFly {
 		reading = adding
 	}
 
-	extents := d.layout.Grid()
-	grid := operand{name: "grid", shape: slices.Concat(extents[:1], inThreeAxes(extents[1:dims+1], 1), extents[dims+1:])}
-	sorted := operand{name: "sorted", shape: []int{b.chunks, p.points, b.lanes}}
-	samples := operand{name: "samples", shape: []int{p.Coils, p.points}}
-	lanes := consts{"Lanes": b.lanes, "Pair": b.pair()}
-	ordinary, crowded := b.runs(points)
+	pitches := inThreeAxes(listOf(b.axes(), func(a fft.Axis) int { return a.Pitch }), 1)
+	grid := operand{name: "grid", shape: slices.Concat([]int{b.chunks}, pitches, []int{b.lanes})}
+	sorted := operand{name: "sorted", shape: []int{b.chunks, b.points, b.lanes}}
+	samples := operand{name: "samples", shape: []int{b.Coils, b.points}}
 	g := &binned[T]{
 		sorted:     allocate[T](k, sorted.shape...),
-		sort:       k.step(binnedFile, "sort", lanes, stencilc.Args{"order": upload(k, points.order, p.points), "threads": b.threads()}, samples, sorted),
-		unsort:     k.step(binnedFile, "unsort", lanes, stencilc.Args{"rank": upload(k, points.rank, p.points)}, samples, sorted),
-		gather:     k.step(binnedFile, "interpolate", forward, reading, grid, sorted),
-		accumulate: k.step(binnedFile, "spread", adjoint, withRuns(k, adding, ordinary, dims), grid, sorted),
+		sort:       k.stepOf(sort, stencilc.Args{"order": upload(k, points.order, b.points), "threads": b.threads()}, samples, sorted),
+		unsort:     k.stepOf(unsort, stencilc.Args{"rank": upload(k, points.rank, b.points)}, samples, sorted),
+		gather:     k.stepOf(gather, reading, grid, sorted),
+		clear:      k.stepOf(clear, nil, operand{name: "grid", shape: []int{product(grid.shape)}}),
+		accumulate: k.stepOf(accumulate, withRuns(k, adding, ordinary, dims), grid, sorted),
 	}
 	if len(crowded.crowds) > 0 {
 		args := withRuns(k, adding, crowded, dims)
 		args["crowds"] = upload(k, crowded.crowds, len(crowded.crowds))
-		g.crowd = k.step(binnedFile, "crowd", adjoint, args, grid, sorted)
+		g.crowd = k.stepOf(start("crowd", max(b.spreadGroup(), 64), adjoint), args, grid, sorted)
 	}
-	return g, d
+	return g
 }
 
 // withRuns returns args with the tables of runs.
@@ -119,6 +133,9 @@ func (g *binned[T]) resample(ctx context.Context, grid *stencilc.Buffer[T]) erro
 }
 
 func (g *binned[T]) spreadSorted(ctx context.Context, grid *stencilc.Buffer[T]) error {
+	if err := g.clear.run(ctx, grid); err != nil {
+		return err
+	}
 	if err := g.accumulate.run(ctx, grid, g.sorted); err != nil || g.crowd == nil {
 		return err
 	}

@@ -5,12 +5,15 @@ import (
 	"math"
 	"slices"
 
-	"github.com/stencilc/stencilc"
 	"github.com/stencilc/stencilc/programs/nufft/fft"
 )
 
-// quad is how many weights a thread reads at once.
-const quad = 4
+const (
+	// quad is how many weights a thread reads at once.
+	quad = 4
+	// warp is how many threads run in step.
+	warp = 32
+)
 
 // binning is one way for a GPU to solve a problem.
 type binning struct {
@@ -25,7 +28,7 @@ type binning struct {
 }
 
 // chooseBinning returns the binning that the model finds fastest, among those that fit in memory.
-func chooseBinning(p *problem, _ stencilc.DeviceInfo) (binning, error) {
+func chooseBinning(p *problem) (binning, error) {
 	geometries, err := p.geometries()
 	if err != nil {
 		return binning{}, err
@@ -47,8 +50,8 @@ func chooseBinning(p *problem, _ stencilc.DeviceInfo) (binning, error) {
 
 // variants lists the bins and batches that b could have.
 func (b binning) variants() (all []binning) {
-	for slack := range 3 {
-		b.bin = listOf(b.geometry, func(a gridAxis) int { return max(1, min(roundUp(a.width, quad)+(slack-1)*quad-a.width+1, a.cells)) })
+	for _, foot := range []int{0, 4, 8, 12, 16, 20} {
+		b.bin = listOf(b.geometry, func(a gridAxis) int { return max(1, min(foot-a.width+1, a.cells)) })
 		for b.lanes = 1; b.lanes == 1 || !b.PerCoil && b.lanes < 2*b.Coils && b.cellBytes() <= 64; b.lanes *= 2 {
 			needed := (b.Coils-1)/b.lanes + 1
 			for batches := 1; batches < 2*needed; batches *= 2 {
@@ -95,6 +98,15 @@ func (b binning) planes() int {
 		return 2
 	}
 	return 1
+}
+
+// spreadGroup is the threads in a work-group that spreads. Runs differ in length, so small groups wait least for their longest.
+func (b binning) spreadGroup() int {
+	row := b.threads() * b.foot()[len(b.bin)-1]
+	if row%warp == 0 || warp%row == 0 {
+		return max(row, warp)
+	}
+	return 4 * warp
 }
 
 // forwardWeights is the form that interpolation takes. It waits for the grid's cells, so it has time to evaluate its weights.
@@ -166,15 +178,53 @@ func (b binning) runCount() float64 {
 	return max(-bins*math.Expm1(-points/bins), points/runPoints)
 }
 
-// seconds estimates the time of a forward and an adjoint transform of all coils.
+// seconds estimates the time of a forward and an adjoint transform of all coils. Its constants were fitted on an H100.
 func (b binning) seconds() float64 {
-	const memory, cache, atomics, launch = 2.5e12, 2e13, 2e12, 3e-6
-	cell, points, foot := float64(b.cellBytes()), float64(b.points), float64(product(b.foot()))
-	chunk := 8*b.gridBytes()/memory + points*(8*cell+float64(b.entries()*b.realBytes()))/memory +
-		points*(float64(product(b.widths()))+foot)*max(cell, 16)/cache + b.runCount()*foot*max(cell, 16)/atomics
-	if b.weights == OnTheFly {
-		chunk += points * foot * 4 * max(cell, 16) / cache
+	const perByte, perLaunch, launches = 0.4e-12, 5e-6, 9
+	points := float64(b.points)
+	moved := points*float64(4*b.cellBytes()+2*max(b.cellBytes(), 32)) + b.gridBytes()*(1+2*b.fourierTraffic())
+	fixed := launches * perLaunch
+	if b.mostRuns() < runPoints/2 { // the centre of a radial trajectory would be crowded
+		fixed += 3 * perLaunch
 	}
 	batches := (b.Coils-1)/(b.chunks*b.lanes) + 1
-	return float64(batches) * (float64(b.chunks)*chunk + 10*launch)
+	return float64(batches) * (fixed + float64(b.chunks)*(moved*perByte+b.interpolationSeconds()+b.spreadSeconds()))
+}
+
+// fourierTraffic is what the passes of a Fourier transform read and write, as a multiple of the grid.
+func (b binning) fourierTraffic() (traffic float64) {
+	filled := 1.0
+	for _, a := range b.geometry {
+		traffic += filled
+		filled *= float64(a.modes) / float64(a.cells)
+		traffic += filled
+	}
+	return traffic
+}
+
+// interpolationSeconds is the time for one chunk, which the first cache's bandwidth sets.
+func (b binning) interpolationSeconds() float64 {
+	const perCell, perByte = 0.5e-12, 0.055e-12
+	return float64(b.points) * float64(product(b.widths())) * (perCell + perByte*float64(b.cellBytes()))
+}
+
+// spreadSeconds is the time for one chunk. The threads' sums overlap in part with their atomic additions.
+func (b binning) spreadSeconds() float64 {
+	const (
+		// For each point, a thread reads its operands and then adds to its sums.
+		perThread, perSummedByte, perWeight = 3.6e-12, 0.025e-12, 0.13e-12
+		perTableByte                        = 0.4e-12
+		perAtomic, perAtomicByte            = 3e-12, 0.28e-12
+	)
+	foot, points := inThreeAxes(b.foot(), 1), float64(b.points)
+	cells, threads := float64(product(foot)), float64(foot[0]/b.planes()*foot[2]*b.threads())
+	sums := threads*perThread + cells*float64(b.cellBytes())*perSummedByte + float64(b.entries()*b.realBytes())*perTableByte
+	if b.weights == OnTheFly {
+		sums += threads * float64(len(b.bin)*(b.degree()+foot[2]/2)*slices.Max(b.widths())) * perWeight / 2
+	}
+	atomic := perAtomic + perAtomicByte*float64(b.cellBytes())
+	if !b.single { // which has no vector atomics
+		atomic *= 2
+	}
+	return math.Hypot(points*sums, b.runCount()*cells*atomic)
 }

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/stencilc/stencilc"
 )
@@ -21,9 +22,7 @@ type closer interface{ Close() }
 // kit owns kernels and buffers on a device, in the precision of T. It holds its first error, and does nothing after that.
 type kit[T Complex] struct {
 	device *stencilc.Device
-	// schedule, if set, is that of the kernels that it compiles.
-	schedule string
-	owned    []closer
+	owned  []closer
 	// bytes is the size of its buffers.
 	bytes int64
 	err   error
@@ -47,17 +46,29 @@ func (k *kit[T]) close() {
 // consts overrides the constants of a file, each with an integer or a slice of them.
 type consts map[string]any
 
-func (k *kit[T]) compile(file, kernel string, c consts) *stencilc.Kernel {
+// pending is a kernel that is being compiled. It must be called once, and then waits and hands the kernel to its kit.
+type pending func() *stencilc.Kernel
+
+// start compiles a kernel in the background. An empty schedule is the default.
+func (k *kit[T]) start(file, kernel, schedule string, c consts) pending {
 	if k.err != nil {
-		return nil
+		return func() *stencilc.Kernel { return nil }
 	}
-	o := stencilc.Options{Kernel: kernel, Single: single[T](), Schedule: k.schedule, Consts: map[string]string{}}
+	o := stencilc.Options{Kernel: kernel, Single: single[T](), Schedule: schedule, Consts: map[string]string{}}
 	for name, value := range c {
 		o.Consts[name] = strings.ReplaceAll(fmt.Sprint(value), " ", ", ")
 	}
-	compiled, err := k.device.Compile(sources, file, o)
-	k.own(compiled, err)
-	return compiled
+	compile := sync.OnceValues(func() (*stencilc.Kernel, error) { return k.device.Compile(sources, file, o) })
+	go func() { _, _ = compile() }() // whose results are kept
+	return func() *stencilc.Kernel {
+		compiled, err := compile()
+		k.own(compiled, err)
+		return compiled
+	}
+}
+
+func (k *kit[T]) compile(file, kernel string, c consts) *stencilc.Kernel {
+	return k.start(file, kernel, "", c)()
 }
 
 // once runs a kernel that makes a table.
@@ -124,7 +135,11 @@ type step[T Complex] struct {
 }
 
 func (k *kit[T]) step(file, kernel string, c consts, args stencilc.Args, operands ...operand) *step[T] {
-	s := &step[T]{kernel: k.compile(file, kernel, c), args: args, operands: operands}
+	return k.stepOf(k.start(file, kernel, "", c), args, operands...)
+}
+
+func (k *kit[T]) stepOf(kernel pending, args stencilc.Args, operands ...operand) *step[T] {
+	s := &step[T]{kernel: kernel(), args: args, operands: operands}
 	k.own(s, nil)
 	return s
 }

@@ -8,12 +8,18 @@ import (
 	"github.com/stencilc/stencilc/runtime/internal/dl"
 )
 
+// vectorAtomicsRelease is the first of NVIDIA's drivers that takes atomic additions of vectors.
+const vectorAtomicsRelease = 530
+
 // program returns source as a built program, from the cache if it is there.
 func (d *device) program(source []byte) (uintptr, error) {
 	defer dl.KeepSignals()()
 	options := "-w"
 	if d.integer(deviceSingleFPConfig)&fpCorrectlyRoundedDivideSqrt != 0 {
 		options += " -cl-fp32-correctly-rounded-divide-sqrt"
+	}
+	if d.info.Hardware.Capability >= 90 && d.release() >= vectorAtomicsRelease {
+		options += " -DSC_VECTOR_ATOMICS"
 	}
 	entry := cache.For(".clbin", source, options, d.info.Name, d.info.Compiler, d.text(deviceVersion))
 	if code, ok := entry.Read(); ok {

@@ -92,8 +92,7 @@ func describe(l location, index int) *device {
 		d.info.Hardware.Capability, capability = int(10*major+minor), fmt.Sprintf("%d.%d", major, minor)
 		// This driver reports 48 KB of local memory, but gives a Hopper work-group as much as CUDA does.
 		// Loading tries that out before it relies on it.
-		var release int
-		if _, _ = fmt.Sscanf(d.text(driverVersion), "%d", &release); capability == "9.0" && release >= 580 {
+		if capability == "9.0" && d.release() >= 580 {
 			d.info.Hardware.SharedBytes = 220 << 10
 		}
 	}
@@ -101,6 +100,12 @@ func describe(l location, index int) *device {
 	d.info.Report = d.info.Summary()
 	d.info.Report.Clock, d.info.Report.Limits.Capability = machines.Hertz(d.integer(deviceMaxClockFrequency))*mega, capability
 	return d
+}
+
+// release is the first number of the driver's version, or 0.
+func (d *device) release() (n int) {
+	_, _ = fmt.Sscanf(d.text(driverVersion), "%d", &n)
+	return n
 }
 
 func (d *device) text(property uintptr) string   { return text(d.GetDeviceInfo, d.id, property) }

@@ -46,6 +46,22 @@ func (u *bundler) point(k *lower.Block, s *ir.Sweep) {
 	k.Point(s, u.writer(s.Stores))
 }
 
+// skipZeros returns a Writer that leaves out the additions of zero. A sum has cost more than the test, and is often empty.
+func skipZeros(write lower.Writer) lower.Writer {
+	return func(k *lower.Block, st ir.Store, offset, value *ir.Expr) {
+		var matters *ir.Expr
+		cells := []*ir.Expr{value}
+		if value.Intrinsic == loop.Pack {
+			cells = slices.Clone(value.Args)
+		}
+		for i, cell := range cells {
+			cells[i] = k.Let("addend", cell)
+			matters = ir.Any(matters, nonzero(cells[i]))
+		}
+		k.If(matters, func(k *lower.Block) { write(k, st, offset, pack(cells)) })
+	}
+}
+
 // find returns the seat and the vector of each access. A bundle uses at least so many quarters of its vector.
 func (u *bundler) find(accesses []access, quarters int) ([]seat, []vector) {
 	seats, vectors := make([]seat, len(accesses)), make([]vector, len(accesses))
@@ -158,6 +174,9 @@ func (u *bundler) writer(stores []ir.Store) lower.Writer {
 		return !ir.All(st.Guard).Is(1) || st.Accumulate && st.Field.Elem != ir.F32
 	})
 	single := writer(u.host)
+	if !slices.ContainsFunc(stores, func(st ir.Store) bool { return !st.Accumulate || !hasReduction(st.Value) }) {
+		single = skipZeros(single)
+	}
 	if !uniform {
 		return single
 	}

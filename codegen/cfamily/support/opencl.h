@@ -36,9 +36,9 @@ SC_INLINE void $name(__global float *cell, float x) {
 
 //: sc_global_add_$t | f32x
 SC_INLINE void $name(__global float *cells, $T x) {
-#if __CUDA_ARCH__ >= 900 && $LANES == 4
+#if defined SC_VECTOR_ATOMICS && $LANES == 4 // PTX 8.1, from compute capability 9.0 on
     __asm__ volatile("red.global.add.v4.f32 [%0], {%1, %2, %3, %4};" : : "l"(cells), "f"(x.x), "f"(x.y), "f"(x.z), "f"(x.w) : "memory");
-#elif __CUDA_ARCH__ >= 900
+#elif defined SC_VECTOR_ATOMICS
     __asm__ volatile("red.global.add.v2.f32 [%0], {%1, %2};" : : "l"(cells), "f"(x.x), "f"(x.y) : "memory");
 #else
     for (int i = 0; i < $LANES; i++) sc_global_add_$e(cells + i, ((float *)&x)[i]);
