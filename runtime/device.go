@@ -99,3 +99,11 @@ func (d *Device) sharesMemory() bool {
 	target := d.Info().Target
 	return target == driver.C || target == driver.Interp
 }
+
+// Stopwatch returns one that the caller closes before the device, or nil if the device has no clock of its own.
+func (d *Device) Stopwatch() (driver.Stopwatch, error) {
+	if keeper, ok := d.driver.(driver.Timekeeper); ok {
+		return keeper.Stopwatch()
+	}
+	return nil, nil
+}

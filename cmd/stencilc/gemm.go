@@ -45,6 +45,9 @@ type gemmReport struct {
 	FastestSeconds float64 `json:"fastest_seconds"`
 	Runs           int     `json:"runs"`
 	GFLOPS         float64 `json:"gflops"`
+	// These are by the device's own clock, if it has one.
+	DeviceSeconds float64 `json:"device_seconds,omitempty"`
+	DeviceGFLOPS  float64 `json:"device_gflops,omitempty"`
 }
 
 func (c *gemmBenchCmd) Run(ctx context.Context) error {
@@ -64,13 +67,16 @@ func (c *gemmBenchCmd) Run(ctx context.Context) error {
 	}
 	j := job{source: source, compileTime: time.Since(start)}
 	sizes := map[string]int64{"M": int64(c.M), "N": int64(c.N), "K": int64(c.K)}
-	result, err := measure.Run(ctx, kernel, measure.Options{Values: runtime.Values{Sizes: sizes}, Budget: c.Time})
+	result, err := measure.Run(ctx, kernel, measure.Options{Values: runtime.Values{Sizes: sizes}, Budget: c.Time, OnDevice: true})
 	if err != nil {
 		return err
 	}
 	r := gemmReport{
 		timing: j.timing(device, result.Layout, result.Schedule, result.Seconds), Real: c.Real,
 		FastestSeconds: result.Fastest, Runs: result.Runs, GFLOPS: 2e-9 * float64(c.M) * float64(c.N) * float64(c.K) / result.Seconds,
+	}
+	if r.DeviceSeconds = result.DeviceSeconds; r.DeviceSeconds > 0 {
+		r.DeviceGFLOPS = r.GFLOPS * r.Seconds / r.DeviceSeconds
 	}
 	if c.JSON {
 		return printJSON(r)
@@ -80,5 +86,8 @@ func (c *gemmBenchCmd) Run(ctx context.Context) error {
 	fmt.Printf("schedule  %s\n", r.Schedule)
 	fmt.Printf("time      %s (median of %d, fastest %s)\n", duration(r.Seconds), r.Runs, duration(r.FastestSeconds))
 	fmt.Printf("speed     %.1f GFLOP/s\n", r.GFLOPS)
+	if r.DeviceSeconds > 0 {
+		fmt.Printf("device    %s, %.1f GFLOP/s (by its own clock, from an empty cache)\n", duration(r.DeviceSeconds), r.DeviceGFLOPS)
+	}
 	return nil
 }

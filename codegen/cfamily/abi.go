@@ -94,8 +94,8 @@ type Module struct {
 // Kernel says how to launch a Device function. It takes the function's parameters in order: a pointer
 // as a buffer, and a scalar in the bytes of its type, which for Bool is one.
 type Kernel struct {
-	// Name is the function's unmangled name in the source.
-	Name string
+	// Name is the function's unmangled name: in Source, a file that holds it alone, or if that is empty in the module's.
+	Name, Source string
 	// Faults says that one more argument follows: a buffer that holds a [FaultWord], zero until a fault.
 	Faults bool
 	// SharedBytes is the dynamic shared memory of a CUDA launch. If it is not zero it is above 48 KB, so

@@ -13,8 +13,23 @@ import (
 // Kernels prints the Device functions of a plan for CUDA or OpenCL.
 func Kernels(plan *loop.Plan) Module {
 	f := newFile(gpuDialect(plan.Target), plan.Faults)
-	kernels := f.printer(plan).kernels()
+	whole := f.printer(plan)
+	kernels := whole.kernels()
+	if plan.Target == loop.CUDA {
+		for fn, k := range kernels {
+			k.Name, k.Source = whole.alone(fn)
+			kernels[fn] = k
+		}
+	}
 	return Module{Source: f.source(), Kernels: kernels}
+}
+
+// alone prints a Device function as a file of its own.
+func (p *printer) alone(f *loop.Func) (name, source string) {
+	own := newFile(cuda, p.plan.Faults).printerOf(p.plan, p.written)
+	own.funcs[f] = own.names.Global(f.Name + "_kernel")
+	own.function(f)
+	return own.funcs[f], string(own.source())
 }
 
 func gpuDialect(target loop.Target) *dialect {

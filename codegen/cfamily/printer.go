@@ -31,9 +31,11 @@ type printer struct {
 	teams  map[*loop.Parallel]team
 }
 
-func (f *file) printer(plan *loop.Plan) *printer {
+func (f *file) printer(plan *loop.Plan) *printer { return f.printerOf(plan, flow.Written(plan)) }
+
+func (f *file) printerOf(plan *loop.Plan, written flow.Set) *printer {
 	return &printer{
-		file: f, plan: plan, fn: &loop.Func{Kind: loop.Worker}, written: flow.Written(plan), signs: flow.NewSigns(nil),
+		file: f, plan: plan, fn: &loop.Func{Kind: loop.Worker}, written: written, signs: flow.NewSigns(nil),
 		funcs: map[*loop.Func]string{}, tables: map[*ir.Table]string{},
 	}
 }

@@ -36,6 +36,7 @@ type api struct {
 	EventCreate       dl.Func `c:"cuEventCreate"`
 	EventRecord       dl.Func `c:"cuEventRecord"`
 	EventSynchronize  dl.Func `c:"cuEventSynchronize"`
+	EventElapsedTime  dl.Func `c:"cuEventElapsedTime"`
 	EventDestroy      dl.Func `c:"cuEventDestroy_v2"`
 	MemAlloc          dl.Func `c:"cuMemAlloc_v2"`
 	MemFree           dl.Func `c:"cuMemFree_v2"`

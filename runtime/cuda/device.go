@@ -24,6 +24,8 @@ type device struct {
 	// lock is held while a thread uses the context.
 	lock            sync.Mutex
 	context, stream uintptr
+	// finishLine, while a stopwatch runs, is the event that marks the end of a call.
+	finishLine uintptr
 }
 
 // List describes the GPUs.

@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"sync"
 	"unsafe"
 
 	"github.com/stencilc/stencilc/ir/loop"
@@ -89,6 +91,22 @@ func Compile(plan *loop.Plan, architecture int) ([]byte, error) {
 		return nil, err
 	}
 	return n.image([]byte(driver.Print(plan).Source), architecture)
+}
+
+// images compiles kernels, on all cores. Each is cached by itself, so schedules share those that they have in common.
+func (n *nvrtc) images(kernels []driver.Kernel, architecture int) ([][]byte, error) {
+	images, problems := make([][]byte, len(kernels)), make([]error, len(kernels))
+	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
+	var all sync.WaitGroup
+	for i, k := range kernels {
+		cores <- struct{}{}
+		all.Go(func() {
+			images[i], problems[i] = n.image([]byte(k.Source), architecture)
+			<-cores
+		})
+	}
+	all.Wait()
+	return images, cmp.Or(problems...)
 }
 
 // nearest returns the latest architecture that the compiler knows and whose code a GPU can run.

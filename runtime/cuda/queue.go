@@ -17,10 +17,10 @@ const (
 	maxBatches = 512
 )
 
-// queue is a loaded module. The device's lock guards it.
+// queue is the loaded kernels of a plan. The device's lock guards it.
 type queue struct {
 	*device
-	module  uintptr
+	modules []uintptr
 	kernels []*kernel
 	// graphs holds the batches that have been seen: 0 after the first time, and a graph after the second.
 	graphs map[string]uintptr
@@ -38,32 +38,35 @@ type kernel struct {
 }
 
 func (d *device) Load(code *driver.Code) (driver.Program, error) {
-	image, err := d.compiler.image([]byte(code.Source), d.architecture)
+	images, err := d.compiler.images(code.Kernels, d.architecture)
 	if err != nil {
 		return nil, err
 	}
 	q := &queue{device: d, graphs: map[string]uintptr{}}
-	if err := d.do(func() error { return q.load(image, code.Kernels) }); err != nil {
+	if err := d.do(func() error { return q.load(images, code.Kernels) }); err != nil {
 		q.Close()
 		return nil, fmt.Errorf("loading the compiled kernel: %w", err)
 	}
 	return executor.New(code, d, q)
 }
 
-func (q *queue) load(image []byte, kernels []driver.Kernel) error {
-	err := q.call(q.ModuleLoadData, uintptr(unsafe.Pointer(&q.module)), uintptr(unsafe.Pointer(&image[0])))
+func (q *queue) load(images [][]byte, kernels []driver.Kernel) (err error) {
 	for i := 0; i < len(q.marks) && err == nil; i++ {
 		err = q.call(q.EventCreate, uintptr(unsafe.Pointer(&q.marks[i])), eventDisableTiming)
 	}
 	for i := 0; i < len(kernels) && err == nil; i++ {
-		err = q.add(kernels[i])
+		err = q.add(images[i], kernels[i])
 	}
 	return err
 }
 
-func (q *queue) add(from driver.Kernel) error {
-	var function uintptr
-	err := q.call(q.ModuleGetFunction, uintptr(unsafe.Pointer(&function)), q.module, uintptr(unsafe.Pointer(dl.String(from.Name))))
+func (q *queue) add(image []byte, from driver.Kernel) error {
+	var module, function uintptr
+	if err := q.call(q.ModuleLoadData, uintptr(unsafe.Pointer(&module)), uintptr(unsafe.Pointer(&image[0]))); err != nil {
+		return err
+	}
+	q.modules = append(q.modules, module)
+	err := q.call(q.ModuleGetFunction, uintptr(unsafe.Pointer(&function)), module, uintptr(unsafe.Pointer(dl.String(from.Name))))
 	if err == nil && from.SharedBytes > 0 {
 		err = q.call(q.FuncSetAttribute, function, maxDynamicSharedSizeBytes, uintptr(from.SharedBytes))
 	}
@@ -167,7 +170,14 @@ func (q *queue) Throttle() error {
 }
 
 func (q *queue) Finish() error {
-	return q.do(func() error { return q.call(q.StreamSynchronize, q.stream) })
+	return q.do(func() error {
+		if q.finishLine != 0 {
+			if err := q.call(q.EventRecord, q.finishLine, q.stream); err != nil {
+				return err
+			}
+		}
+		return q.call(q.StreamSynchronize, q.stream)
+	})
 }
 
 func (q *queue) Close() {
@@ -175,5 +185,7 @@ func (q *queue) Close() {
 	for _, mark := range q.marks {
 		q.destroy(q.EventDestroy, mark)
 	}
-	q.destroy(q.ModuleUnload, q.module)
+	for _, module := range q.modules {
+		q.destroy(q.ModuleUnload, module)
+	}
 }

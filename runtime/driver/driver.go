@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
@@ -20,6 +21,18 @@ type Device interface {
 	// Load makes code ready to run. The interpreter reads only the plan's Kernel.
 	Load(code *Code) (Program, error)
 	// Close releases the device, whose memory and programs must have been released before.
+	Close()
+}
+
+// Timekeeper is a [Device] with a clock of its own.
+type Timekeeper interface {
+	Stopwatch() (Stopwatch, error)
+}
+
+// Stopwatch times a device's part in a call, which leaves out the host's launching and waiting.
+type Stopwatch interface {
+	// Time empties the device's cache, and times the one call that run makes. Nothing else uses the device meanwhile.
+	Time(run func() error) (time.Duration, error)
 	Close()
 }
 

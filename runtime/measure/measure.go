@@ -26,6 +26,8 @@ type Options struct {
 	// Warm times a short call a second time and keeps that, since restoring its fields has left them in
 	// other caches than a call does. It does so only where the data cannot change the work.
 	Warm bool
+	// OnDevice also times calls by the device's own clock, if it has one.
+	OnDevice bool
 }
 
 // Result is a measurement.
@@ -35,6 +37,8 @@ type Result struct {
 	Runs             int
 	// Clock is that of the host's core after the last run, in hertz. Only [Options.Warm] measures it.
 	Clock float64
+	// DeviceSeconds is the median time that the device works on a call, starting with an empty cache. It may be 0 for unknown.
+	DeviceSeconds float64
 	Work
 	// Schedule is the schedule that ran, and Layout the arguments that it ran with.
 	Schedule string
@@ -50,6 +54,7 @@ const (
 	defaultBudget = time.Second
 	minRuns       = 3
 	maxRuns       = 10000
+	deviceRuns    = 200
 	// shortRun is the time of a call past which the state of the caches at its start hardly matters.
 	shortRun = 10 * time.Millisecond
 	// longRun is the time of a call past which noise no longer calls for more than one.
@@ -86,15 +91,44 @@ func Run(ctx context.Context, k *runtime.Kernel, o Options) (*Result, error) {
 	}
 	slices.Sort(times)
 	result := &Result{
-		Seconds: (times[len(times)/2] + times[(len(times)-1)/2]).Seconds() / 2, Fastest: times[0].Seconds(), Runs: len(times),
+		Seconds: median(times), Fastest: times[0].Seconds(), Runs: len(times),
 		Schedule: call.Schedule(), Layout: call.Layout, Kernel: call.Kernel,
 	}
 	if o.Warm {
 		result.Clock = clock()
 	}
+	if o.OnDevice {
+		if result.DeviceSeconds, err = d.onDevice(ctx, call, min(max(len(times)/4, 1), deviceRuns)); err != nil {
+			return nil, err
+		}
+	}
 	call.Close() // before counting, which may need a workspace of its own
 	result.Work, err = count(ctx, k, d)
 	return result, err
+}
+
+func median(sorted []time.Duration) float64 {
+	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]).Seconds() / 2
+}
+
+// onDevice returns the median of some runs by the device's clock, or 0 if it has none.
+func (d *data) onDevice(ctx context.Context, call *runtime.Call, runs int) (float64, error) {
+	watch, err := d.kernel.Device.Stopwatch()
+	if watch == nil {
+		return 0, err
+	}
+	defer watch.Close()
+	times := make([]time.Duration, runs)
+	for i := range times {
+		if err = d.restore(); err == nil {
+			times[i], err = watch.Time(func() error { return call.Run(ctx) })
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+	slices.Sort(times)
+	return median(times), nil
 }
 
 func (o Options) enough(runs int, each, spent time.Duration) bool {

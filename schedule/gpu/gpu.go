@@ -63,6 +63,8 @@ type Choices struct {
 	Items     []int        `key:"items"`
 	Registers []int        `key:"registers"`
 	Slab      int          `key:"slab"`
+	Slices    int          `key:"slices"`
+	Upright   lower.Switch `key:"upright"`
 	Width     int          `key:"width"`
 	Fetch     []int        `key:"fetch"`
 	Load      int          `key:"load"`
@@ -85,6 +87,7 @@ func Random(r *rand.Rand) Choices {
 		Contract: lower.Switch(among(0, 1, 1, 1, 2)), Split: among(0, 1, 2, 3), Items: []int{among(1, 3, 4), among(2, 5, 8)},
 		Registers: []int{among(1, 2, 3, 4), among(1, 2, 4, 6)}, Slab: among(1, 3, 4, 8), Width: among(0, 1, 2),
 		Fetch: []int{r.IntN(4), r.IntN(4)}, Load: r.IntN(4), Buffers: r.IntN(5), Direct: either(), Resident: among(0, 0, 1, 2),
+		Slices: among(0, 1, 2, 3), Upright: either(),
 	}
 }
 
@@ -107,6 +110,7 @@ func (c Choices) check(hardware loop.Hardware) error {
 		{"items", c.Items, hardware.GroupThreads},
 		{"registers", c.Registers, maxRegisters},
 		{"slab", []int{c.Slab}, maxSlab},
+		{"slices", []int{c.Slices}, maxSlices},
 		{"width", []int{c.Width}, vectorBytes / 4},
 		{"fetch", c.Fetch, int(fetchContiguous)},
 		{"resident", []int{c.Resident}, 16},

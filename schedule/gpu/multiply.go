@@ -23,7 +23,8 @@ type multiplier struct {
 	host     *lower.Builder
 	partials *lower.Partials
 
-	thread *ir.Expr
+	// The thread belongs to a slice, in which it has a rank, and whose terms of each slab start at ownTerm.
+	thread, slice, rank, ownTerm *ir.Expr
 	// terms is the work-group's part, and start the place of its first slab, which may lie before that.
 	terms    span
 	start    *ir.Expr
@@ -37,7 +38,7 @@ type multiplier struct {
 
 func (m *multiplier) body() *lower.Block {
 	k := m.host.NewBlock()
-	m.shared = k.Array("slabs", m.Type(), m.buffers*m.bufferCells(), true)
+	m.shared = k.Array("slabs", m.Type(), m.sharedCells(), true)
 	m.current, m.spare = k.Variable("current", i32(0)), k.Variable("spare", i32((m.buffers-1)*m.bufferCells()))
 	m.place(k)
 	for range m.registers[0] * m.registers[1] {
@@ -49,7 +50,7 @@ func (m *multiplier) body() *lower.Block {
 	if m.shares() {
 		m.prime(k)
 		m.each(func(o *operand) { o.hold(k, o.read(k, m.start, i32(0))) })
-		k.For("slab", m.start, m.terms.hi, ir.Int(m.slab), m.turn).Unroll = 1
+		k.For("slab", m.start, m.terms.hi, ir.Int(m.depth()), m.turn).Unroll = 1
 	} else {
 		k.If(ir.All(m.operands[0].isNeeded(), m.operands[1].isNeeded()), m.alone)
 	}
@@ -61,22 +62,19 @@ func (m *multiplier) body() *lower.Block {
 func (m *multiplier) alone(k *lower.Block) {
 	m.hot = k.For("term", m.terms.lo, m.terms.hi, nil, func(k *lower.Block, term *ir.Expr) {
 		m.each(func(o *operand) { o.hold(k, o.read(k, term, i32(0))) })
-		m.multiply(k)
+		m.multiply(k, 0)
 	}).Body
 }
 
 // prime brings in the first slab, and starts to copy those that the main loop expects to be under way.
 func (m *multiplier) prime(k *lower.Block) {
 	k.IfElse(ir.Less(m.start, m.terms.lo), func(k *lower.Block) {
-		m.each(func(o *operand) { o.loadShort(k); o.share(k); o.advance(k) })
-	}, func(k *lower.Block) {
-		if m.request(k, m.start, i32(0)); !m.direct {
-			m.each(func(o *operand) { o.share(k) })
-		}
-	})
+		m.each(func(o *operand) { o.requestShort(k) })
+	}, func(k *lower.Block) { m.request(k, m.start, i32(0)) })
+	m.each(func(o *operand) { o.share(k) })
 	for i := 1; i < m.ahead(); i++ {
 		m.awaitCopies(k)
-		m.requestAny(k, ir.Plus(m.start, i*m.slab), i32(i*m.bufferCells()))
+		m.requestAny(k, ir.Plus(m.start, i*m.depth()), i32(i*m.bufferCells()))
 	}
 	m.awaitCopies(k)
 	barrier(k)
@@ -87,14 +85,7 @@ func (m *multiplier) ahead() int { return max(m.buffers-1, 1) }
 
 // request starts to bring in the next slab, which starts at a term: into a buffer, or else into registers.
 func (m *multiplier) request(k *lower.Block, slab, buffer *ir.Expr) {
-	for _, o := range m.operands {
-		if m.direct {
-			o.copySlab(k, buffer)
-		} else {
-			o.loadSlab(k, slab)
-		}
-		o.advance(k)
-	}
+	m.each(func(o *operand) { o.request(k, slab, buffer) })
 }
 
 // requestAny is request for a slab that may lie past the end.
@@ -129,12 +120,17 @@ func (m *multiplier) place(k *lower.Block) {
 	define(k, []ir.Range{part}, []*ir.Expr{wide(groupID(1))})
 	m.terms.lo = k.Let("first", ir.Mul(part.Index.Ref(), m.partials.Span))
 	m.terms.hi = k.Let("end", ir.Min(ir.Add(m.terms.lo, m.partials.Span), m.Terms.Hi))
-	m.start = k.Let("start", ir.Sub(m.terms.hi, lower.RoundUp(ir.Sub(m.terms.hi, m.terms.lo), ir.Int(m.slab))))
+	m.start = k.Let("start", ir.Sub(m.terms.hi, lower.RoundUp(ir.Sub(m.terms.hi, m.terms.lo), ir.Int(m.depth()))))
 
 	m.thread = k.Let("thread", wide(threadID()))
-	item := digits(ir.U32, m.thread, []*ir.Expr{ir.Int(m.items[0]), ir.Int(m.items[1])})
+	if m.slice, m.rank = ir.Int(0), m.thread; m.slices > 1 {
+		slice, rank := divide(ir.U32, m.thread, ir.Int(m.sliceThreads()))
+		m.slice, m.rank = k.Let("slice", slice), k.Let("rank", rank)
+	}
+	m.ownTerm = ir.Mul(m.slice, ir.Int(m.slab))
+	item := digits(ir.U32, m.rank, []*ir.Expr{ir.Int(m.items[0]), ir.Int(m.items[1])})
 	if m.items[0]%warpRows == 0 && m.items[1]%warpColumns == 0 {
-		d := digits(ir.U32, m.thread, []*ir.Expr{ir.Int(m.items[0] / warpRows), ir.Int(m.items[1] / warpColumns), ir.Int(warpRows), ir.Int(warpColumns)})
+		d := digits(ir.U32, m.rank, []*ir.Expr{ir.Int(m.items[0] / warpRows), ir.Int(m.items[1] / warpColumns), ir.Int(warpRows), ir.Int(warpColumns)})
 		item = []*ir.Expr{ir.Add(ir.Mul(d[0], ir.Int(warpRows)), d[2]), ir.Add(ir.Mul(d[1], ir.Int(warpColumns)), d[3])}
 	}
 	for side, r := range []ir.Range{m.Rows, m.Columns} {
@@ -148,9 +144,19 @@ func (m *multiplier) place(k *lower.Block) {
 
 // turn multiplies the slab that starts at a term, and brings in the next.
 func (m *multiplier) turn(k *lower.Block, slab *ir.Expr) {
-	m.requestAny(k, ir.Plus(slab, m.ahead()*m.slab), m.spare.Ref())
-	inner := k.For("term", i32(1), i32(m.slab), nil, func(k *lower.Block, term *ir.Expr) { m.step(k, slab, term) })
-	inner.Unroll, m.hot = cmp.Or(m.choices.Unroll, m.slab), inner.Body
+	m.requestAny(k, ir.Plus(slab, m.ahead()*m.depth()), m.spare.Ref())
+	bite := m.bite()
+	inner := k.For("term", i32(0), i32(m.slab-bite), i32(bite), func(k *lower.Block, term *ir.Expr) {
+		for i := range bite {
+			if m.step(k, i, slab, ir.Plus(term, i+1)); i == 0 {
+				m.hot = slices.Clip(k.Stmts)
+			}
+		}
+	})
+	inner.Unroll = max(cmp.Or(m.choices.Unroll, m.slab)/bite, 1)
+	for i := range bite - 1 {
+		m.step(k, i, slab, i32(m.slab-bite+i+1))
+	}
 	if m.buffers == 1 {
 		barrier(k)
 	} else {
@@ -158,88 +164,37 @@ func (m *multiplier) turn(k *lower.Block, slab *ir.Expr) {
 		k.Assign(m.spare, m.current.Ref())
 		k.Assign(m.current, ir.Select(ir.Less(next, i32(m.buffers*m.bufferCells())), next, i32(0)))
 	}
-	if m.awaitCopies(k); !m.direct {
-		m.each(func(o *operand) { o.share(k) })
-	}
+	m.awaitCopies(k)
+	m.each(func(o *operand) { o.share(k) })
 	barrier(k)
-	m.step(k, ir.Plus(slab, m.slab), i32(0))
+	m.step(k, bite-1, ir.Plus(slab, m.depth()), i32(0))
 }
 
-// step multiplies the term that the thread holds, and takes the given one of a slab in its place.
-func (m *multiplier) step(k *lower.Block, slab, term *ir.Expr) {
-	left, right := m.operands[0], m.operands[1]
-	lefts, rights := left.read(k, slab, term), right.read(k, slab, term)
-	m.multiply(k)
-	left.hold(k, lefts)
-	right.hold(k, rights)
-}
-
-// multiply adds the term that the thread holds to its sums.
-func (m *multiplier) multiply(k *lower.Block) {
-	left, right := m.operands[0], m.operands[1]
-	for i, a := range left.held {
-		for j := range right.held {
-			if i%2 == 1 { // to and fro, so that each product has a register in common with the one before
-				j = len(right.held) - 1 - j
-			}
-			sum := m.sums[i*len(right.held)+j]
-			k.Assign(sum, ir.Add(sum.Ref(), ir.Mul(a.Ref(), right.held[j].Ref())))
+// step multiplies the nth term of a bite. An operand that holds no more takes the given term of a slab next.
+func (m *multiplier) step(k *lower.Block, n int, slab, term *ir.Expr) {
+	var next [2][][]*ir.Expr
+	m.each(func(o *operand) {
+		if (n+1)%len(o.held) == 0 {
+			next[o.side] = o.read(k, slab, term)
 		}
-	}
-}
-
-// finish does what the sweep does with the thread's sums, or sets them aside if they are those of one part.
-func (m *multiplier) finish(k *lower.Block) {
-	sums := k.Array("sums", m.Type(), len(m.sums), false)
-	for i, sum := range m.sums {
-		k.Store(sums, ir.Int(i), sum.Ref())
-	}
-	rows, columns := m.operands[0], m.operands[1]
-	each := func(sweep func(total *ir.Expr) *ir.Sweep) func(*lower.Block) {
-		return func(k *lower.Block) {
-			k.For("row", ir.Int(0), ir.Int(m.registers[0]), nil, func(k *lower.Block, row *ir.Expr) {
-				run, lane := ir.Div(row, ir.Int(rows.run)), ir.Mod(row, ir.Int(rows.run))
-				define(k, []ir.Range{m.Rows}, []*ir.Expr{ir.Add(rows.indexAt(rows.placeOf(run)), lane)})
-				k.If(atMost(ir.Add(rows.corner, rows.placeOf(run)), m.Rows.Index.Ref()), func(k *lower.Block) {
-					runs := m.registers[1] / columns.run
-					k.For("run", ir.Int(0), ir.Int(runs), nil, func(k *lower.Block, run *ir.Expr) {
-						totals := make([]*ir.Expr, columns.run)
-						for i := range totals {
-							totals[i] = k.Let("total", loop.At(sums, ir.Plus(ir.Add(ir.Mul(row, ir.Int(m.registers[1])), ir.Mul(run, ir.Int(columns.run))), i)))
-						}
-						m.storeRun(k, sweep, columns.placeOf(run), totals)
-					}).Unroll = runs
-				})
-			}).Unroll = m.registers[0]
-		}
-	}
-	k.IfElse(m.partials.Used, each(m.partials.Keep), each(m.Finish))
-}
-
-// storeRun emits the points of sweep for the run of columns at a place in the tile: with one access if it can.
-func (m *multiplier) storeRun(k *lower.Block, sweep func(total *ir.Expr) *ir.Sweep, place *ir.Expr, totals []*ir.Expr) {
-	columns := m.operands[1]
-	own, first := k.Let("own", ir.Add(columns.corner, place)), k.Let("moved", columns.indexAt(place))
-	at := func(lane, total *ir.Expr) *ir.Sweep {
-		return ir.Substitute(map[*ir.Var]*ir.Expr{m.Columns.Index: ir.Add(first, lane)}).Sweep(sweep(total))
-	}
-	s, whole := sweep(totals[0]), ir.Truth(false)
-	st := at(ir.Int(0), totals[0]).Stores[0]
-	pointer, offset := m.host.Pointer(st.Field).Ref(), lower.Offset(st.Field, st.Subs)
-	if len(s.Stores) == 1 && len(s.Values) == 0 && runsAlong(st.Field, s.Stores[0].Subs, m.Columns.Index, len(totals)) {
-		whole = ir.All(ir.Compare(ir.OpEq, own, first), isAligned(loop.Address(pointer, offset), len(totals)))
-	}
-	k.IfElse(whole, func(k *lower.Block) {
-		values := slices.Clone(totals)
-		for i, total := range totals {
-			values[i] = at(ir.Int(i), total).Stores[0].Value
-		}
-		k.Store(pointer, offset, pack(values))
-	}, func(k *lower.Block) {
-		k.For("lane", ir.Sub(own, first), ir.Int(len(totals)), nil, func(k *lower.Block, lane *ir.Expr) {
-			k.Point(at(lane, k.Let("total", lower.Pick(lane, totals))), writer(m.host))
-		}).Unroll = 1
 	})
+	m.multiply(k, n)
+	m.each(func(o *operand) { o.hold(k, next[o.side]) })
+}
+
+// multiply adds the nth term of a bite to the thread's sums.
+func (m *multiplier) multiply(k *lower.Block, n int) {
+	lefts, rights := m.operands[0].held, m.operands[1].held
+	left, right := lefts[n%len(lefts)], rights[n%len(rights)]
+	for i, a := range left {
+		for j := range right {
+			if i%2 == 1 { // to and fro, so that each product has a register in common with the one before
+				j = len(right) - 1 - j
+			}
+			sum := m.sums[i*len(right)+j]
+			k.Assign(sum, ir.Add(sum.Ref(), ir.Mul(a.Ref(), right[j].Ref())))
+		}
+	}
 }
 
 // runsAlong reports whether the cells of f at subs, for so many values of index, could be one vector.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/analysis"
 	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/schedule/lower"
 )
@@ -23,8 +24,8 @@ const (
 )
 
 const (
-	// maxRegisters and maxSlab bound the size of a product's code.
-	maxRegisters, maxSlab = 32, 128
+	// maxRegisters, maxSlab and maxSlices bound the size of a product's code.
+	maxRegisters, maxSlab, maxSlices = 32, 128, 32
 	// fewestSide is the fewest rows, columns and terms that are worth tiles, and fewestProducts likewise.
 	fewestSide, fewestProducts = 8, 1 << 21
 	// partTerms is the fewest terms that are worth a part of their own.
@@ -41,9 +42,10 @@ const (
 
 // profile is the shape of a product's kernel. Pairs are for the rows and for the columns.
 type profile struct {
-	// A work-group has items threads, each with registers sums, and takes slab terms at a time.
+	// A work-group has slices of items threads, each with registers sums. Each slice takes slab terms of
+	// its own at a time, and their sums are pooled at the end.
 	items, registers [2]int
-	slab             int
+	slab, slices     int
 	// width is the most cells in one access.
 	width int
 	fetch [2]fetch
@@ -53,6 +55,9 @@ type profile struct {
 	// through no register.
 	buffers int
 	direct  bool
+	// downTerms says that an operand's memory runs along the terms, and upright that it stays so in shared
+	// memory. Then it is copied in vectors, but the threads must hold several of its terms at once.
+	downTerms, upright [2]bool
 }
 
 // The model's profiles, for ever smaller products and for results that are only a few columns wide.
@@ -70,21 +75,59 @@ func processorProfile(t ir.Type) profile {
 	return profile{items: [2]int{32, 1}, registers: [2]int{6, rowBytes / t.Size()}, slab: 16, fetch: [2]fetch{fetchContiguous, fetchContiguous}, buffers: 1}
 }
 
-func (p profile) threads() int { return p.items[0] * p.items[1] }
+func (p profile) sliceThreads() int { return p.items[0] * p.items[1] }
+
+func (p profile) threads() int { return p.slices * p.sliceThreads() }
+
+// depth is the number of terms that a work-group takes at a time.
+func (p profile) depth() int { return p.slices * p.slab }
+
+// termsHeld is how many terms of an operand a thread reads at once, and bite the greater of the two.
+func (p profile) termsHeld(side int) int {
+	if p.upright[side] {
+		return p.runOf(p.slab)
+	}
+	return 1
+}
+
+func (p profile) bite() int { return max(p.termsHeld(0), p.termsHeld(1)) }
 
 // extent is the number of rows or of columns in a work-group's tile.
 func (p profile) extent(side int) int { return p.items[side] * p.registers[side] }
 
-// pitch is the distance between an operand's terms in shared memory. The padding spreads them over the banks.
+// pitch is the distance between an operand's lines in shared memory. The padding spreads them over the banks.
 func (p profile) pitch(side int) int {
-	if p.fetch[side] != fetchLocal {
-		return 0
+	if p.upright[side] {
+		return p.padded(p.depth())
 	}
-	return roundUp(p.extent(side), p.width) + p.width
+	return p.padded(p.extent(side))
 }
 
-// bufferCells is the shared memory that one slab of both operands takes.
-func (p profile) bufferCells() int { return p.slab * (p.pitch(0) + p.pitch(1)) }
+func (p profile) padded(cells int) int { return roundUp(cells, p.width) + p.width }
+
+// slabCells is the shared memory that one slab of an operand takes, and bufferCells that of both.
+func (p profile) slabCells(side int) int {
+	switch {
+	case p.fetch[side] != fetchLocal:
+		return 0
+	case p.upright[side]:
+		return p.extent(side) * p.pitch(side)
+	}
+	return p.depth() * p.pitch(side)
+}
+
+func (p profile) bufferCells() int { return p.slabCells(0) + p.slabCells(1) }
+
+// sharedCells is all the shared memory. When the slabs are done with, the slices pool their sums there.
+func (p profile) sharedCells() int {
+	if p.slices == 1 {
+		return p.buffers * p.bufferCells()
+	}
+	return max(p.buffers*p.bufferCells(), p.slices*p.extent(0)*p.poolPitch())
+}
+
+// poolPitch is the distance between the rows of pooled sums.
+func (p profile) poolPitch() int { return p.padded(p.extent(1)) }
 
 // runOf is the longest vector, of at most width cells, that divides n.
 func (p profile) runOf(n int) int { return min(p.width, n&-n) }
@@ -157,18 +200,35 @@ func (p product) adapt(f profile) profile {
 	if !f.direct {
 		f.buffers = min(f.buffers, 2)
 	}
-	longer := func() *int { return &f.items[int(ir.Truth(f.items[1] > f.items[0]).Value.Int)] }
-	for f.threads() > p.hardware.GroupThreads {
-		*longer() /= 2
+	for side, along := range []ir.Range{p.Rows, p.Columns} {
+		f.downTerms[side] = p.runsDownTerms([]*ir.Expr{p.Left, p.Right}[side], along, f.direct)
+		f.upright[side] = f.downTerms[side] && f.fetch[side] == fetchLocal && (c.Upright == lower.On || c.Upright == lower.Auto && f.upright[side] && f.direct)
 	}
-	for f.buffers*f.bufferCells()*size > p.hardware.SharedBytes {
-		if f.slab > 1 {
-			f.slab /= 2
-		} else {
-			*longer() /= 2
-		}
+	if f.slices = cmp.Or(c.Slices, f.slices, 1); !f.shares() {
+		f.slices = 1
+	}
+	for f.threads() > p.hardware.GroupThreads {
+		f.halve(&f.slices)
+	}
+	for f.sharedCells()*size > p.hardware.SharedBytes {
+		f.halve(&f.slices, &f.slab)
 	}
 	return f
+}
+
+// halve halves the first of some of p's numbers that is over 1, or else the longer side of its slices.
+func (p *profile) halve(numbers ...*int) {
+	numbers = append(numbers, &p.items[slices.Index(p.items[:], slices.Max(p.items[:]))])
+	*numbers[slices.IndexFunc(numbers, func(n *int) bool { return *n > 1 })] /= 2
+}
+
+// runsDownTerms reports whether the memory of an operand, which varies along a range, runs along the terms instead.
+func (p product) runsDownTerms(e *ir.Expr, along ir.Range, isCopy bool) bool {
+	if isCopy {
+		return !runsAlong(e.Field, e.Args, along.Index, 2)
+	}
+	reads := analysis.Reads(&ir.Sweep{Values: []*ir.Expr{e}})
+	return contiguity(reads, p.Terms.Index) > contiguity(reads, along.Index)
 }
 
 // isCopy reports whether an operand, which varies along a range, is just a matrix in memory.
@@ -195,7 +255,8 @@ func (p product) groups(f profile) *ir.Expr { return ir.Mul(ir.Int(1), p.tiles(f
 // resident is how many work-groups a compute unit has registers for, or 0 if that is unknown.
 func (p product) resident(f profile) int {
 	registers := f.registers[0]*f.registers[1]*wordsOf(p.Type()) + spareRegisters
-	return cmp.Or(p.choices.Resident, min(p.hardware.Registers/(registers*f.threads()), unitThreads/f.threads(), mostResident))
+	fitting := p.hardware.SharedBytes / max(f.sharedCells()*p.Type().Size(), 1)
+	return cmp.Or(p.choices.Resident, min(p.hardware.Registers/(registers*f.threads()), unitThreads/f.threads(), fitting, mostResident))
 }
 
 // parts is the number of parts into which the terms are cut: enough to fill the device, and to keep F32 sums accurate.
@@ -208,7 +269,7 @@ func (p product) parts(f profile) *ir.Expr {
 	}
 	if p.Type() == ir.F32 {
 		chain := ir.Max(ir.Mul(ir.Int(chainPerSide), ir.Min(p.Rows.Count(), p.Columns.Count())), ir.Int(chainTerms))
-		parts = ir.Max(parts, ir.CeilDiv(k, chain))
+		parts = ir.Max(parts, ir.CeilDiv(k, ir.Mul(chain, ir.Int(f.slices))))
 	}
 	return capped(1, parts)
 }
@@ -264,7 +325,7 @@ func (p product) lower(b *lower.Builder, when *ir.Expr) {
 		}
 		return lower.Pick(which, values)
 	}
-	partials := p.InParts(b, b.Setting("wanted", chosen(p.parts)), chosen(func(f profile) *ir.Expr { return ir.Int(f.slab) }))
+	partials := p.InParts(b, b.Setting("wanted", chosen(p.parts)), chosen(func(f profile) *ir.Expr { return ir.Int(f.depth()) }))
 	b.Emit(&loop.Alloc{Var: b.Pointer(partials.Field), Extents: b.Values(partials.Extents()...)})
 	for i, f := range profiles {
 		b.If(ir.Compare(ir.OpEq, which, ir.Int(i)), func(block *lower.Block) { p.launch(b.In(block), f, partials) })
@@ -296,11 +357,13 @@ func (p product) report(b *lower.Builder, when *ir.Expr, chosen func(func(profil
 	pair("items", func(f profile, side int) int { return f.items[side] })
 	pair("registers", func(f profile, side int) int { return f.registers[side] })
 	numbers("slab", of(func(f profile) int { return f.slab }))
+	numbers("slices", of(func(f profile) int { return f.slices }))
 	numbers("width", of(func(f profile) int { return f.width }))
 	pair("fetch", func(f profile, side int) int { return int(f.fetch[side]) })
 	numbers("buffers", of(func(f profile) int { return f.buffers }))
 	numbers("split", ir.Select(when, parts, ir.Int(1)))
 	word("direct", p.choices.Direct)
+	word("upright", p.choices.Upright)
 	for i, n := range []int{p.choices.Load, p.choices.Resident, p.choices.Unroll} {
 		if n > 0 {
 			numbers([]string{"load", "resident", "unroll"}[i], ir.Int(n))
@@ -314,5 +377,5 @@ func (p product) launch(b *lower.Builder, f profile, partials *lower.Partials) {
 	fn := kernel(b, nameOf("product", p.Source), doc, m.body(), f.threads())
 	fn.Resident = p.resident(f)
 	b.Launch(fn, [3]*ir.Expr{p.groups(f), partials.Parts.Hi}, nil)
-	b.Describe(p.Nest(fn, m.hot, [2]int{f.registers[0], f.registers[1]}, ir.Int(f.extent(0)), ir.Int(f.extent(1))))
+	b.Describe(p.Nest(fn, m.hot, f.registers, ir.Int(f.extent(0)), ir.Int(f.extent(1))))
 }

@@ -60,6 +60,7 @@ int cuStreamSynchronize(void *stream) { NOT_CAPTURING; return OK; }
 int cuEventCreate(void **event, unsigned flags) { return make(event, 1); }
 int cuEventRecord(void *event, void *stream) { NOT_CAPTURING; return OK; }
 int cuEventSynchronize(void *event) { NOT_CAPTURING; return OK; }
+int cuEventElapsedTime(float *milliseconds, void *start, void *stop) { *milliseconds = 2; return OK; }
 int cuEventDestroy_v2(void *event) { return drop(event); }
 
 int cuMemAlloc_v2(void **memory, size_t bytes) { return bytes ? make(memory, bytes) : INVALID_VALUE; }
