@@ -65,7 +65,8 @@ func (m *multiplier) store(k *lower.Block, sweep finisher, row, column spot, tot
 		for lane := range values {
 			values[lane] = at(lane).Stores[0].Value
 		}
-		k.Store(m.host.Pointer(st.Field).Ref(), lower.Offset(st.Field, st.Subs), pack(values))
+		// NVIDIA's compiler takes a vector apart if it can fold a constant into the address.
+		k.Store(m.host.Pointer(st.Field).Ref(), loop.Intrinsic(loop.Eager, ir.I64, 0, lower.Offset(st.Field, st.Subs)), pack(values))
 	})
 }
 
