@@ -54,7 +54,9 @@ func (k *Kernel) Bind(fields map[string]Field, values Values) (*Call, error) {
 	if err != nil {
 		return nil, err
 	}
-	k = k.forShape(layout)
+	if k, err = k.forShape(layout); err != nil {
+		return nil, err
+	}
 	c := &Call{Kernel: k, Layout: layout, buffers: map[string]*Buffer{}, fixed: map[*ir.Var]bool{}}
 	if err = c.gather(fields); err == nil {
 		c.call, err = k.program.Bind(c.args)

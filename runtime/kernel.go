@@ -30,7 +30,7 @@ type CompileOptions struct {
 type Kernel struct {
 	resource
 	Device *Device
-	// Plan is how the kernel runs. For the interpreter it holds only the kernel itself.
+	// Plan is how the kernel runs. For the interpreter, and if it is tuned, it holds only the kernel itself.
 	Plan *loop.Plan
 	// Effects says which fields the kernel reads and writes.
 	Effects analysis.Effects
@@ -38,22 +38,27 @@ type Kernel struct {
 	CompileTime time.Duration
 
 	program driver.Program
-	// tuned is nil unless some calls may take another schedule.
+	// tuned is set, in place of program, if each call takes the schedule for its shape.
 	tuned *variants
 }
 
-// Compile schedules k for the device, and builds and loads it.
+// Compile schedules k for the device, and builds and loads it. If k has been tuned, that waits until a
+// call says which schedule is needed.
 func (d *Device) Compile(k *ir.Kernel, o CompileOptions) (*Kernel, error) {
 	if d.closed.Load() {
 		return nil, fmt.Errorf("device %s: %w", d.Info().Name, ErrClosed)
 	}
 	start := time.Now()
-	code, program, err := d.load(k, o)
-	if err != nil {
-		return nil, err
+	compiled := &Kernel{Device: d, Plan: &loop.Plan{Kernel: k}, Effects: analysis.EffectsOf(k.Body...), tuned: d.variants(k, o)}
+	var release func()
+	if compiled.tuned == nil {
+		code, program, err := d.load(k, o)
+		if err != nil {
+			return nil, err
+		}
+		compiled.Plan, compiled.program, release = code.Plan, program, program.Close
 	}
-	compiled := &Kernel{Device: d, Plan: code.Plan, Effects: analysis.EffectsOf(k.Body...), CompileTime: time.Since(start), program: program}
-	compiled.tuned = d.variants(k, o)
-	d.own(&compiled.resource, program.Close)
+	compiled.CompileTime = time.Since(start)
+	d.own(&compiled.resource, release)
 	return compiled, nil
 }

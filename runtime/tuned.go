@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"sync"
 
 	"github.com/stencilc/stencilc/ir"
@@ -46,29 +47,36 @@ func (d *Device) variants(k *ir.Kernel, o CompileOptions) *variants {
 	return &variants{records: records, options: o, compiled: map[string]*Kernel{}}
 }
 
-// forShape returns the code for a call. That is k itself unless a tuned schedule suits the call and still compiles.
-func (k *Kernel) forShape(layout *Layout) *Kernel {
+// forShape returns the code for a call: the default's, unless a tuned schedule suits the call and still compiles.
+func (k *Kernel) forShape(layout *Layout) (*Kernel, error) {
+	if k.tuned == nil {
+		return k, nil
+	}
+	spec, shape := "", store.ShapeOf(k.Plan.Kernel, layout.Values)
+	for _, r := range k.tuned.records {
+		if spec == "" {
+			spec = r.Choose(shape)
+		}
+	}
+	k.tuned.lock.Lock()
+	defer k.tuned.lock.Unlock()
+	return k.variant(cmp.Or(spec, schedule.Default))
+}
+
+func (k *Kernel) variant(spec string) (*Kernel, error) {
 	v := k.tuned
-	if v == nil {
-		return k
+	if v.compiled[spec] != nil {
+		return v.compiled[spec], nil
 	}
-	o, shape := v.options, store.ShapeOf(k.Plan.Kernel, layout.Values)
-	for _, r := range v.records {
-		if o.Schedule == "" {
-			o.Schedule = r.Choose(shape)
-		}
+	o := v.options
+	o.Schedule = spec
+	variant, err := k.Device.Compile(k.Plan.Kernel, o)
+	switch {
+	case err == nil:
+		k.own(new(resource), variant.Close)
+	case spec != schedule.Default:
+		variant, err = k.variant(schedule.Default)
 	}
-	if o.Schedule == "" || o.Schedule == schedule.Default {
-		return k
-	}
-	v.lock.Lock()
-	defer v.lock.Unlock()
-	if v.compiled[o.Schedule] == nil {
-		v.compiled[o.Schedule] = k
-		if variant, err := k.Device.Compile(k.Plan.Kernel, o); err == nil {
-			v.compiled[o.Schedule] = variant
-			k.own(new(resource), variant.Close)
-		}
-	}
-	return v.compiled[o.Schedule]
+	v.compiled[spec] = variant
+	return variant, err
 }

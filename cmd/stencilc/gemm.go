@@ -60,17 +60,17 @@ func (c *gemmBenchCmd) Run(ctx context.Context) error {
 		return err
 	}
 	defer device.Close()
-	start := time.Now()
 	kernel, err := device.Compile(source, runtime.CompileOptions{Schedule: c.Schedule, Profiles: gemm.Profiles(), Brief: true})
 	if err != nil {
 		return err
 	}
-	j := job{source: source, compileTime: time.Since(start)}
 	sizes := map[string]int64{"M": int64(c.M), "N": int64(c.N), "K": int64(c.K)}
 	result, err := measure.Run(ctx, kernel, measure.Options{Values: runtime.Values{Sizes: sizes}, Budget: c.Time, OnDevice: true})
 	if err != nil {
 		return err
 	}
+	j := job{source: source, compileTime: kernel.CompileTime}
+	j.countVariant(kernel, result.Kernel)
 	r := gemmReport{
 		timing: j.timing(device, result.Layout, result.Schedule, result.Seconds), Real: c.Real,
 		FastestSeconds: result.Fastest, Runs: result.Runs, GFLOPS: 2e-9 * float64(c.M) * float64(c.N) * float64(c.K) / result.Seconds,

@@ -84,7 +84,7 @@ func (p *product) block(b *lower.Block, rows, columns, terms, all ir.Range) {
 	strip := func(b *lower.Block, strip ir.Range, left *ir.Expr) {
 		inPieces(b, columns, "panel", wide, func(b *lower.Block, own ir.Range) {
 			place := ir.Add(ir.Mul(ir.Sub(strip.Lo, rows.Lo), p.width), ir.Mul(ir.Sub(own.Lo, columns.Lo), ir.Int(p.rows)))
-			t := &tileOfSums{product: p, strip: strip, columns: own, left: left, block: terms}
+			t := &tileOfSums{product: p, all: rows, strip: strip, columns: own, left: left, block: terms}
 			t.cells = b.Let("tile", loop.Address(p.host.Pointer(p.tiles).Ref(), ir.Select(p.revisits(), place, ir.Int(0))))
 			t.panel = b.Let("panel", panelAt(own))
 			inPieces(b, terms, "run", ir.Int(runTerms), func(b *lower.Block, run ir.Range) {
@@ -98,8 +98,12 @@ func (p *product) block(b *lower.Block, rows, columns, terms, all ir.Range) {
 			strip(b, band, p.Left)
 			return
 		}
-		cell := p.band.At(within(band), within(terms))
-		p.outline(b, "_band", "Packs rows of the left operand", nil, func(b *lower.Block) { p.copy(b, cell, p.Left, band, terms) })
+		down, across := band, terms
+		if p.keepsColumns() {
+			down, across = terms, band
+		}
+		cell := p.band.At(within(down), within(across))
+		p.outline(b, "_band", "Packs rows of the left operand", nil, func(b *lower.Block) { p.copy(b, cell, p.Left, down, across) })
 		inPieces(b, band, "strip", ir.Int(p.rows), func(b *lower.Block, own ir.Range) { strip(b, own, cell) })
 	})
 }
@@ -132,7 +136,8 @@ func (p *product) zero() *ir.Expr { return lower.Splat(ir.Number(p.Type(), 0), p
 // tileOfSums is where a strip meets a panel.
 type tileOfSums struct {
 	*product
-	strip, columns, block ir.Range
+	// The strip is among all the rows of a block of terms.
+	all, strip, columns, block ir.Range
 	// left is the left operand, or its packed cell. panel and cells point to the right one and to the sums.
 	left, panel, cells *ir.Expr
 }
@@ -166,7 +171,7 @@ func (t *tileOfSums) kernel(b *lower.Block, vectors int, run ir.Range, adds *ir.
 		}
 	}
 	inPieces(b, run, "line", ir.Int(lineBytes/t.Type().Size()), func(b *lower.Block, line ir.Range) {
-		t.prefetchNextStrip(b, line.Lo)
+		t.prefetchLeft(b, line.Lo)
 		step := b.Range(line, func(b *lower.Block) { t.step(b, lefts, sums) })
 		if vectors == t.vectors {
 			t.hot = step.Body
@@ -198,18 +203,31 @@ func (t *tileOfSums) step(b *lower.Block, lefts []*ir.Expr, sums []*ir.Var) {
 	}
 }
 
-// prefetchNextStrip asks for the lines of the left operand that the next strip will read at a term.
-func (t *tileOfSums) prefetchNextStrip(b *lower.Block, term *ir.Expr) {
+// prefetchLeft asks for lines of the left operand that the next band will read, for a line's worth of terms.
+// If its memory runs along the rows, those of a line take one of the terms each.
+func (t *tileOfSums) prefetchLeft(b *lower.Block, first *ir.Expr) {
+	perLine := lineBytes / t.Type().Size()
 	bent := func(sub *ir.Expr) bool {
-		_, _, ok := ir.LinearOf(sub).Split(t.strip.Index)
-		return !ok
+		_, _, byRow := ir.LinearOf(sub).Split(t.Rows.Index)
+		_, _, byTerm := ir.LinearOf(sub).Split(t.Terms.Index)
+		return !byRow || !byTerm
 	}
-	if t.packs || !isRowOf(t.left, t.Terms.Index) || slices.ContainsFunc(t.left.Args, bent) {
+	if !isRowOf(t.Left, t.Terms.Index) && !isRowOf(t.Left, t.Rows.Index) || slices.ContainsFunc(t.Left.Args, bent) {
 		return
 	}
+	row := ir.Plus(t.strip.Lo, t.bandRows())
+	if t.keepsColumns() { // after the last rows come the first of the next block
+		row = ir.Plus(t.strip.Lo, max(t.bandRows(), 2*perLine))
+		wraps := atLeast(row, t.all.Hi)
+		row, first = b.Let("ahead", ir.Select(wraps, ir.Sub(row, t.all.Count()), row)), b.Let("term", ir.Select(wraps, ir.Add(first, t.depth), first))
+	}
 	for i := range t.rows {
-		at := ir.Substitute(map[*ir.Var]*ir.Expr{t.strip.Index: ir.Plus(t.strip.Lo, t.rows+i), t.Terms.Index: term})
-		effect(b, loop.Prefetch, t.host.Pointer(t.left.Field).Ref(), lower.Offset(t.left.Field, at.List(t.left.Args)))
+		term := first
+		if t.keepsColumns() {
+			term = ir.Add(first, ir.New(ir.OpAnd, ir.I64, ir.Plus(row, i), ir.Int(perLine-1)))
+		}
+		at := ir.Substitute(map[*ir.Var]*ir.Expr{t.Rows.Index: ir.Plus(row, i), t.Terms.Index: term})
+		effect(b, loop.Prefetch, t.host.Pointer(t.Left.Field).Ref(), lower.Offset(t.Left.Field, at.List(t.Left.Args)))
 	}
 }
 

@@ -61,7 +61,7 @@ func (t *target) contract(b *lower.Builder, s *ir.Sweep) bool {
 	p := &product{
 		target: t, Contraction: c, lanes: t.vectorBytes / c.Type().Size(),
 		rows: cmp.Or(along(t.Registers, 0, 2), 6), vectors: cmp.Or(along(t.Registers, 1, 2), t.registers/8),
-		packs: t.Pack == lower.On || t.Pack == lower.Auto && !isRowOf(c.Left, c.Terms.Index),
+		packs: t.Pack == lower.On || t.Pack == lower.Auto && !isRowOf(c.Left, c.Terms.Index) && !isRowOf(c.Left, c.Rows.Index),
 	}
 	pays := p.pays()
 	if pays.Is(0) {
@@ -86,7 +86,7 @@ func isRowOf(e *ir.Expr, index *ir.Var) bool {
 
 func (p *product) tileWidth() int { return p.vectors * p.lanes }
 
-// bandRows is the number of rows that are packed at once: whole strips, and whole vectors if they are turned.
+// bandRows is the number of rows that are packed at once: whole strips, and whole vectors.
 func (p *product) bandRows() int {
 	n := p.rows
 	for p.packs && n%p.lanes != 0 {
@@ -94,6 +94,9 @@ func (p *product) bandRows() int {
 	}
 	return n
 }
+
+// keepsColumns reports whether the left operand's memory runs along the rows, and so does that of a band.
+func (p *product) keepsColumns() bool { return isContiguous(p.Left, p.Rows.Index) }
 
 // pays is the condition under which the product is large enough for tiles.
 func (p *product) pays() *ir.Expr {
@@ -135,6 +138,9 @@ func (p *product) lower(when *ir.Expr) {
 	b := p.host
 	p.size()
 	p.band = p.scratch("band", ir.Int(p.bandRows()), ir.Plus(p.depth, p.lanes))
+	if p.keepsColumns() {
+		p.band = p.scratch("band", p.depth, ir.Int(p.bandRows()))
+	}
 	p.panels = p.scratch("panels", p.depth, p.width)
 	p.tiles = p.scratch("tiles", b.Let("kept", ir.Select(p.revisits(), ir.Mul(p.height, p.width), ir.Int(p.rows*p.tileWidth()))))
 	fields := []*ir.Field{p.panels, p.tiles}
@@ -195,8 +201,11 @@ func (p *product) size() {
 	widest := ir.Min(ir.Div(room, ir.Min(span, ir.Int(runTerms))), ir.CeilDiv(n, ir.Max(ir.Div(cuts, p.partials.Parts.Hi), one)))
 	p.width = b.Setting("block_width", evenSize(n, p.dial("block_width", along(p.Block, 1, 3), widest), wide))
 	deepest := ir.Int(deepBlock)
-	if p.packs {
+	switch {
+	case p.packs:
 		deepest = ir.Int(packedBlock)
+	case p.keepsColumns(): // each term takes a line of the first cache, which the next strips read too
+		deepest = ir.Int(runTerms)
 	}
 	deepest = clamp(ir.Div(room, ir.Min(p.width, n)), ir.Int(runTerms), deepest)
 	p.depth = b.Setting("block_depth", evenSize(span, p.dial("block_depth", along(p.Block, 2, 3), deepest), ir.Int(p.lanes)))
