@@ -13,7 +13,10 @@ import (
 // Site is the device as the tuning store knows it.
 func (d *Device) Site() store.Site {
 	info := d.Info()
-	return store.Site{Target: string(info.Target), Device: info.Name, Threads: info.Threads, Compiler: info.Compiler, Revision: info.Revision}
+	return store.Site{
+		Target: string(info.Target), Device: info.Name, Threads: info.Threads, VectorBytes: info.Hardware.VectorBytes,
+		Compiler: info.Compiler, Revision: info.Revision,
+	}
 }
 
 // ScheduleOptions is how kernels are lowered for the device, which is not the interpreter.

@@ -23,6 +23,8 @@ type crew struct {
 	children []*child
 	// prepared is the case whose data the first child holds.
 	prepared *Case
+	// built holds the compilations that have succeeded.
+	built map[build]Trial
 }
 
 type child struct {
@@ -47,7 +49,7 @@ func newCrew(k *ir.Kernel, o Options) (*crew, error) {
 		return nil, err
 	}
 	scratch, err := os.MkdirTemp("", "stencilc-tune-")
-	return &crew{command: o.Worker, briefing: briefing{encoded, o.Device, scratch}, children: make([]*child, o.Jobs)}, err
+	return &crew{command: o.Worker, briefing: briefing{encoded, o.Device, scratch}, children: make([]*child, o.Jobs), built: map[build]Trial{}}, err
 }
 
 func (c *crew) start() (*child, error) {
@@ -125,13 +127,22 @@ func (c *crew) ask(ctx context.Context, i int, r request, limit time.Duration) (
 	return a, nil
 }
 
-// compile compiles schedules, as many at once as there are children.
+// compile compiles those of some schedules that are new, as many at once as there are children.
 func (c *crew) compile(ctx context.Context, specs []string, dials bool, limit time.Duration) ([]Trial, error) {
 	trials, problems := make([]Trial, len(specs)), make([]error, len(specs))
-	inParallel(len(specs), len(c.children), func(i, child int) {
-		a, err := c.ask(ctx, child, request{Schedule: specs[i], Dials: dials}, limit)
-		trials[i], problems[i] = a.Trial, err
+	var due []int
+	for i, spec := range specs {
+		if trials[i] = c.built[build{spec, dials}]; trials[i].Status != OK {
+			due = append(due, i)
+		}
+	}
+	inParallel(len(due), len(c.children), func(n, child int) {
+		a, err := c.ask(ctx, child, request{Schedule: specs[due[n]], Dials: dials}, limit)
+		trials[due[n]], problems[due[n]] = a.Trial, err
 	})
+	for _, i := range due {
+		c.built[build{specs[i], dials}] = trials[i]
+	}
 	return trials, errors.Join(problems...)
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/stencilc/stencilc/model/workload"
 	"github.com/stencilc/stencilc/runtime"
 	"github.com/stencilc/stencilc/runtime/measure"
+	"github.com/stencilc/stencilc/schedule"
 	"github.com/stencilc/stencilc/schedule/store"
 )
 
@@ -54,9 +55,31 @@ type Collector struct {
 	*Tuner
 	Family  Family
 	Dataset *Dataset
+	// Searches is how many of the dataset's shapes get a search. The others only try the
+	// profiles so far, which takes no compiling.
+	Searches int
 	// Done is told of each shape that has been timed, and Failed of each that could not be.
 	Done   func(*Sample)
 	Failed func(error)
+
+	suggested []string
+}
+
+// Suggest has some schedules tried on every shape. It fails if the compiler refuses one.
+func (c *Collector) Suggest(specs []string) error {
+	for _, spec := range specs {
+		if _, err := c.lower(spec); err != nil {
+			return err
+		}
+		settings := schedule.Split(spec) // spelt as the dataset will read it back
+		for i, s := range settings {
+			settings[i].Value = cmp.Or(s.Value, "on")
+		}
+		if spec = schedule.Join(settings); !slices.Contains(c.suggested, spec) {
+			c.suggested = append(c.suggested, spec)
+		}
+	}
+	return nil
 }
 
 // Sample tunes shapes from a sampler until the dataset has so many, or there are no more.
@@ -100,12 +123,24 @@ func (c *Collector) Search(ctx context.Context, shape store.Shape) error {
 		return least
 	}
 	slices.SortStableFunc(profiles, func(a, b Profile) int { return cmp.Compare(distance(a), distance(b)) })
+	const mostHints = 16
+	searches := len(c.Dataset.Samples) < c.Searches
 	var hints []string
 	for _, p := range profiles {
 		hints = append(hints, p.Schedule)
 	}
 	return c.visit(shape, func(s *session) ([]Trial, error) {
-		err := s.search(ctx, hints)
+		err := s.tryDefault(ctx)
+		if err == nil {
+			err = s.try(ctx, c.suggested, nil)
+		}
+		switch {
+		case err != nil:
+		case searches:
+			err = s.search(ctx, hints)
+		default:
+			err = s.try(ctx, hints[:min(len(hints), mostHints)], nil)
+		}
 		sample := c.Dataset.Find(shape)
 		return slices.DeleteFunc(slices.Clone(s.trials), func(t Trial) bool { return sample.timings(t.Schedule) != nil }), err
 	})

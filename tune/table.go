@@ -126,11 +126,15 @@ func (t *Table) rows() []int {
 	return rows
 }
 
+// train gives the default a head start, so that only a clear gain displaces it.
 func (t *Table) train(rows []int) *forest.Forest {
 	var shapes [][]int64
 	var speeds [][]float64
 	for _, row := range rows {
-		shapes, speeds = append(shapes, t.Shapes[row]), append(speeds, t.GFLOPS[row])
+		shapes, speeds = append(shapes, t.Shapes[row]), append(speeds, slices.Clone(t.GFLOPS[row]))
+		if at := slices.Index(t.Profiles, schedule.Default); at >= 0 {
+			speeds[len(speeds)-1][at] *= tie
+		}
 	}
 	return forest.Train(shapes, speeds)
 }
@@ -142,6 +146,8 @@ type Score struct {
 	Single  float64 `json:"best_single_profile"`
 	// Default is 0 if the table lacks that schedule.
 	Default float64 `json:"default,omitempty"`
+	// Worst is not a mean but the least, over shapes, of the chooser's speed as a share of the default's.
+	Worst float64 `json:"worst_over_default,omitempty"`
 }
 
 // Validate shuffles the shapes into ten parts, and judges on each what was learnt from the others.
@@ -165,7 +171,12 @@ func (t *Table) Validate(seed uint64) *Score {
 	}
 	score := &Score{Chooser: t.share(rows, func(row int) int { return chosen[row] }), Single: t.share(rows, func(row int) int { return single[row] })}
 	if at := slices.Index(t.Profiles, schedule.Default); at >= 0 {
-		score.Default = t.share(rows, func(int) int { return at })
+		score.Default, score.Worst = t.share(rows, func(int) int { return at }), 1
+		for row, speeds := range t.GFLOPS {
+			if speeds[at] > 0 {
+				score.Worst = min(score.Worst, speeds[chosen[row]]/speeds[at])
+			}
+		}
 	}
 	return score
 }

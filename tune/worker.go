@@ -36,6 +36,12 @@ type request struct {
 	Hopeless float64
 }
 
+// build is what tells one compilation of the kernel from another.
+type build struct {
+	schedule string
+	dials    bool
+}
+
 type reply struct {
 	Trial
 	Printed string
@@ -46,6 +52,8 @@ type worker struct {
 	device *runtime.Device
 	rig    *measure.Rig
 	inputs map[string]*runtime.Buffer
+	// loaded holds the kernels that have been asked for lately. Many shapes take the same few.
+	loaded map[build]*runtime.Kernel
 }
 
 // Serve answers a [Tuner]'s requests. When in ends, which it does however the tuner dies, Serve ends the process.
@@ -59,7 +67,7 @@ func Serve(in io.Reader, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	w, requests := &worker{kernel: snapshot.Decode[*ir.Kernel](b.Kernel), device: device}, make(chan request)
+	w, requests := &worker{kernel: snapshot.Decode[*ir.Kernel](b.Kernel), device: device, loaded: map[build]*runtime.Kernel{}}, make(chan request)
 	go func() {
 		for {
 			var r request
@@ -88,11 +96,10 @@ func (w *worker) answer(ctx context.Context, r request) (a reply) {
 		}
 		return a
 	}
-	k, err := w.device.Compile(w.kernel, runtime.CompileOptions{Schedule: r.Schedule, Dials: r.Dials, Brief: true})
+	k, err := w.load(build{r.Schedule, r.Dials})
 	if err != nil {
 		return fail(NoCompile, err)
 	}
-	defer k.Close()
 	if a.CompileSeconds = k.CompileTime.Seconds(); r.Time == 0 {
 		return a
 	}
@@ -104,6 +111,25 @@ func (w *worker) answer(ctx context.Context, r request) (a reply) {
 		return fail(Crashed, err)
 	}
 	return a
+}
+
+// load returns a kernel that lasts until the next load.
+func (w *worker) load(b build) (*runtime.Kernel, error) {
+	const most = 64
+	if k := w.loaded[b]; k != nil {
+		return k, nil
+	}
+	if len(w.loaded) == most {
+		for _, k := range w.loaded {
+			k.Close()
+		}
+		clear(w.loaded)
+	}
+	k, err := w.device.Compile(w.kernel, runtime.CompileOptions{Schedule: b.schedule, Dials: b.dials, Brief: true})
+	if err == nil {
+		w.loaded[b] = k
+	}
+	return k, err
 }
 
 // enough returns the test of when a measurement may end.
@@ -139,11 +165,10 @@ func (w *worker) prepare(ctx context.Context, c *Case) error {
 			}
 		}
 	}
-	reference, err := w.device.Compile(w.kernel, runtime.CompileOptions{Schedule: schedule.Default, Dials: true, Brief: true})
+	reference, err := w.load(build{schedule.Default, true})
 	if err != nil {
 		return err
 	}
-	defer reference.Close()
 	w.rig, err = measure.NewRig(ctx, reference, measure.Options{Values: c.Values, Inputs: w.inputs})
 	return err
 }

@@ -65,7 +65,7 @@ func (c *gemmBenchCmd) Run(ctx context.Context) error {
 		return err
 	}
 	sizes := map[string]int64{"M": int64(c.M), "N": int64(c.N), "K": int64(c.K)}
-	result, err := measure.Run(ctx, kernel, measure.Options{Values: runtime.Values{Sizes: sizes}, Budget: c.Time, OnDevice: true})
+	result, err := measure.Run(ctx, kernel, measure.Options{Values: runtime.Values{Sizes: sizes}, Budget: c.Time, Warm: true, OnDevice: true})
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -19,9 +20,11 @@ import (
 
 // sampleFlags say which shapes are tuned.
 type sampleFlags struct {
-	Shapes    uint16  `default:"20" placeholder:"N" help:"Sample until there are this many shapes (default: 20)."`
-	Geometric bool    `help:"Sample the logarithms of the sizes, so that thin shapes are as likely as square ones."`
-	MaxGFLOP  float64 `name:"max-gflop" placeholder:"X" help:"Leave out the shapes whose call takes more operations."`
+	Shapes    uint16   `default:"20" placeholder:"N" help:"Sample until there are this many shapes (default: 20)."`
+	Geometric bool     `help:"Sample the logarithms of the sizes, so that thin shapes are as likely as square ones."`
+	MaxGFLOP  float64  `name:"max-gflop" placeholder:"X" help:"Leave out the shapes whose call takes more operations."`
+	Searches  *uint16  `placeholder:"N" help:"Search only the first N shapes, and try their winners on the others (default: search all)."`
+	Try       []string `sep:"none" placeholder:"SPEC" help:"Try this schedule on every shape."`
 }
 
 // trainFlags say what becomes of their timings.
@@ -47,7 +50,7 @@ func newStudy(k *ir.Kernel, dir string, columns tune.Columns, f *searchFlags, de
 	if m.terse = true; t.Site.Target == string(driver.C) {
 		columns = nil
 	}
-	s := &study{tune.Collector{Tuner: t, Family: tune.Family{Kernel: k}}, m}
+	s := &study{tune.Collector{Tuner: t, Family: tune.Family{Kernel: k}, Searches: math.MaxInt}, m}
 	manifest := tune.Manifest{Key: store.KeyOf(k, t.Site), Axes: store.Axes(k), Columns: columns}
 	if dir == "" {
 		dir, err = manifest.Path(".data")
@@ -104,6 +107,12 @@ func (s *study) collect(ctx context.Context, values *valueFlags, f *sampleFlags)
 	ranges, err := s.ranges(values)
 	if err != nil {
 		return err
+	}
+	if err := s.Suggest(f.Try); err != nil {
+		return fmt.Errorf("--try: %w", err)
+	}
+	if f.Searches != nil {
+		s.Searches = int(*f.Searches)
 	}
 	defer s.meter.clear()
 	if !hasRange(values) {
@@ -188,7 +197,8 @@ func (r *trainReport) facts() [][]string {
 			[]string{"chooser", percent(score.Chooser) + " of the best profile's speed, on shapes left out of training"},
 			[]string{"single", percent(score.Single) + " for the best single profile"})
 		if score.Default > 0 {
-			facts = append(facts, []string{"default", percent(score.Default)})
+			facts = append(facts, []string{"default", percent(score.Default)},
+				[]string{"worst", percent(score.Worst) + " of the default's speed, on the shape where the chooser does worst"})
 		}
 	}
 	return facts

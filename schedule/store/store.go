@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -24,11 +23,13 @@ import (
 
 // Site is where a kernel was timed.
 type Site struct {
-	Target   string `json:"target"`
-	Device   string `json:"device"`
-	Threads  int    `json:"threads,omitempty"`
-	Compiler string `json:"compiler"`
-	Revision string `json:"compiler_revision,omitempty"`
+	Target  string `json:"target"`
+	Device  string `json:"device"`
+	Threads int    `json:"threads,omitempty"`
+	// VectorBytes tells apart the CPUs that a virtual machine gives one name.
+	VectorBytes int    `json:"vector_bytes,omitempty"`
+	Compiler    string `json:"compiler"`
+	Revision    string `json:"compiler_revision,omitempty"`
 }
 
 func (s Site) String() string {
@@ -114,7 +115,7 @@ func (k Key) FileName() string {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_'
 	})
 	if k.Threads > 0 {
-		words = append(words, strconv.Itoa(k.Threads))
+		words = append(words, fmt.Sprintf("%dx%d", k.Threads, 8*k.VectorBytes))
 	}
 	return strings.ToLower(strings.Join(words, "-")) + ".json"
 }
