@@ -65,8 +65,13 @@ func (s *Sample) timings(spec string) (seconds []float64) {
 	return seconds
 }
 
-// Seconds is the least time of a schedule, or infinite if it has none.
-func (s *Sample) Seconds(spec string) float64 { return append(s.timings(spec), math.Inf(1))[0] }
+// Seconds is the median time of a schedule, or infinite if it has none.
+func (s *Sample) Seconds(spec string) float64 {
+	if seconds := s.timings(spec); seconds != nil {
+		return median(seconds)
+	}
+	return math.Inf(1)
+}
 
 // OpenDataset reads a folder, which need not exist. Unless it has a manifest, it is taken to be as fresh
 // says, but any files that it has are taken to be ISAAC's.

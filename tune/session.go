@@ -34,6 +34,8 @@ type session struct {
 	layout *runtime.Layout
 	shape  store.Shape
 	start  time.Time
+	// pace, if set, stands for the default's seconds, so that these trials can be compared with older ones.
+	pace float64
 }
 
 // open resumes the trials of a case. Those of other arguments, or from a compiler whose default was other code, do not count.
@@ -144,6 +146,9 @@ func (s *session) measure(ctx context.Context, compiled Trial) (Trial, error) {
 	r := request{Schedule: compiled.Schedule, Dials: true, Time: s.Time}
 	if len(s.trials) > 0 {
 		r.Hopeless = hopeless * Best(s.trials).Seconds()
+		if pace := cmp.Or(s.pace, s.trials[0].Seconds()); pace < longRun {
+			r.Pace = pace
+		}
 	}
 	a, err := s.crew.time(ctx, s.data, r, s.timeLimit())
 	slices.Sort(a.Runs)

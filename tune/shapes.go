@@ -154,6 +154,9 @@ func (c *Collector) Fill(ctx context.Context, specs []string) error {
 		for _, sample := range c.Dataset.Samples {
 			due := slices.DeleteFunc(slices.Clone(specs), func(spec string) bool {
 				seconds := sample.timings(spec)
+				if spec == schedule.Default { // which the others are timed beside
+					return seconds == nil
+				}
 				return len(seconds) != pass || pass > 1 && seconds[1] <= tie*seconds[0]
 			})
 			if len(due) == 0 {
@@ -200,6 +203,9 @@ func (c *Collector) visit(shape store.Shape, work func(*session) ([]Trial, error
 	s, err := c.open(c.Family.Case(shape))
 	if err == nil {
 		defer s.close()
+		if seconds := c.Dataset.Find(shape).timings(schedule.Default); seconds != nil {
+			s.pace = seconds[0]
+		}
 		trials, err = work(s)
 	}
 	if err == nil {

@@ -89,14 +89,17 @@ type Trial struct {
 	// Runs holds the seconds of the timed runs, or of the fastest few.
 	Runs           []float64 `json:"runs,omitempty"`
 	CompileSeconds float64   `json:"compile_seconds,omitempty"`
+	// Steady, if set, is the fastest run at the machine's speed in the first trial, as judged by runs of the
+	// default in between. That speed drifts by more than good schedules differ.
+	Steady float64 `json:"steady_seconds,omitempty"`
 }
 
-// Seconds is the time of the fastest run, which other work on the machine disturbs least. It is infinite for a failure.
+// Seconds is Steady, or else the time of the fastest run, which other work disturbs least. It is infinite for a failure.
 func (t Trial) Seconds() float64 {
 	if t.Status != OK || len(t.Runs) == 0 {
 		return math.Inf(1)
 	}
-	return slices.Min(t.Runs)
+	return cmp.Or(t.Steady, slices.Min(t.Runs))
 }
 
 func bySeconds(a, b Trial) int { return cmp.Compare(a.Seconds(), b.Seconds()) }

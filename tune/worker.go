@@ -18,6 +18,13 @@ import (
 	"github.com/stencilc/stencilc/schedule"
 )
 
+const (
+	// longRun is the seconds of a run that evens out a machine's moods by itself.
+	longRun = 0.5
+	// mostDrift is the most that a machine slows down by. Past that, the runs must have been interrupted.
+	mostDrift = 1.6
+)
+
 // briefing is the first message to a worker.
 type briefing struct {
 	Kernel []byte
@@ -34,6 +41,8 @@ type request struct {
 	// Time is how long to measure, and zero to only compile. It is cut short if every run takes more than Hopeless seconds.
 	Time     time.Duration
 	Hopeless float64
+	// Pace, if set, is the seconds of the default schedule, which then takes turns with this one.
+	Pace float64
 }
 
 // build is what tells one compilation of the kernel from another.
@@ -50,8 +59,10 @@ type reply struct {
 type worker struct {
 	kernel *ir.Kernel
 	device *runtime.Device
-	rig    *measure.Rig
-	inputs map[string]*runtime.Buffer
+	// reference is the default schedule, whose results the rig expects.
+	reference *runtime.Kernel
+	rig       *measure.Rig
+	inputs    map[string]*runtime.Buffer
 	// loaded holds the kernels that have been asked for lately. Many shapes take the same few.
 	loaded map[build]*runtime.Kernel
 }
@@ -103,12 +114,20 @@ func (w *worker) answer(ctx context.Context, r request) (a reply) {
 	if a.CompileSeconds = k.CompileTime.Seconds(); r.Time == 0 {
 		return a
 	}
-	a.Runs, a.Printed, err = w.rig.Time(ctx, k, r.enough())
+	var yardstick *runtime.Kernel
+	if r.Pace > 0 {
+		yardstick = w.reference
+	}
+	timing, err := w.rig.Time(ctx, k, yardstick, r.enough())
 	switch {
 	case errors.Is(err, measure.ErrDiffers):
 		return fail(WrongCells, err)
 	case err != nil:
 		return fail(Crashed, err)
+	}
+	a.Runs, a.Printed = timing.Seconds, timing.Schedule
+	if slowness := r.slowness(timing); slowness > 0 && slowness < mostDrift {
+		a.Steady = slices.Min(a.Runs) / slowness
 	}
 	return a
 }
@@ -125,27 +144,42 @@ func (w *worker) load(b build) (*runtime.Kernel, error) {
 		}
 		clear(w.loaded)
 	}
-	k, err := w.device.Compile(w.kernel, runtime.CompileOptions{Schedule: b.schedule, Dials: b.dials, Brief: true})
+	k, err := w.compile(b)
 	if err == nil {
 		w.loaded[b] = k
 	}
 	return k, err
 }
 
+func (w *worker) compile(b build) (*runtime.Kernel, error) {
+	return w.device.Compile(w.kernel, runtime.CompileOptions{Schedule: b.schedule, Dials: b.dials, Brief: true})
+}
+
+// slowness is how many times its usual time the default has taken, or 0 if it has not run.
+func (r request) slowness(t measure.Timing) float64 {
+	if t.Beside == nil {
+		return 0
+	}
+	return slices.Min(t.Beside) / r.Pace
+}
+
 // enough returns the test of when a measurement may end.
-func (r request) enough() func(seconds []float64) bool {
-	const fewest, longRun = 3, 0.5 // the runs that it takes, unless each lasts so many seconds
+func (r request) enough() func(measure.Timing) bool {
+	const fewest = 3 // the runs that it takes, unless they are long
 	var start time.Time
-	return func(seconds []float64) bool {
-		if len(seconds) == 0 {
+	return func(t measure.Timing) bool {
+		if len(t.Seconds) == 0 {
 			start = time.Now()
 			return false
 		}
-		fastest, limit := slices.Min(seconds), r.Time
-		if r.Hopeless > 0 && fastest > r.Hopeless {
+		fastest, limit, runs := slices.Min(t.Seconds), r.Time, fewest
+		switch {
+		case r.slowness(t) >= mostDrift:
+			limit, runs = 3*limit, 3*runs
+		case r.Hopeless > 0 && fastest > r.Hopeless*max(r.slowness(t), 1):
 			limit /= 4
 		}
-		return time.Since(start) >= limit && (len(seconds) >= fewest || fastest > longRun)
+		return time.Since(start) >= limit && (len(t.Seconds) >= runs || fastest > longRun)
 	}
 }
 
@@ -165,11 +199,13 @@ func (w *worker) prepare(ctx context.Context, c *Case) error {
 			}
 		}
 	}
-	reference, err := w.load(build{schedule.Default, true})
-	if err != nil {
-		return err
+	var err error
+	if w.reference == nil {
+		if w.reference, err = w.compile(build{schedule.Default, true}); err != nil {
+			return err
+		}
 	}
-	w.rig, err = measure.NewRig(ctx, reference, measure.Options{Values: c.Values, Inputs: w.inputs})
+	w.rig, err = measure.NewRig(ctx, w.reference, measure.Options{Values: c.Values, Inputs: w.inputs})
 	return err
 }
 

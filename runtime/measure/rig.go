@@ -2,15 +2,16 @@ package measure
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
-	"time"
 	"unsafe"
 
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/runtime"
+	"github.com/stencilc/stencilc/runtime/driver"
 	"github.com/stencilc/stencilc/runtime/internal/host"
 )
 
@@ -84,20 +85,42 @@ func (r *Rig) Close() {
 	}
 }
 
-// Time checks a first run of k, and then times more until enough is satisfied with their seconds.
-// It also returns the schedule that ran.
-func (r *Rig) Time(ctx context.Context, k *runtime.Kernel, enough func(seconds []float64) bool) (seconds []float64, schedule string, err error) {
-	call, err := k.Bind(r.data.fields, r.data.values)
-	if err != nil {
-		return nil, "", err
+// Timing is the runs of a kernel on a rig.
+type Timing struct {
+	// Seconds holds the time of each run, and Beside that of the yardstick's run after each.
+	Seconds, Beside []float64
+	// Schedule is the schedule that ran.
+	Schedule string
+}
+
+// Time checks a first run of k, and then times more until enough is satisfied.
+// A yardstick, unless it is nil, takes turns with k if there is room for both.
+func (r *Rig) Time(ctx context.Context, k, yardstick *runtime.Kernel, enough func(Timing) bool) (t Timing, err error) {
+	var calls []*runtime.Call
+	for _, kernel := range []*runtime.Kernel{k, yardstick} {
+		if kernel == nil {
+			continue
+		}
+		call, err := kernel.Bind(r.data.fields, r.data.values)
+		if err != nil {
+			return t, err
+		}
+		defer call.Close()
+		calls = append(calls, call)
 	}
-	defer call.Close()
-	for err = r.check(ctx, call); err == nil && len(seconds) < maxRuns && !enough(seconds); {
-		var elapsed time.Duration
-		elapsed, err = r.data.time(ctx, call)
-		seconds = append(seconds, elapsed.Seconds())
+	if err = r.check(ctx, calls[0]); err == nil && yardstick != nil {
+		if _, err = r.data.time(ctx, calls[1]); errors.Is(err, driver.ErrOutOfMemory) {
+			calls, err = calls[:1], nil
+		}
 	}
-	return seconds, call.Schedule(), err
+	for err == nil && len(t.Seconds) < maxRuns && !enough(t) {
+		for i, times := range []*[]float64{&t.Seconds, &t.Beside}[:len(calls)] {
+			elapsed, failure := r.data.time(ctx, calls[i])
+			*times, err = append(*times, elapsed.Seconds()), cmp.Or(err, failure)
+		}
+	}
+	t.Schedule = calls[0].Schedule()
+	return t, err
 }
 
 func (r *Rig) check(ctx context.Context, call *runtime.Call) error {

@@ -29,6 +29,8 @@ type deal struct {
 type piece struct {
 	// index is that of the first cell's row or column, term its place in the slab, and cell its offset in a buffer.
 	index, term, cell *ir.Expr
+	// exists, if set, is the condition under which it is needed.
+	exists *ir.Expr
 	// from points to its cells in the next slab, for each stream.
 	from   []*ir.Expr
 	values []*ir.Var
@@ -54,6 +56,8 @@ func (o *operand) newDeal(k *lower.Block, width int, thread, from *ir.Expr) *dea
 	switch {
 	case o.upright[o.side]: // as many as for vectors, since each line takes a cursor
 		abreast = cells / o.runOf(o.slab)
+	case d.skips():
+		abreast = coalesced
 	case d.turns(): // enough for whole sectors; more would take more cursors, and meet in the banks
 		abreast = max(sectorBytes/(d.lanes*o.Type().Size()), o.threads()/lines)
 	}
@@ -68,15 +72,16 @@ func (o *operand) newDeal(k *lower.Block, width int, thread, from *ir.Expr) *dea
 		return ir.Min(e, ir.Int(count-1))
 	}
 	d.findStreams()
-	var base, pin *ir.Expr
+	var bases, pins []*ir.Expr
 	for i := 0; i < lines; i += deep {
 		line := within(ir.Plus(firstLine, i), o.threads()%abreast == 0 && i+deep <= lines, lines)
 		for j := 0; j < length; j += abreast {
 			p := d.newPiece(k, line, ir.Mul(within(ir.Plus(firstPiece, j), j+abreast <= length, length), ir.Int(d.lanes)))
-			if base == nil || len(ir.LinearOf(ir.Sub(p.cell, base)).Terms) > 0 {
-				base, pin = p.cell, pinned(k, p.cell)
+			near := slices.IndexFunc(bases, func(base *ir.Expr) bool { return len(ir.LinearOf(ir.Sub(p.cell, base)).Terms) == 0 })
+			if near < 0 {
+				near, bases, pins = len(bases), append(bases, p.cell), append(pins, pinned(k, p.cell))
 			}
-			p.cell = ir.Add(pin, ir.Convert(ir.I32, ir.Sub(p.cell, base)))
+			p.cell = ir.Add(pins[near], ir.Convert(ir.I32, ir.Sub(p.cell, bases[near])))
 			d.pieces = append(d.pieces, p)
 		}
 	}
@@ -85,6 +90,10 @@ func (o *operand) newDeal(k *lower.Block, width int, thread, from *ir.Expr) *dea
 
 // turns reports whether what are lines in memory lie across those of shared memory.
 func (d *deal) turns() bool { return d.downTerms[d.side] && !d.upright[d.side] }
+
+// skips reports whether the deal leaves out the cells that would only be repeats. Then those of a line are a
+// constant apart in memory, and share a cursor.
+func (d *deal) skips() bool { return d.direct && d.lanes == 1 && !d.downTerms[d.side] }
 
 // follows reports whether a pointer can follow the load e from one term to another.
 func follows(e *ir.Expr, term *ir.Var) bool {
@@ -108,20 +117,19 @@ func (d *deal) findStreams() {
 
 // newPiece returns the piece that starts so many cells along one of the slab's lines in memory.
 func (d *deal) newPiece(k *lower.Block, line, cells *ir.Expr) (p piece) {
-	inRun := func(place *ir.Expr) *ir.Expr {
-		index, _ := d.indexOf(d.spotAt(place))
-		return index
-	}
 	switch {
 	case d.upright[d.side]:
 		lane, run := divide(ir.U32, line, ir.Int(d.runs()))
 		p = piece{index: ir.Add(d.indexAt(ir.Mul(run, ir.Int(d.run))), lane), term: cells, cell: d.cellAt(line, cells)}
 	case d.turns():
-		p = piece{index: inRun(line), term: cells, cell: d.cellAt(cells, line)}
-	case d.lanes == d.run:
-		p = piece{index: d.indexAt(cells), term: line, cell: d.cellAt(line, cells)}
+		index, _ := d.indexOf(d.spotAt(line))
+		p = piece{index: index, term: cells, cell: d.cellAt(cells, line)}
+	case d.skips():
+		place, odd := ir.Convert(ir.I32, cells), ir.Mod(d.inside, i32(d.run))
+		moved := ir.Select(ir.Less(place, ir.Sub(d.inside, odd)), i32(0), ir.Sub(i32(d.run), odd))
+		p = piece{index: ir.Add(d.corner, cells), term: line, cell: d.cellAt(line, ir.Add(cells, wide(moved))), exists: ir.Less(place, d.inside)}
 	default:
-		p = piece{index: inRun(cells), term: line, cell: d.cellAt(line, cells)}
+		p = piece{index: d.indexAt(cells), term: line, cell: d.cellAt(line, cells)}
 	}
 	if !d.direct {
 		p.values = d.variables(k, "next", d.lanes)
@@ -132,11 +140,12 @@ func (d *deal) newPiece(k *lower.Block, line, cells *ir.Expr) (p piece) {
 	return p
 }
 
-// follow returns an address that follows the load e at a piece. Those a constant number of terms apart share a cursor.
+// follow returns an address that follows the load e at a piece. Pieces that are a constant apart share a cursor.
 func (d *deal) follow(k *lower.Block, e *ir.Expr, p piece) *ir.Expr {
 	for _, c := range d.cursors {
-		if terms, ok := ir.Distance(p.term, c.term); ok && c.load == e && ir.Equal(p.index, c.index) {
-			return d.past(c, terms)
+		terms, isFixed := ir.Distance(p.term, c.term)
+		if cells, ok := ir.Distance(p.index, c.index); ok && isFixed && c.load == e && (cells == 0 || d.skips()) {
+			return loop.Address(d.past(c, terms), ir.Int(cells))
 		}
 	}
 	offset := lower.Offset(e.Field, d.at(d.cellOf(p, d.from, 0)).List(e.Args))
@@ -155,14 +164,16 @@ func (d *deal) past(c cursor, terms int64) *ir.Expr {
 	return loop.Address(c.pointer.Ref(), step)
 }
 
-// isAligned is the condition that the pieces of every slab are vectors.
+// isAligned is the condition that the pieces of every slab are vectors. It is the same for all threads.
 func (d *deal) isAligned() *ir.Expr {
-	aligned := ir.Truth(d.lanes > 1 && len(d.streams) > 0 && d.slab%d.lanes == 0)
-	for i, e := range d.streams {
-		aligned = ir.All(aligned, ir.Compare(ir.OpEq, ir.Mod(lower.RowLength(e.Field), ir.Int(d.lanes)), ir.Int(0)))
-		for _, p := range d.pieces {
-			aligned = ir.All(aligned, isAligned(p.from[i], d.lanes))
-		}
+	along, across, aligned := d.along.Index, d.Terms.Index, ir.Truth(d.lanes > 1 && len(d.streams) > 0)
+	if d.downTerms[d.side] {
+		along, across = across, along
+	} else {
+		aligned = ir.All(aligned, d.movesWholeRuns())
+	}
+	for _, e := range d.streams {
+		aligned = ir.All(aligned, d.inVectors(e.Field, e.Args, d.at(d.corner, d.from), along, across, d.lanes))
 	}
 	return aligned
 }
@@ -190,15 +201,17 @@ func (d *deal) copy(k *lower.Block, buffer *ir.Expr) {
 }
 
 func (d *deal) copyPiece(k *lower.Block, p piece, buffer *ir.Expr) {
-	k.Do(loop.Intrinsic(loop.StartCopy, ir.Void, 0, loop.Address(d.shared, ir.Add(buffer, p.cell)), p.from[0], i32(d.lanes)))
+	k.If(ir.All(p.exists), func(k *lower.Block) {
+		k.Do(loop.Intrinsic(loop.StartCopy, ir.Void, 0, loop.Address(d.shared, ir.Add(buffer, p.cell)), p.from[0], i32(d.lanes)))
+	})
 }
 
 // copyShort fills the first buffer from a slab that is short of terms. The pieces are single cells.
 func (d *deal) copyShort(k *lower.Block) {
-	lacking := k.Let("lacking", ir.Convert(ir.I32, ir.Sub(d.terms.lo, d.start)))
+	lacking, zero := k.Let("lacking", ir.Convert(ir.I32, ir.Sub(d.terms.lo, d.start))), ir.Number(d.Type(), 0)
 	for _, p := range d.pieces {
 		k.IfElse(ir.Less(ir.Convert(ir.I32, p.term), lacking),
-			func(k *lower.Block) { k.Store(d.shared, p.cell, ir.Number(d.Type(), 0)) },
+			func(k *lower.Block) { k.If(ir.All(p.exists), func(k *lower.Block) { k.Store(d.shared, p.cell, zero) }) },
 			func(k *lower.Block) { d.copyPiece(k, p, i32(0)) })
 	}
 }

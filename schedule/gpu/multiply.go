@@ -197,6 +197,16 @@ func (m *multiplier) multiply(k *lower.Block, n int) {
 	}
 }
 
+// inVectors is the condition that the cells of f at subs are aligned vectors along one index, wherever another is.
+// The first is where corner puts the two.
+func (m *multiplier) inVectors(f *ir.Field, subs []*ir.Expr, corner ir.Rewriter, along, across *ir.Var, lanes int) *ir.Expr {
+	if !runsAlong(f, subs, along, lanes) || ir.Uses(subs[len(subs)-1], across) {
+		return ir.Truth(false)
+	}
+	return ir.All(ir.Compare(ir.OpEq, ir.Mod(lower.RowLength(f), ir.Int(lanes)), ir.Int(0)),
+		isAligned(loop.Address(m.host.Pointer(f).Ref(), lower.Offset(f, corner.List(subs))), lanes))
+}
+
 // runsAlong reports whether the cells of f at subs, for so many values of index, could be one vector.
 func runsAlong(f *ir.Field, subs []*ir.Expr, index *ir.Var, lanes int) bool {
 	last := len(subs) - 1

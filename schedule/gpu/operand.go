@@ -18,6 +18,8 @@ type operand struct {
 	run   int
 	// corner is the tile's first index, and item the thread's number along this side.
 	corner, item *ir.Expr
+	// inside is how many of the tile's indices are in the range, as an I32.
+	inside *ir.Expr
 	// held is the thread's values of the terms that it multiplies next, and first the offset in a buffer
 	// of those for its first term of a slab.
 	held  [][]*ir.Var
@@ -46,6 +48,11 @@ func (o *operand) indexAt(place *ir.Expr) *ir.Expr {
 // isNeeded is the condition that the thread has any row or column of its own.
 func (o *operand) isNeeded() *ir.Expr {
 	return ir.Less(ir.Add(o.corner, o.placeOf(ir.Int(0))), o.along.Hi)
+}
+
+// movesWholeRuns is the condition that no run of the tile is moved by part of its length.
+func (o *operand) movesWholeRuns() *ir.Expr {
+	return ir.Compare(ir.OpEq, ir.Mod(o.inside, i32(o.run)), i32(0))
 }
 
 // cellAt is the offset in a buffer of a cell in one of the operand's lines. A line is a term, with a cell for each
@@ -78,6 +85,7 @@ func (o *operand) variables(k *lower.Block, name string, n int) []*ir.Var {
 
 // prepare makes the operand's variables, and deals out the pieces of a slab.
 func (o *operand) prepare(k *lower.Block) {
+	o.inside = k.Let("inside", ir.Convert(ir.I32, ir.Min(ir.Sub(o.along.Hi, o.corner), ir.Int(o.extent(o.side)))))
 	for range o.termsHeld(o.side) {
 		o.held = append(o.held, o.variables(k, "held", o.registers[o.side]))
 	}

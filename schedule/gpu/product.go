@@ -33,6 +33,8 @@ const (
 	// chainTerms is how many F32 terms a register may always add up. Where the result is large, the parts
 	// of longer sums would outgrow the operands, so it may also take chainPerSide for each row or column.
 	chainTerms, chainPerSide = 512, 4
+	// joinThreads is the work-group that joins the parts. Its teams are large, so each thread waits for few loads.
+	joinThreads = 512
 	// spareRegisters is what a thread needs besides its sums.
 	spareRegisters = 80
 	// mostResident is the most work-groups in a compute unit that help. If the result has a tile for only one
@@ -66,7 +68,7 @@ var (
 	largeProfile  = profile{items: [2]int{8, 16}, registers: [2]int{8, 8}, slab: 16, buffers: 3}
 	mediumProfile = profile{items: [2]int{8, 16}, registers: [2]int{8, 4}, slab: 16, buffers: 3}
 	smallProfile  = profile{items: [2]int{8, 16}, registers: [2]int{4, 4}, slab: 16, buffers: 3}
-	narrowProfile = profile{items: [2]int{32, 2}, registers: [2]int{4, 8}, slab: 16, buffers: 3}
+	narrowProfile = profile{items: [2]int{32, 2}, registers: [2]int{4, 8}, slab: 16, buffers: 3, upright: [2]bool{true, false}}
 )
 
 // processorProfile is for a CPU, whose compiler makes vectors of a thread's columns. Barriers would cost it much.
@@ -332,7 +334,9 @@ func (p product) lower(b *lower.Builder, when *ir.Expr) {
 	}
 	b.If(partials.Used, func(block *lower.Block) {
 		joiner := *p.Target
-		joiner.choices.Parts = 1
+		if joiner.choices.Parts = 1; p.hardware.Warp > 0 {
+			joiner.choices.Group = cmp.Or(p.choices.Group, joinThreads)
+		}
 		joiner.Sweep(b.In(block), partials.Join())
 	})
 	b.Emit(&loop.Release{})

@@ -35,13 +35,9 @@ func (m *multiplier) finish(k *lower.Block) {
 // storesVectors is the condition that s can store each run of the tile's columns with one access. Then none is moved.
 func (m *multiplier) storesVectors(s *ir.Sweep) *ir.Expr {
 	st, rows, columns := s.Stores[0], m.operands[0], m.operands[1]
-	if len(s.Stores) > 1 || len(s.Values) > 0 || !runsAlong(st.Field, st.Subs, m.Columns.Index, columns.run) || ir.Uses(st.Subs[len(st.Subs)-1], m.Rows.Index) {
-		return ir.Truth(false)
-	}
-	divides := func(n *ir.Expr) *ir.Expr { return ir.Compare(ir.OpEq, ir.Mod(n, ir.Int(columns.run)), ir.Int(0)) }
-	corner := ir.Substitute(map[*ir.Var]*ir.Expr{m.Rows.Index: rows.corner, m.Columns.Index: columns.corner}).List(st.Subs)
-	return ir.All(divides(lower.RowLength(st.Field)), ir.Any(atMost(ir.Plus(columns.corner, m.extent(1)), m.Columns.Hi), divides(m.Columns.Count())),
-		isAligned(loop.Address(m.host.Pointer(st.Field).Ref(), lower.Offset(st.Field, corner)), columns.run))
+	corner := ir.Substitute(map[*ir.Var]*ir.Expr{m.Rows.Index: rows.corner, m.Columns.Index: columns.corner})
+	return ir.All(ir.Truth(len(s.Stores) == 1 && len(s.Values) == 0), columns.movesWholeRuns(),
+		m.inVectors(st.Field, st.Subs, corner, m.Columns.Index, m.Rows.Index, columns.run))
 }
 
 // store emits the points of a sweep for some totals, unless another run of the tile has those cells.
@@ -131,26 +127,46 @@ func (m *multiplier) pool(k *lower.Block) {
 }
 
 // pooledTotals adds up the slices' sums, so many cells at a time. Neighbouring threads take neighbouring cells.
+// Where there are enough to go round, each takes a whole run of rows at once, which share their arithmetic.
 func (m *multiplier) pooledTotals(k *lower.Block, lanes int, visit totalsVisitor) {
-	const together = 4 // the turns whose accesses overlap
-	inRow, vector := m.extent(1)/lanes, m.runOf(lanes)
-	count := m.extent(0) * inRow
+	inRow, rows := m.extent(1)/lanes, m.operands[0].run
+	if m.extent(0)*inRow < rows*m.threads() {
+		rows = 1
+	}
+	count := m.extent(0) / rows * inRow
 	k.For("turn", ir.Int(0), ir.Int(count), ir.Int(m.threads()), func(k *lower.Block, turn *ir.Expr) {
 		n := k.Let("piece", ir.Add(turn, m.thread))
 		k.If(ir.Any(ir.Truth(count%m.threads() == 0), ir.Less(n, ir.Int(count))), func(k *lower.Block) {
 			row, column := divide(ir.U32, n, ir.Int(inRow))
-			row, column = k.Let("row", row), k.Let("column", ir.Mul(column, ir.Int(lanes)))
-			first := k.Let("cell", m.pooled(ir.Int(0), row, column))
-			var totals []*ir.Expr
-			for i := 0; i < lanes; i += vector {
-				totals = append(totals, unpack(k, "sums", m.shared, ir.Plus(first, i), vector)...)
-				for slice := 1; slice < m.slices; slice++ {
-					for lane, sum := range unpack(k, "sums", m.shared, ir.Add(first, m.pooled(ir.Int(slice), ir.Int(0), ir.Int(i))), vector) {
-						totals[i+lane] = ir.Add(totals[i+lane], sum)
-					}
-				}
+			if m.threads()%inRow == 0 {
+				_, column = divide(ir.U32, m.thread, ir.Int(inRow))
 			}
-			visit(k, m.operands[0].spotAt(row), m.operands[1].spotAt(column), k.Values(totals...))
+			row, column = k.Let("row", ir.Mul(row, ir.Int(rows))), k.Let("column", ir.Mul(column, ir.Int(lanes)))
+			totals := make([][]*ir.Expr, rows)
+			for i := range totals {
+				totals[i] = m.addPooled(k, ir.Plus(row, i), column, lanes)
+			}
+			for i := range totals {
+				at := spot{row, ir.Int(i)}
+				if rows == 1 {
+					at = m.operands[0].spotAt(row)
+				}
+				visit(k, at, m.operands[1].spotAt(column), totals[i])
+			}
 		})
-	}).Unroll = together
+	}).Unroll = 1
+}
+
+// addPooled returns the totals of so many cells from a place in the tile.
+func (m *multiplier) addPooled(k *lower.Block, row, column *ir.Expr, lanes int) (totals []*ir.Expr) {
+	first, vector := k.Let("cell", m.pooled(ir.Int(0), row, column)), m.runOf(lanes)
+	for i := 0; i < lanes; i += vector {
+		totals = append(totals, unpack(k, "sums", m.shared, ir.Plus(first, i), vector)...)
+		for slice := 1; slice < m.slices; slice++ {
+			for lane, sum := range unpack(k, "sums", m.shared, ir.Add(first, m.pooled(ir.Int(slice), ir.Int(0), ir.Int(i))), vector) {
+				totals[i+lane] = ir.Add(totals[i+lane], sum)
+			}
+		}
+	}
+	return k.Values(totals...)
 }
