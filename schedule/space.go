@@ -89,7 +89,7 @@ var (
 		{key: "registers", outer: &ladder{least: 2, most: 16, doubling: true}, last: &ladder{least: 2, most: 32, reach: 4, doubling: true}, firm: always},
 		{key: "slab", last: &ladder{least: 4, most: 64, doubling: true}, firm: always},
 		{key: "slices", last: &ladder{least: 1, most: 32}, firm: always},
-		{key: "upright", words: onOrOff},
+		{key: "upright", words: onOrOff, firm: always},
 		{key: "width", last: &ladder{least: 1, most: 4, doubling: true}, firm: always},
 		{key: "fetch", outer: &ladder{least: 1, most: 3}, last: &ladder{least: 1, most: 3}, firm: always},
 		{key: "load", last: &ladder{least: 2, most: 32, usual: 8, doubling: true}},

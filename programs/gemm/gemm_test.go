@@ -108,6 +108,7 @@ func TestProducts(t *testing.T) {
 		{stencilc.C, single, gemm.Options{Layout: tt}},
 		{stencilc.OpenCL, single, gemm.Options{}},
 		{stencilc.OpenCL, double, gemm.Options{Layout: tt, Schedule: "items=4x8,registers=3x2,slab=6,fetch=3x1,load=2,buffers=1,split=2"}},
+		{stencilc.OpenCL, single, gemm.Options{Schedule: "items=2x8,registers=4x4,slab=8,slices=3,upright=on,buffers=3,direct=on"}},
 		{stencilc.CUDA, single, gemm.Options{}},
 		{stencilc.CUDA, double, gemm.Options{Layout: nt}},
 		{stencilc.CUDA, double, gemm.Options{Layout: tn}},

@@ -16,25 +16,29 @@ const sectorBytes = 32
 // along the index on which memory runs.
 type deal struct {
 	*operand
-	lanes int
-	// from is the term at which its first slab starts.
-	from   *ir.Expr
+	lanes  int
 	pieces []piece
 	// streams lists the loads of value that a pointer can follow from slab to slab, and whose pieces are adjacent cells.
 	streams []*ir.Expr
 	cursors []cursor
+	// pins holds the offsets that are kept in registers: each as it was computed, and as it is kept.
+	pins [][2]*ir.Expr
 }
 
 // piece is a few neighbouring cells on their way from the device's memory to shared memory.
 type piece struct {
 	// index is that of the first cell's row or column, term its place in the slab, and cell its offset in a buffer.
 	index, term, cell *ir.Expr
-	// exists, if set, is the condition under which it is needed.
-	exists *ir.Expr
 	// from points to its cells in the next slab, for each stream.
 	from   []*ir.Expr
 	values []*ir.Var
+	// singles is what a direct copy takes in its place if it is not aligned.
+	singles []single
 }
+
+// single is one cell of a line, dealt so that neighbouring threads take neighbouring cells. It lies so many cells
+// past the start of a piece in memory, and its term and cell are as a piece's.
+type single struct{ past, term, cell *ir.Expr }
 
 // cursor is a pointer that follows a load, at the index and the term of a piece.
 type cursor struct {
@@ -42,28 +46,23 @@ type cursor struct {
 	load, index, term *ir.Expr
 }
 
-// newDeal deals out a slab in pieces of at most width cells. Where they do not go round evenly, several threads take the last.
-func (o *operand) newDeal(k *lower.Block, width int, thread, from *ir.Expr) *deal {
-	d := &deal{operand: o, from: from, lanes: min(width, o.run)}
+// newDeal deals out the pieces of a slab. Where they do not go round evenly, several threads take the last.
+func (o *operand) newDeal(k *lower.Block) *deal {
+	d := &deal{operand: o, lanes: o.run}
 	lines, cells := o.depth(), o.extent(o.side)
 	if o.downTerms[o.side] {
-		if lines, cells, d.lanes = cells, lines, min(width, o.runOf(o.slab)); o.direct && d.turns() {
+		if lines, cells, d.lanes = cells, lines, o.runOf(o.slab); o.direct && d.turns() {
 			d.lanes = 1 // such a copy cannot scatter a vector
 		}
 	}
 	length := cells / d.lanes
 	abreast := length
-	switch {
-	case o.upright[o.side]: // as many as for vectors, since each line takes a cursor
-		abreast = cells / o.runOf(o.slab)
-	case d.skips():
-		abreast = coalesced
-	case d.turns(): // enough for whole sectors; more would take more cursors, and meet in the banks
+	if d.turns() { // enough for whole sectors; more would take more cursors, and meet in the banks
 		abreast = max(sectorBytes/(d.lanes*o.Type().Size()), o.threads()/lines)
 	}
 	abreast = min(cmp.Or(o.load, abreast), length, o.threads())
 	deep := o.threads() / abreast
-	firstLine, firstPiece := divide(ir.U32, thread, ir.Int(abreast))
+	firstLine, firstPiece := divide(ir.U32, o.thread, ir.Int(abreast))
 	firstLine, firstPiece = k.Let("line", firstLine), k.Let("piece", firstPiece)
 	within := func(e *ir.Expr, exact bool, count int) *ir.Expr {
 		if exact {
@@ -72,28 +71,28 @@ func (o *operand) newDeal(k *lower.Block, width int, thread, from *ir.Expr) *dea
 		return ir.Min(e, ir.Int(count-1))
 	}
 	d.findStreams()
-	var bases, pins []*ir.Expr
 	for i := 0; i < lines; i += deep {
 		line := within(ir.Plus(firstLine, i), o.threads()%abreast == 0 && i+deep <= lines, lines)
 		for j := 0; j < length; j += abreast {
-			p := d.newPiece(k, line, ir.Mul(within(ir.Plus(firstPiece, j), j+abreast <= length, length), ir.Int(d.lanes)))
-			near := slices.IndexFunc(bases, func(base *ir.Expr) bool { return len(ir.LinearOf(ir.Sub(p.cell, base)).Terms) == 0 })
-			if near < 0 {
-				near, bases, pins = len(bases), append(bases, p.cell), append(pins, pinned(k, p.cell))
-			}
-			p.cell = ir.Add(pins[near], ir.Convert(ir.I32, ir.Sub(p.cell, bases[near])))
-			d.pieces = append(d.pieces, p)
+			d.pieces = append(d.pieces, d.newPiece(k, line, within(ir.Plus(firstPiece, j), j+abreast <= length, length), length))
 		}
 	}
 	return d
 }
 
+// pin returns an offset as an I32 that stays in a register, which offsets a constant apart share.
+func (d *deal) pin(k *lower.Block, offset *ir.Expr) *ir.Expr {
+	for _, p := range d.pins {
+		if n, ok := ir.Distance(offset, p[0]); ok {
+			return ir.Plus(p[1], int(n))
+		}
+	}
+	d.pins = append(d.pins, [2]*ir.Expr{offset, pinned(k, offset)})
+	return d.pins[len(d.pins)-1][1]
+}
+
 // turns reports whether what are lines in memory lie across those of shared memory.
 func (d *deal) turns() bool { return d.downTerms[d.side] && !d.upright[d.side] }
-
-// skips reports whether the deal leaves out the cells that would only be repeats. Then those of a line are a
-// constant apart in memory, and share a cursor.
-func (d *deal) skips() bool { return d.direct && d.lanes == 1 && !d.downTerms[d.side] }
 
 // follows reports whether a pointer can follow the load e from one term to another.
 func follows(e *ir.Expr, term *ir.Var) bool {
@@ -115,21 +114,41 @@ func (d *deal) findStreams() {
 	}
 }
 
-// newPiece returns the piece that starts so many cells along one of the slab's lines in memory.
-func (d *deal) newPiece(k *lower.Block, line, cells *ir.Expr) (p piece) {
+// locate returns the index, the term and the offset in a buffer of a cell in one of the slab's lines in memory.
+func (d *deal) locate(line, cell *ir.Expr) piece {
 	switch {
 	case d.upright[d.side]:
 		lane, run := divide(ir.U32, line, ir.Int(d.runs()))
-		p = piece{index: ir.Add(d.indexAt(ir.Mul(run, ir.Int(d.run))), lane), term: cells, cell: d.cellAt(line, cells)}
+		return piece{index: ir.Add(d.indexAt(ir.Mul(run, ir.Int(d.run))), lane), term: cell, cell: d.cellAt(line, cell)}
 	case d.turns():
 		index, _ := d.indexOf(d.spotAt(line))
-		p = piece{index: index, term: cells, cell: d.cellAt(cells, line)}
-	case d.skips():
-		place, odd := ir.Convert(ir.I32, cells), ir.Mod(d.inside, i32(d.run))
-		moved := ir.Select(ir.Less(place, ir.Sub(d.inside, odd)), i32(0), ir.Sub(i32(d.run), odd))
-		p = piece{index: ir.Add(d.corner, cells), term: line, cell: d.cellAt(line, ir.Add(cells, wide(moved))), exists: ir.Less(place, d.inside)}
-	default:
-		p = piece{index: d.indexAt(cells), term: line, cell: d.cellAt(line, cells)}
+		return piece{index: index, term: cell, cell: d.cellAt(cell, line)}
+	}
+	index, _ := d.indexOf(d.spotAt(cell))
+	return piece{index: index, term: line, cell: d.cellAt(line, cell)}
+}
+
+// newPiece returns the nth piece of a line that has so many.
+func (d *deal) newPiece(k *lower.Block, line, n *ir.Expr, length int) piece {
+	first := ir.Mul(n, ir.Int(d.lanes))
+	p := d.locate(line, first)
+	if p.cell = d.pin(k, p.cell); !d.downTerms[d.side] {
+		p.index = d.indexAt(first)
+	}
+	for lane := 0; d.direct && lane < d.lanes; lane++ {
+		q := p
+		if d.lanes > 1 {
+			q = d.locate(line, ir.Plus(n, lane*length))
+			q.cell = d.pin(k, q.cell)
+		}
+		past := ir.Sub(q.index, p.index)
+		if d.downTerms[d.side] {
+			past = ir.Sub(q.term, p.term)
+		}
+		if past.Op != ir.OpConst {
+			past = d.pin(k, past)
+		}
+		p.singles = append(p.singles, single{past, q.term, q.cell})
 	}
 	if !d.direct {
 		p.values = d.variables(k, "next", d.lanes)
@@ -143,12 +162,11 @@ func (d *deal) newPiece(k *lower.Block, line, cells *ir.Expr) (p piece) {
 // follow returns an address that follows the load e at a piece. Pieces that are a constant apart share a cursor.
 func (d *deal) follow(k *lower.Block, e *ir.Expr, p piece) *ir.Expr {
 	for _, c := range d.cursors {
-		terms, isFixed := ir.Distance(p.term, c.term)
-		if cells, ok := ir.Distance(p.index, c.index); ok && isFixed && c.load == e && (cells == 0 || d.skips()) {
-			return loop.Address(d.past(c, terms), ir.Int(cells))
+		if terms, ok := ir.Distance(p.term, c.term); ok && c.load == e && ir.Equal(p.index, c.index) {
+			return d.past(c, terms)
 		}
 	}
-	offset := lower.Offset(e.Field, d.at(d.cellOf(p, d.from, 0)).List(e.Args))
+	offset := lower.Offset(e.Field, d.at(d.cellOf(p, d.start, 0)).List(e.Args))
 	pointer := k.Variable(e.Field.Name+"_next", loop.Address(d.host.Pointer(e.Field).Ref(), offset))
 	d.cursors = append(d.cursors, cursor{pointer, e, p.index, p.term})
 	return pointer.Ref()
@@ -173,7 +191,7 @@ func (d *deal) isAligned() *ir.Expr {
 		aligned = ir.All(aligned, d.movesWholeRuns())
 	}
 	for _, e := range d.streams {
-		aligned = ir.All(aligned, d.inVectors(e.Field, e.Args, d.at(d.corner, d.from), along, across, d.lanes))
+		aligned = ir.All(aligned, d.inVectors(e.Field, e.Args, d.at(d.corner, d.start), along, across, d.lanes))
 	}
 	return aligned
 }
@@ -193,27 +211,36 @@ func (d *deal) cellOf(p piece, slab *ir.Expr, lane int) (index, term *ir.Expr) {
 	return ir.Plus(p.index, lane), ir.Add(slab, p.term)
 }
 
-// copy starts to copy the pieces of the next slab straight into a buffer.
-func (d *deal) copy(k *lower.Block, buffer *ir.Expr) {
+// copyVectors starts to copy the pieces of the next slab straight into a buffer.
+func (d *deal) copyVectors(k *lower.Block, buffer *ir.Expr) {
 	for _, p := range d.pieces {
-		d.copyPiece(k, p, buffer)
+		d.startCopy(k, ir.Add(buffer, p.cell), p.from[0], d.lanes)
 	}
 }
 
-func (d *deal) copyPiece(k *lower.Block, p piece, buffer *ir.Expr) {
-	k.If(ir.All(p.exists), func(k *lower.Block) {
-		k.Do(loop.Intrinsic(loop.StartCopy, ir.Void, 0, loop.Address(d.shared, ir.Add(buffer, p.cell)), p.from[0], i32(d.lanes)))
-	})
+// copySingles does the same for pieces that are not aligned.
+func (d *deal) copySingles(k *lower.Block, buffer *ir.Expr) {
+	for _, p := range d.pieces {
+		for _, s := range p.singles {
+			d.startCopy(k, ir.Add(buffer, s.cell), loop.Address(p.from[0], wide(s.past)), 1)
+		}
+	}
 }
 
-// copyShort fills the first buffer from a slab that is short of terms. The pieces are single cells.
+// copyShort fills the first buffer from a slab that is short of terms.
 func (d *deal) copyShort(k *lower.Block) {
-	lacking, zero := k.Let("lacking", ir.Convert(ir.I32, ir.Sub(d.terms.lo, d.start))), ir.Number(d.Type(), 0)
+	lacking := k.Let("lacking", ir.Convert(ir.I32, ir.Sub(d.terms.lo, d.start)))
 	for _, p := range d.pieces {
-		k.IfElse(ir.Less(ir.Convert(ir.I32, p.term), lacking),
-			func(k *lower.Block) { k.If(ir.All(p.exists), func(k *lower.Block) { k.Store(d.shared, p.cell, zero) }) },
-			func(k *lower.Block) { d.copyPiece(k, p, i32(0)) })
+		for _, s := range p.singles {
+			k.IfElse(ir.Less(ir.Convert(ir.I32, s.term), lacking),
+				func(k *lower.Block) { k.Store(d.shared, s.cell, ir.Number(d.Type(), 0)) },
+				func(k *lower.Block) { d.startCopy(k, s.cell, loop.Address(p.from[0], wide(s.past)), 1) })
+		}
 	}
+}
+
+func (d *deal) startCopy(k *lower.Block, cell, from *ir.Expr, lanes int) {
+	k.Do(loop.Intrinsic(loop.StartCopy, ir.Void, 0, loop.Address(d.shared, cell), from, i32(lanes)))
 }
 
 // load loads the pieces of the next slab, which starts at a term, with so many cells in one access.

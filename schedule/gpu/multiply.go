@@ -210,7 +210,7 @@ func (m *multiplier) inVectors(f *ir.Field, subs []*ir.Expr, corner ir.Rewriter,
 // runsAlong reports whether the cells of f at subs, for so many values of index, could be one vector.
 func runsAlong(f *ir.Field, subs []*ir.Expr, index *ir.Var, lanes int) bool {
 	last := len(subs) - 1
-	if lanes < 2 || last < 0 || f.Elem.Size() < 4 || f.Elem.Size()*lanes > vectorBytes {
+	if lanes < 2 || lanes&(lanes-1) != 0 || last < 0 || f.Elem.Size() < 4 || f.Elem.Size()*lanes > vectorBytes {
 		return false
 	}
 	coef, _, ok := ir.LinearOf(subs[last]).Split(index)

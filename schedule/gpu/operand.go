@@ -18,8 +18,6 @@ type operand struct {
 	run   int
 	// corner is the tile's first index, and item the thread's number along this side.
 	corner, item *ir.Expr
-	// inside is how many of the tile's indices are in the range, as an I32.
-	inside *ir.Expr
 	// held is the thread's values of the terms that it multiplies next, and first the offset in a buffer
 	// of those for its first term of a slab.
 	held  [][]*ir.Var
@@ -52,7 +50,8 @@ func (o *operand) isNeeded() *ir.Expr {
 
 // movesWholeRuns is the condition that no run of the tile is moved by part of its length.
 func (o *operand) movesWholeRuns() *ir.Expr {
-	return ir.Compare(ir.OpEq, ir.Mod(o.inside, i32(o.run)), i32(0))
+	inside := ir.Convert(ir.U32, ir.Min(ir.Sub(o.along.Hi, o.corner), ir.Int(o.extent(o.side))))
+	return ir.Compare(ir.OpEq, ir.Mod(inside, ir.Number(ir.U32, int64(o.run))), ir.Number(ir.U32, 0))
 }
 
 // cellAt is the offset in a buffer of a cell in one of the operand's lines. A line is a term, with a cell for each
@@ -61,7 +60,7 @@ func (o *operand) cellAt(line, cell *ir.Expr) *ir.Expr {
 	return ir.Plus(ir.Add(ir.Mul(line, ir.Int(o.pitch(o.side))), cell), o.side*o.slabCells(0))
 }
 
-// pinned returns an offset in shared memory as a value that the compiler will not compute anew in the loop.
+// pinned returns a small number as an I32 that the compiler will not compute anew in the loop.
 func pinned(k *lower.Block, offset *ir.Expr) *ir.Expr {
 	return k.Let("cell", loop.Intrinsic(loop.Eager, ir.I32, 0, ir.Convert(ir.I32, offset)))
 }
@@ -85,7 +84,6 @@ func (o *operand) variables(k *lower.Block, name string, n int) []*ir.Var {
 
 // prepare makes the operand's variables, and deals out the pieces of a slab.
 func (o *operand) prepare(k *lower.Block) {
-	o.inside = k.Let("inside", ir.Convert(ir.I32, ir.Min(ir.Sub(o.along.Hi, o.corner), ir.Int(o.extent(o.side)))))
 	for range o.termsHeld(o.side) {
 		o.held = append(o.held, o.variables(k, "held", o.registers[o.side]))
 	}
@@ -97,17 +95,10 @@ func (o *operand) prepare(k *lower.Block) {
 	default:
 		o.first = pinned(k, o.cellAt(o.ownTerm, o.placeOf(ir.Int(0))))
 	}
-	o.deal = o.newDeal(k, o.width, o.thread, o.start)
-	o.aligned = k.Let("aligned", o.deal.isAligned())
-}
-
-// cellByCell returns a deal of the slab that starts at a term, in which neighbouring threads take neighbouring cells.
-// It is worked out on the spot, so that threads which never need it spend no time and no registers on it.
-func (o *operand) cellByCell(k *lower.Block, slab *ir.Expr) *deal {
-	if o.deal.lanes == 1 {
-		return o.deal
+	o.deal = o.newDeal(k)
+	if o.aligned = o.deal.isAligned(); o.aligned.Op != ir.OpConst {
+		o.aligned = k.Let("aligned", ir.Less(i32(0), pinned(k, ir.Select(o.aligned, i32(1), i32(0)))))
 	}
-	return o.newDeal(k, 1, wide(pinned(k, o.thread)), slab)
 }
 
 // request starts to bring in the next slab, which starts at a term and is whole: into a buffer, or else into registers.
@@ -116,7 +107,7 @@ func (o *operand) request(k *lower.Block, slab, buffer *ir.Expr) {
 	case !o.local():
 		return
 	case o.direct:
-		k.IfElse(o.aligned, func(k *lower.Block) { o.deal.copy(k, buffer) }, func(k *lower.Block) { o.cellByCell(k, slab).copy(k, buffer) })
+		k.IfElse(o.aligned, func(k *lower.Block) { o.deal.copyVectors(k, buffer) }, func(k *lower.Block) { o.deal.copySingles(k, buffer) })
 	default:
 		k.IfElse(o.aligned, func(k *lower.Block) { o.deal.load(k, slab, o.deal.lanes) }, func(k *lower.Block) { o.deal.load(k, slab, 1) })
 	}
@@ -129,7 +120,7 @@ func (o *operand) requestShort(k *lower.Block) {
 	case !o.local():
 		return
 	case o.direct:
-		o.cellByCell(k, o.start).copyShort(k)
+		o.deal.copyShort(k)
 	default:
 		o.deal.loadShort(k)
 	}

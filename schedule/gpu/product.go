@@ -68,7 +68,7 @@ var (
 	largeProfile  = profile{items: [2]int{8, 16}, registers: [2]int{8, 8}, slab: 16, buffers: 3}
 	mediumProfile = profile{items: [2]int{8, 16}, registers: [2]int{8, 4}, slab: 16, buffers: 3}
 	smallProfile  = profile{items: [2]int{8, 16}, registers: [2]int{4, 4}, slab: 16, buffers: 3}
-	narrowProfile = profile{items: [2]int{32, 2}, registers: [2]int{4, 8}, slab: 16, buffers: 3, upright: [2]bool{true, false}}
+	narrowProfile = profile{items: [2]int{32, 2}, registers: [2]int{4, 8}, slab: 16, buffers: 3, upright: [2]bool{true, true}}
 )
 
 // processorProfile is for a CPU, whose compiler makes vectors of a thread's columns. Barriers would cost it much.
@@ -365,9 +365,9 @@ func (p product) report(b *lower.Builder, when *ir.Expr, chosen func(func(profil
 	numbers("width", of(func(f profile) int { return f.width }))
 	pair("fetch", func(f profile, side int) int { return int(f.fetch[side]) })
 	numbers("buffers", of(func(f profile) int { return f.buffers }))
+	numbers("upright", chosen(func(f profile) *ir.Expr { return ir.Convert(ir.I64, ir.Truth(f.upright != [2]bool{})) }))
 	numbers("split", ir.Select(when, parts, ir.Int(1)))
 	word("direct", p.choices.Direct)
-	word("upright", p.choices.Upright)
 	for i, n := range []int{p.choices.Load, p.choices.Resident, p.choices.Unroll} {
 		if n > 0 {
 			numbers([]string{"load", "resident", "unroll"}[i], ir.Int(n))

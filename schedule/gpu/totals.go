@@ -36,8 +36,8 @@ func (m *multiplier) finish(k *lower.Block) {
 func (m *multiplier) storesVectors(s *ir.Sweep) *ir.Expr {
 	st, rows, columns := s.Stores[0], m.operands[0], m.operands[1]
 	corner := ir.Substitute(map[*ir.Var]*ir.Expr{m.Rows.Index: rows.corner, m.Columns.Index: columns.corner})
-	return ir.All(ir.Truth(len(s.Stores) == 1 && len(s.Values) == 0), columns.movesWholeRuns(),
-		m.inVectors(st.Field, st.Subs, corner, m.Columns.Index, m.Rows.Index, columns.run))
+	return ir.All(ir.Truth(len(s.Stores) == 1 && len(s.Values) == 0),
+		m.inVectors(st.Field, st.Subs, corner, m.Columns.Index, m.Rows.Index, columns.run), columns.movesWholeRuns())
 }
 
 // store emits the points of a sweep for some totals, unless another run of the tile has those cells.
