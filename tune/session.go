@@ -201,11 +201,16 @@ func (s *session) newProposer(ctx context.Context) (*proposer, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &proposer{survey: v, search: search.New(v.space, s.Seed), tried: map[string]bool{}}
-	if seconds := v.predictions(ctx, min(patience, cmp.Or(s.Budget.Time/10, patience))); seconds != nil {
+	return v.proposer(ctx, min(patience, cmp.Or(s.Budget.Time/10, patience))), nil
+}
+
+// proposer starts a search from what the model can price within a limit.
+func (v *survey) proposer(ctx context.Context, limit time.Duration) *proposer {
+	p := &proposer{survey: v, search: search.New(v.space, v.Seed), tried: map[string]bool{}}
+	if seconds := v.predictions(ctx, limit); seconds != nil {
 		p.search.Expect(seconds)
 	}
-	return p, nil
+	return p
 }
 
 // propose returns up to n schedules, and none only if the space is exhausted.
