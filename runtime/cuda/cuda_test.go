@@ -3,6 +3,7 @@ package cuda
 import (
 	"bytes"
 	"errors"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -79,6 +80,23 @@ func TestGraphsReplayTheSameLaunches(t *testing.T) {
 	}
 	if free(); take().live != 0 {
 		t.Error("objects were leaked")
+	}
+}
+
+func TestAShortCallFollowsItsArguments(t *testing.T) {
+	d, take := mock(t)
+	args := []driver.Arg{{Memory: must(d.Alloc(8 * 100))}, {}, {Value: ir.Value{Int: 100}}}
+	program := must(d.Load(driver.Print(planFor("kernel k(u: f64[N], x: f64) { u[i] = x }", d.Info().Hardware))))
+	call, sums := must(program.Bind(args)), map[uint64]bool{}
+	for _, x := range []float64{1, 1, 1, 0, math.Copysign(0, -1), 1} {
+		args[1].Value.Re = x
+		err, did := call.Run(t.Context()), take()
+		if sums[did.sum] = true; err != nil || did.launches != 1 {
+			t.Errorf("x = %v: got %v, %+v", x, err, did)
+		}
+	}
+	if len(sums) != 3 {
+		t.Errorf("three values made %d different launches", len(sums))
 	}
 }
 

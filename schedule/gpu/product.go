@@ -11,23 +11,11 @@ import (
 	"github.com/stencilc/stencilc/schedule/lower"
 )
 
-// fetch is how the threads of a product get the values of an operand.
-type fetch int
-
-const (
-	// fetchLocal has the work-group copy them to shared memory.
-	fetchLocal fetch = 1 + iota
-	// fetchStrided has each thread read its own from memory, and neighbouring threads take neighbouring runs.
-	fetchStrided
-	// fetchContiguous does too, but each thread takes one long run.
-	fetchContiguous
-)
-
 const (
 	// maxRegisters, maxSlab and maxSlices bound the size of a product's code.
 	maxRegisters, maxSlab, maxSlices = 32, 128, 32
-	// fewestSide is the fewest rows, columns and terms that are worth tiles, and fewestProducts likewise.
-	fewestSide, fewestProducts = 8, 1 << 21
+	// fewestSide is the fewest rows, columns and terms that are worth tiles, and the others likewise.
+	fewestSide, fewestCells, fewestProducts = 8, 256, 1 << 21
 	// partTerms is the fewest terms that are worth a part of their own.
 	partTerms = 128
 	// chainTerms is how many F32 terms a register may always add up. Where the result is large, the parts
@@ -41,109 +29,6 @@ const (
 	// in fewTiles of the units, joining the parts takes so long that fewResident are better.
 	mostResident, fewTiles, fewResident = 4, 4, 2
 )
-
-// profile is the shape of a product's kernel. Pairs are for the rows and for the columns.
-type profile struct {
-	// A work-group has slices of items threads, each with registers sums. Each slice takes slab terms of
-	// its own at a time, and their sums are pooled at the end.
-	items, registers [2]int
-	slab, slices     int
-	// width is the most cells in one access.
-	width int
-	fetch [2]fetch
-	// load, if set, is how many threads lie along memory when they copy a slab.
-	load int
-	// buffers is the number of slabs in shared memory. More than two need direct copies, which pass
-	// through no register.
-	buffers int
-	direct  bool
-	// downTerms says that an operand's memory runs along the terms, and upright that it stays so in shared
-	// memory. Then it is copied in vectors, but the threads must hold several of its terms at once.
-	downTerms, upright [2]bool
-}
-
-// The model's profiles, for ever smaller products and for results that are only a few columns wide.
-var (
-	hugeProfile   = profile{items: [2]int{16, 16}, registers: [2]int{8, 16}, slab: 16, buffers: 3}
-	largeProfile  = profile{items: [2]int{8, 16}, registers: [2]int{8, 8}, slab: 16, buffers: 3}
-	mediumProfile = profile{items: [2]int{8, 16}, registers: [2]int{8, 4}, slab: 16, buffers: 3}
-	smallProfile  = profile{items: [2]int{8, 16}, registers: [2]int{4, 4}, slab: 16, buffers: 3}
-	narrowProfile = profile{items: [2]int{32, 2}, registers: [2]int{4, 8}, slab: 16, buffers: 3, upright: [2]bool{true, true}}
-)
-
-// processorProfile is for a CPU, whose compiler makes vectors of a thread's columns. Barriers would cost it much.
-func processorProfile(t ir.Type) profile {
-	const rowBytes = 64
-	return profile{items: [2]int{32, 1}, registers: [2]int{6, rowBytes / t.Size()}, slab: 16, fetch: [2]fetch{fetchContiguous, fetchContiguous}, buffers: 1}
-}
-
-func (p profile) sliceThreads() int { return p.items[0] * p.items[1] }
-
-func (p profile) threads() int { return p.slices * p.sliceThreads() }
-
-// depth is the number of terms that a work-group takes at a time.
-func (p profile) depth() int { return p.slices * p.slab }
-
-// termsHeld is how many terms of an operand a thread reads at once, and bite the greater of the two.
-func (p profile) termsHeld(side int) int {
-	if p.upright[side] {
-		return p.runOf(p.slab)
-	}
-	return 1
-}
-
-func (p profile) bite() int { return max(p.termsHeld(0), p.termsHeld(1)) }
-
-// extent is the number of rows or of columns in a work-group's tile.
-func (p profile) extent(side int) int { return p.items[side] * p.registers[side] }
-
-// pitch is the distance between an operand's lines in shared memory. The padding spreads them over the banks.
-func (p profile) pitch(side int) int {
-	if p.upright[side] {
-		return p.padded(p.depth())
-	}
-	return p.padded(p.extent(side))
-}
-
-func (p profile) padded(cells int) int { return roundUp(cells, p.width) + p.width }
-
-// slabCells is the shared memory that one slab of an operand takes, and bufferCells that of both.
-func (p profile) slabCells(side int) int {
-	switch {
-	case p.fetch[side] != fetchLocal:
-		return 0
-	case p.upright[side]:
-		return p.extent(side) * p.pitch(side)
-	}
-	return p.depth() * p.pitch(side)
-}
-
-func (p profile) bufferCells() int { return p.slabCells(0) + p.slabCells(1) }
-
-// sharedCells is all the shared memory. When the slabs are done with, the slices pool their sums there.
-func (p profile) sharedCells() int {
-	if p.slices == 1 {
-		return p.buffers * p.bufferCells()
-	}
-	return max(p.buffers*p.bufferCells(), p.slices*p.extent(0)*p.poolPitch())
-}
-
-// poolPitch is the distance between the rows of pooled sums.
-func (p profile) poolPitch() int { return p.padded(p.extent(1)) }
-
-// runOf is the longest vector, of at most width cells, that divides n.
-func (p profile) runOf(n int) int { return min(p.width, n&-n) }
-
-// runAlong is the length of a thread's runs of rows or of columns.
-func (p profile) runAlong(side int) int {
-	if p.fetch[side] == fetchLocal || p.fetch[side] == fetchStrided {
-		return p.runOf(p.registers[side])
-	}
-	return p.registers[side]
-}
-
-// shares reports whether anything goes through shared memory.
-func (p profile) shares() bool { return p.bufferCells() > 0 }
 
 // product lowers a contraction. A work-group takes a tile of the result and a part of the terms.
 type product struct {
@@ -173,18 +58,17 @@ func (t *Target) contract(b *lower.Builder, s *ir.Sweep) bool {
 // pays is the condition under which the product is large enough for tiles. Their runs must fit in any case.
 func (p product) pays() *ir.Expr {
 	m, n, k := p.Rows.Count(), p.Columns.Count(), p.Terms.Hi
-	profiles, which := p.candidates()
-	var fits []*ir.Expr
-	for _, f := range profiles {
-		fits = append(fits, ir.All(atMost(ir.Int(f.runAlong(0)), m), atMost(ir.Int(f.runAlong(1)), n)))
+	var runs [2]int
+	for _, f := range p.candidates() {
+		runs = [2]int{max(runs[0], f.runAlong(0)), max(runs[1], f.runAlong(1))}
 	}
-	possible := ir.All(lower.Pick(which, fits), ir.Less(ir.Int(0), k))
+	possible := ir.All(atMost(ir.Int(runs[0]), m), atMost(ir.Int(runs[1]), n), ir.Less(ir.Int(0), k))
 	if p.choices.Contract == lower.On {
 		return possible
 	}
-	side, enough := ir.Int(mediumProfile.extent(0)), ir.Int(fewestProducts)
+	side, enough := ir.Int(fewestCells/fewestSide), ir.Int(fewestProducts)
 	return ir.All(possible, atMost(ir.Int(fewestSide), ir.Min(m, n, k)),
-		atMost(ir.Mul(side, ir.Int(fewestSide)), ir.Mul(ir.Min(m, side), ir.Min(n, side))),
+		atMost(ir.Int(fewestCells), ir.Mul(ir.Min(m, side), ir.Min(n, side))),
 		atMost(enough, ir.Mul(ir.Min(lower.Volume(p.Source.Ranges), enough), ir.Min(k, enough))))
 }
 
@@ -216,12 +100,6 @@ func (p product) adapt(f profile) profile {
 		f.halve(&f.slices, &f.slab)
 	}
 	return f
-}
-
-// halve halves the first of some of p's numbers that is over 1, or else the longer side of its slices.
-func (p *profile) halve(numbers ...*int) {
-	numbers = append(numbers, &p.items[slices.Index(p.items[:], slices.Max(p.items[:]))])
-	*numbers[slices.IndexFunc(numbers, func(n *int) bool { return *n > 1 })] /= 2
 }
 
 // runsDownTerms reports whether the memory of an operand, which varies along a range, runs along the terms instead.
@@ -262,10 +140,10 @@ func (p product) resident(f profile) int {
 }
 
 // parts is the number of parts into which the terms are cut: enough to fill the device, and to keep F32 sums accurate.
-func (p product) parts(f profile) *ir.Expr {
+func (p product) parts(f profile, groups *ir.Expr) *ir.Expr {
 	k, units, resident := p.Terms.Hi, p.hardware.ComputeUnits, max(p.resident(f), 1)
-	places := ir.Select(ir.Less(p.groups(f), ir.Int(units/fewTiles)), ir.Int(units*min(resident, fewResident)), ir.Int(units*resident))
-	parts := between(ir.Div(places, p.groups(f)), ir.Int(1), ir.Div(k, ir.Int(partTerms)))
+	places := ir.Select(ir.Less(groups, ir.Int(units/fewTiles)), ir.Int(units*min(resident, fewResident)), ir.Int(units*resident))
+	parts := between(ir.Div(places, ir.Max(groups, ir.Int(1))), ir.Int(1), ir.Div(k, ir.Int(partTerms)))
 	if p.choices.Split > 0 {
 		parts = ir.Int(p.choices.Split)
 	}
@@ -276,50 +154,76 @@ func (p product) parts(f profile) *ir.Expr {
 	return capped(1, parts)
 }
 
-// candidates returns the distinct profiles, and the number of the one that suits the sizes.
-func (p product) candidates() (profiles []profile, which *ir.Expr) {
+// candidates returns the distinct profiles.
+func (p product) candidates() (profiles []profile) {
 	if p.hardware.Processor {
-		return []profile{p.adapt(processorProfile(p.Type()))}, ir.Int(0)
+		return []profile{p.adapt(processorProfile(p.Type()))}
 	}
-	number := func(f profile) *ir.Expr {
+	all := usualProfiles
+	if p.Type() == ir.F32 && p.adapt(hugeProfile).direct {
+		all = append([]profile{hugeProfile}, all...)
+	}
+	for _, f := range all {
 		if f = p.adapt(f); !slices.Contains(profiles, f) {
 			profiles = append(profiles, f)
 		}
-		return ir.Int(slices.Index(profiles, f))
 	}
-	which = number(smallProfile)
-	prefer := func(f profile, when *ir.Expr) {
-		if n := number(f); !ir.Equal(n, which) {
-			which = ir.Select(when, n, which)
+	return profiles
+}
+
+// Picoseconds that a compute unit takes, fitted to 33 profiles on 90 shapes on an H100. Only their ratios matter.
+const (
+	// For each term of a tile: a multiplication, a value that a thread reads, and a cell that is copied.
+	multiplyTime, readTime, copyTime = 1.9, 5.5, 60
+	// stallTime is for each multiplication of one thread, and is shared by the work-groups that are resident.
+	stallTime = 340
+	// sumTime is for each of a work-group's sums at the end.
+	sumTime = 123
+	// The whole device takes joinTime to join parts, and partialTime for each of their sums.
+	joinTime, partialTime = 2.4e6, 2.6
+)
+
+// time estimates how long the busiest compute unit works on so many tiles and parts.
+func (p product) time(f profile, groups, parts *ir.Expr) *ir.Expr {
+	real := func(e *ir.Expr) *ir.Expr { return ir.Convert(ir.F64, e) }
+	times := func(picoseconds float64, count *ir.Expr) *ir.Expr {
+		return ir.Mul(ir.Const(ir.F64, ir.Value{Re: picoseconds}), count)
+	}
+	cells, sums := float64(f.extent(0)*f.extent(1)), float64(f.registers[0]*f.registers[1])
+	perTerm := cells*(multiplyTime+readTime*float64(f.registers[0]+f.registers[1])/sums) + copyTime*float64(f.extent(0)+f.extent(1))
+	terms := real(lower.RoundUp(ir.CeilDiv(p.Terms.Hi, parts), ir.Int(f.depth())))
+	load := ir.CeilDiv(ir.Mul(groups, parts), ir.Int(p.hardware.ComputeUnits))
+	rounds := ir.CeilDiv(load, ir.Int(max(p.resident(f), 1)))
+	join := times(joinTime, real(ir.Min(ir.Plus(parts, -1), ir.Int(1))))
+	join = ir.Add(join, times(partialTime*cells, real(ir.Select(ir.Less(ir.Int(1), parts), ir.Mul(groups, parts), ir.Int(0)))))
+	return ir.Add(join, times(perTerm, ir.Mul(real(load), terms)), times(sumTime*cells*float64(f.slices), real(load)),
+		times(stallTime*sums/float64(f.slices), ir.Mul(real(rounds), terms)))
+}
+
+// choose emits the host's choice among profiles. It returns the number of the quickest, and its parts.
+func (p product) choose(b *lower.Builder, profiles []profile) (which, parts *ir.Expr) {
+	var least *ir.Expr
+	for i, f := range profiles {
+		groups := b.Setting("groups", p.groups(f))
+		own := b.Setting("wanted", p.parts(f, groups))
+		if len(profiles) == 1 {
+			return ir.Int(0), own
 		}
+		time := b.Setting("time", p.time(f, groups, own))
+		if i == 0 {
+			least, which, parts = time, ir.Int(0), own
+			continue
+		}
+		better := ir.Less(time, least)
+		which, parts = b.Setting("profile", ir.Select(better, ir.Int(i), which)), b.Setting("wanted", ir.Select(better, own, parts))
+		least = b.Setting("least", ir.Select(better, time, least))
 	}
-	prefer(mediumProfile, p.fills(mediumProfile, 1))
-	prefer(largeProfile, p.fills(largeProfile, fewResident))
-	if p.Type() == ir.F32 && p.adapt(hugeProfile).direct {
-		prefer(hugeProfile, ir.All(p.fills(hugeProfile, 1), p.fillsEachWave(hugeProfile)))
-	}
-	prefer(narrowProfile, atMost(p.Columns.Count(), ir.Int(2*narrowProfile.extent(1))))
-	return profiles, which
-}
-
-// fills is the condition that the product holds whole tiles of f, and enough of them and of terms to give
-// each compute unit so many work-groups.
-func (p product) fills(f profile, each int) *ir.Expr {
-	k, places := p.Terms.Hi, ir.Int(each*p.hardware.ComputeUnits)
-	return ir.All(atMost(ir.Int(f.extent(0)), p.Rows.Count()), atMost(ir.Int(f.extent(1)), p.Columns.Count()), atMost(ir.Int(f.extent(1)), k),
-		atMost(places, ir.Mul(ir.Min(p.groups(f), places), ir.CeilDiv(k, ir.Int(partTerms)))))
-}
-
-// fillsEachWave is the condition that compute units which take one tile at a time are idle for at most a tenth of the time.
-func (p product) fillsEachWave(f profile) *ir.Expr {
-	const tenths = 10
-	places := lower.RoundUp(p.groups(f), ir.Int(p.hardware.ComputeUnits))
-	return atMost(ir.Mul(ir.Int(tenths), ir.Sub(places, p.groups(f))), places)
+	return which, parts
 }
 
 func (p product) lower(b *lower.Builder, when *ir.Expr) {
-	profiles, which := p.candidates()
-	which = b.Setting("profile", which)
+	profiles := p.candidates()
+	which, parts := p.choose(b, profiles)
 	chosen := func(value func(profile) *ir.Expr) *ir.Expr {
 		values := make([]*ir.Expr, len(profiles))
 		for i, f := range profiles {
@@ -327,7 +231,7 @@ func (p product) lower(b *lower.Builder, when *ir.Expr) {
 		}
 		return lower.Pick(which, values)
 	}
-	partials := p.InParts(b, b.Setting("wanted", chosen(p.parts)), chosen(func(f profile) *ir.Expr { return ir.Int(f.depth()) }))
+	partials := p.InParts(b, parts, chosen(func(f profile) *ir.Expr { return ir.Int(f.depth()) }))
 	b.Emit(&loop.Alloc{Var: b.Pointer(partials.Field), Extents: b.Values(partials.Extents()...)})
 	for i, f := range profiles {
 		b.If(ir.Compare(ir.OpEq, which, ir.Int(i)), func(block *lower.Block) { p.launch(b.In(block), f, partials) })

@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -42,6 +43,9 @@ type machine struct {
 	batch    Batch
 	commands int
 	threads  float64
+	// last is the latest run, if one batch held all of it. flushed says that the present one has submitted some.
+	last    replay
+	flushed bool
 	// ran says that the call has run before, and postponed that the device may not have finished that run.
 	ran, postponed bool
 
@@ -50,6 +54,13 @@ type machine struct {
 	suspect  bool
 	lastLook time.Time
 	scratch  [faultBytes]byte
+}
+
+// replay is a run whose launches follow from its arguments alone, so that the next need not walk the plan.
+type replay struct {
+	args    []driver.Arg
+	batch   Batch
+	suspect bool
 }
 
 type block struct {
@@ -87,15 +98,13 @@ func (m *machine) Close() {
 }
 
 func (m *machine) Run(ctx context.Context) error {
-	m.ctx, m.err, m.frame, m.depth, m.held, m.lastLook = ctx, nil, m.frames[0], 0, 0, time.Now()
-	place := 0
-	for _, arg := range driver.EntryArgs(m.plan, m.args) {
-		memory, _ := arg.Memory.(Memory)
-		m.frame[place] = slot{arg.Value, memory}
-		place++
+	m.ctx, m.err, m.lastLook = ctx, nil, time.Now()
+	if len(m.last.batch) > 0 && slices.EqualFunc(m.last.args, m.args, isSame) {
+		m.suspect = m.last.suspect
+		m.check(m.queue.Submit(m.last.batch))
+	} else {
+		m.walk()
 	}
-	m.entry.body(m)
-	m.submit()
 	if fault := m.deviceFault(); fault != nil {
 		return fault // it came before anything that stopped the host
 	}
@@ -105,6 +114,26 @@ func (m *machine) Run(ctx context.Context) error {
 	}
 	m.ran = true
 	return m.err
+}
+
+// isSame tells the two zeros apart, as a kernel may.
+func isSame(a, b driver.Arg) bool {
+	return a == b && math.Signbit(a.Value.Re) == math.Signbit(b.Value.Re) && math.Signbit(a.Value.Im) == math.Signbit(b.Value.Im)
+}
+
+// walk runs the plan's host code, and submits its launches.
+func (m *machine) walk() {
+	m.frame, m.depth, m.held, m.flushed, m.last.batch = m.frames[0], 0, 0, false, m.last.batch[:0]
+	place := 0
+	for _, arg := range driver.EntryArgs(m.plan, m.args) {
+		memory, _ := arg.Memory.(Memory)
+		m.frame[place] = slot{arg.Value, memory}
+		place++
+	}
+	if m.entry.body(m); !m.flushed && m.err == nil {
+		m.last = replay{append(m.last.args[:0], m.args...), append(m.last.batch, m.batch...), m.suspect}
+	}
+	m.submit()
 }
 
 // check keeps the first error, and reports whether the call goes on.
@@ -217,7 +246,7 @@ func (m *machine) submit() {
 	if m.commands > 0 {
 		m.check(m.queue.Submit(m.batch))
 	}
-	m.batch, m.commands, m.threads = m.batch[:0], 0, 0
+	m.batch, m.commands, m.threads, m.flushed = m.batch[:0], 0, 0, true
 }
 
 // readBack waits for the launches so far and reads one cell.
