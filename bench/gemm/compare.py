@@ -2,7 +2,8 @@
 """Time `stencilc gemm bench` beside a peer on float32 products, and print a Markdown table.
 
 Both sides are timed alike: whole calls by the wall clock, on data that is already on the device, in
-alternating rounds. Each figure is the best of the rounds' medians.
+alternating rounds. Each figure is the best of the rounds' medians. On CUDA both are also timed by the
+device's own clock from an empty cache, as Triton's do_bench does.
 """
 
 import argparse
@@ -40,14 +41,32 @@ def cublas(shape: Shape) -> Product:
     return lambda: (torch.mm(a, b, out=c), torch.cuda.synchronize())
 
 
+def cublas_device_seconds(shape: Shape) -> float:
+    import torch
+    from triton.testing import do_bench
+
+    a, b, c = (torch.from_numpy(x).cuda() for x in operands(shape))
+    return do_bench(lambda: torch.mm(a, b, out=c), return_mode="median") / 1e3
+
+
+def first_device(cl: ctypes.CDLL) -> ctypes.c_void_p:
+    """Return the OpenCL device that stencilc numbers 0: a GPU, if any platform has one."""
+    gpu, any_type = 1 << 2, 0xFFFFFFFF
+    platforms, count, device = (ctypes.c_void_p * 16)(), ctypes.c_uint(), ctypes.c_void_p()
+    cl.clGetPlatformIDs(len(platforms), platforms, ctypes.byref(count))
+    for kind in (gpu, any_type):
+        for platform in platforms[: count.value]:
+            if cl.clGetDeviceIDs(ctypes.c_void_p(platform), ctypes.c_size_t(kind), 1, ctypes.byref(device), None) == 0:
+                return device
+    raise RuntimeError("there is no OpenCL device")
+
+
 def clblast(shape: Shape) -> Product:
     handle, size = ctypes.c_void_p, ctypes.c_size_t
     cl, blas = ctypes.CDLL("libOpenCL.so.1"), ctypes.CDLL("libclblast.so.1")
     cl.clCreateContext.restype = cl.clCreateCommandQueue.restype = cl.clCreateBuffer.restype = handle
-    any_type, copy_host, row_major, as_stored = 0xFFFFFFFF, 1 << 5, 101, 111
-    platform, device = handle(), handle()
-    cl.clGetPlatformIDs(1, ctypes.byref(platform), None)
-    cl.clGetDeviceIDs(platform, size(any_type), 1, ctypes.byref(device), None)
+    copy_host, row_major, as_stored = 1 << 5, 101, 111
+    device = first_device(cl)
     context = handle(cl.clCreateContext(None, 1, ctypes.byref(device), None, None, None))
     queue = handle(cl.clCreateCommandQueue(context, device, size(0), None))
     a, b, c = (handle(cl.clCreateBuffer(context, size(copy_host), size(x.nbytes), handle(x.ctypes.data), None)) for x in operands(shape))
@@ -85,16 +104,21 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_intermixed_args()
     prepare, target = PEERS[args.peer]
-    print(f"| M×N×K | stencilc, GFLOP/s | {args.peer}, GFLOP/s | Ratio |\n| --- | --- | --- | --- |")
+    print(f"| M×N×K | Timed | stencilc, GFLOP/s | {args.peer}, GFLOP/s | Ratio |\n| --- | --- | --- | --- | --- |")
     for name in args.shapes:
         m, n, k = map(int, name.split("x"))
         command = [args.stencilc, "gemm", "bench", str(m), str(n), str(k), "--target", target, "--time", f"{args.time}s", "--json"]
-        product, ours, theirs = prepare((m, n, k)), 0.0, 0.0
+        product, reports, peer = prepare((m, n, k)), [], []
         for _ in range(args.rounds):
             time.sleep(0.15)  # until the peer's threads stop spinning
-            ours = max(ours, json.loads(subprocess.check_output(command))["gflops"])
-            theirs = max(theirs, 2e-9 * m * n * k / peer_seconds(product, args.time))
-        print(f"| {m}×{n}×{k} | {ours:.0f} | {theirs:.0f} | {ours / theirs:.2f} |", flush=True)
+            reports.append(json.loads(subprocess.check_output(command)))
+            peer.append(peer_seconds(product, args.time))
+        rows = {"whole call": (min(r["seconds"] for r in reports), min(peer))}
+        if target == "cuda":
+            rows["on the device"] = (min(r["device_seconds"] for r in reports), cublas_device_seconds((m, n, k)))
+        gflop = 2e-9 * m * n * k
+        for how, (ours, theirs) in rows.items():
+            print(f"| {m}×{n}×{k} | {how} | {gflop / ours:.0f} | {gflop / theirs:.0f} | {theirs / ours:.2f} |", flush=True)
 
 
 if __name__ == "__main__":
