@@ -205,6 +205,6 @@ func agree(reference, k *runtime.Kernel, o measure.Options) error {
 		return err
 	}
 	defer rig.Close()
-	_, _, err = rig.Time(context.Background(), k, func([]float64) bool { return true })
+	_, err = rig.Time(context.Background(), k, nil, func(measure.Timing) bool { return true })
 	return err
 }
