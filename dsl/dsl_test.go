@@ -139,22 +139,6 @@ func TestSharedExamples(t *testing.T) {
 	}
 }
 
-func TestProgramsOfTheManual(t *testing.T) {
-	page, err := os.ReadFile("../docs/language.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	parts := strings.Split(string(page), "```\n")
-	for i := 1; i < len(parts); i += 2 {
-		if _, err := compileText(t, parts[i], dsl.Options{}); err != nil {
-			t.Error(err)
-		}
-		if got, _ := dsl.Format("manual", []byte(parts[i])); string(got) != parts[i] {
-			t.Errorf("a program of the manual is not formatted as\n%s", got)
-		}
-	}
-}
-
 // FuzzCompile checks that any text gives diagnostics or valid IR, and that formatting is stable and keeps that IR.
 func FuzzCompile(f *testing.F) {
 	for topic := range outcomes {

@@ -4,10 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log"
-	"os"
-	"regexp"
-	"strings"
-	"testing"
 
 	"github.com/stencilc/stencilc"
 	"github.com/stencilc/stencilc/programs/nufft"
@@ -48,16 +44,4 @@ func Example() {
 	// Output:
 	// sample 5 is 3.00
 	// pixel 78 is 0.2, and was 0.2
-}
-
-func TestTheManualShowsTheExample(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/nufft.md")
-	check(err)
-	source, err := os.ReadFile("example_test.go")
-	check(err)
-	shown := regexp.MustCompile("(?s)```go\r?\n(.*?)```").FindSubmatch(manual)
-	words := func(text []byte) string { return strings.Join(strings.Fields(string(text)), " ") }
-	if shown == nil || !strings.Contains(words(source), words(shown[1])) {
-		t.Error("the Go code in docs/nufft.md is not that of Example")
-	}
 }

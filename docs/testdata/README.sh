@@ -1,0 +1,1 @@
+arrays 'u=random(9, 10, 11)'

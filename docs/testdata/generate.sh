@@ -1,0 +1,1 @@
+sed -n '/^kernel heat/,/^}/p' "$ROOT/docs/language.md" >heat.stencil

@@ -1,0 +1,1 @@
+arrays 'a=random(9, 10)'
