@@ -165,6 +165,7 @@ func (c *tuneCmd) single(ctx context.Context) error {
 	defer t.Close()
 	result, err := t.Tune(ctx, arguments)
 	if m.clear(); err != nil {
+		sayIfResumable(ctx)
 		return err
 	}
 	report := tuneReport{
@@ -178,6 +179,12 @@ func (c *tuneCmd) single(ctx context.Context) error {
 	return c.finish(report, tune.ExportTrials(result.Trials), [][]string{
 		{"kernel", report.Kernel + " " + report.Shape}, {"target", t.Site.String()}, {"schedule", report.Schedule}, {"time", verdict},
 	})
+}
+
+func sayIfResumable(ctx context.Context) {
+	if ctx.Err() != nil {
+		notice("the timings so far are kept, and the same command goes on from them")
+	}
 }
 
 func (c *tuneCmd) replay(ctx context.Context) error {

@@ -114,6 +114,7 @@ func (s *study) collect(ctx context.Context, values *valueFlags, f *sampleFlags)
 	if f.Searches != nil {
 		s.Searches = int(*f.Searches)
 	}
+	defer sayIfResumable(ctx)
 	defer s.meter.clear()
 	if !hasRange(values) {
 		shape := make(store.Shape, len(ranges))
@@ -156,6 +157,8 @@ func (s *study) train(ctx context.Context, f *trainFlags, files *reportFlags, ou
 	if elsewhere != nil {
 		notice("%v; so missing cells are not timed, and the chooser is not stored", elsewhere)
 	} else if err := s.Fill(ctx, specs); err != nil {
+		s.meter.clear()
+		sayIfResumable(ctx)
 		return err
 	}
 	s.meter.clear()

@@ -83,7 +83,7 @@ func (p *product) block(b *lower.Block, rows, columns, terms, all ir.Range) {
 	inPieces(b, columns, "panel", wide, func(b *lower.Block, own ir.Range) { p.packPanel(b, panelAt(own), terms, own) })
 	strip := func(b *lower.Block, strip ir.Range, left *ir.Expr) {
 		inPieces(b, columns, "panel", wide, func(b *lower.Block, own ir.Range) {
-			place := ir.Add(ir.Mul(ir.Sub(strip.Lo, rows.Lo), p.width), ir.Mul(ir.Sub(own.Lo, columns.Lo), ir.Int(p.rows)))
+			place := ir.Add(ir.Mul(ir.Sub(strip.Lo, rows.Lo), p.keptWidth()), ir.Mul(ir.Sub(own.Lo, columns.Lo), ir.Int(p.rows)))
 			t := &tileOfSums{product: p, all: rows, strip: strip, columns: own, left: left, block: terms}
 			t.cells = b.Let("tile", loop.Address(p.host.Pointer(p.tiles).Ref(), ir.Select(p.revisits(), place, ir.Int(0))))
 			t.panel = b.Let("panel", panelAt(own))

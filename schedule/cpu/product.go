@@ -142,7 +142,7 @@ func (p *product) lower(when *ir.Expr) {
 		p.band = p.scratch("band", p.depth, ir.Int(p.bandRows()))
 	}
 	p.panels = p.scratch("panels", p.depth, p.width)
-	p.tiles = p.scratch("tiles", b.Let("kept", ir.Select(p.revisits(), ir.Mul(p.height, p.width), ir.Int(p.rows*p.tileWidth()))))
+	p.tiles = p.scratch("tiles", b.Let("kept", ir.Select(p.revisits(), ir.Mul(p.height, p.keptWidth()), ir.Int(p.rows*p.tileWidth()))))
 	fields := []*ir.Field{p.panels, p.tiles}
 	if p.packs {
 		fields = append(fields, p.band)
@@ -180,6 +180,9 @@ func (p *product) scratch(name string, extents ...*ir.Expr) *ir.Field {
 
 func (p *product) strips() *ir.Expr { return ir.CeilDiv(p.Rows.Count(), ir.Int(p.rows)) }
 
+// keptWidth is the width of a block in whole tiles. Blocks are only cut at vectors, so that threads get equal shares.
+func (p *product) keptWidth() *ir.Expr { return lower.RoundUp(p.width, ir.Int(p.tileWidth())) }
+
 // revisits is the condition that a tile's terms span several blocks, between which its sums must be kept.
 func (p *product) revisits() *ir.Expr { return ir.Less(p.depth, p.partials.Span) }
 
@@ -199,7 +202,7 @@ func (p *product) size() {
 
 	span, room := p.partials.Span, ir.Max(ir.Div(cache(2), ir.Int(2*p.Type().Size())), ir.Int(runTerms))
 	widest := ir.Min(ir.Div(room, ir.Min(span, ir.Int(runTerms))), ir.CeilDiv(n, ir.Max(ir.Div(cuts, p.partials.Parts.Hi), one)))
-	p.width = b.Setting("block_width", evenSize(n, p.dial("block_width", along(p.Block, 1, 3), widest), wide))
+	p.width = b.Setting("block_width", evenSize(n, lower.RoundUp(p.dial("block_width", along(p.Block, 1, 3), widest), wide), ir.Int(p.lanes)))
 	deepest := ir.Int(deepBlock)
 	switch {
 	case p.packs:
