@@ -21,6 +21,9 @@ const (
 	DefaultCalibration = 32
 )
 
+// roughDensity is the iterations of [PipeMenon] for a reconstruction. More would not make its steps any fewer.
+const roughDensity = 4
+
 // ReconOptions are the choices of [Encoding.Reconstruct]. The zero value is ready to use.
 type ReconOptions[T Complex] struct {
 	// Iterations is the most steps of conjugate gradients to take. They end sooner when the residual of the normal
@@ -112,7 +115,7 @@ func (r *reconstruction[T]) estimates() bool { return r.maps == nil && r.Coils >
 
 func (r *reconstruction[T]) findWeights(ctx context.Context) (err error) {
 	if r.Density == nil || r.estimates() {
-		if r.even, err = PipeMenon(ctx, r.work.device, r.shape, r.om, 0); err != nil {
+		if r.even, err = PipeMenon(ctx, r.work.device, r.shape, r.om, roughDensity); err != nil {
 			return err
 		}
 	}
