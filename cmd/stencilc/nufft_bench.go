@@ -126,15 +126,18 @@ func (c *nufftBenchCmd) present(r nufftBenchReport) present.Batching {
 		},
 		Plans: [][]string{{"coils", "plan", "forward", "adjoint", "self-adjoint", "forward error", "adjoint error", "choices"}},
 	}
+	// The default plan gets a line of its own only if it is not always one of the forms.
+	distinct := slices.ContainsFunc(r.Rows, func(row nufft.SurveyRow) bool { return row.Plan.Weights == nufft.OnTheFly })
 	for _, row := range r.Rows {
 		report.Plans = append(report.Plans, []string{
 			fmt.Sprint(row.Coils), duration(row.PlanSeconds), duration(row.ForwardSeconds), duration(row.AdjointSeconds), duration(row.SelfAdjointSeconds),
 			fmt.Sprintf("%.1e", row.ForwardError), fmt.Sprintf("%.1e", row.AdjointError), planText(row.Plan),
 		})
-		if row.Forms == nil {
-			continue
+		forms := slices.Clip(row.Forms)
+		if distinct && forms != nil {
+			forms = append(forms, nufft.FormTiming{Timing: &row.Timing})
 		}
-		for i, form := range append(slices.Clone(row.Forms), nufft.FormTiming{Timing: &row.Timing}) {
+		for i, form := range forms {
 			timing := present.BatchTiming{Form: i, Coils: row.Coils, Skipped: form.Skipped}
 			if form.Timing != nil {
 				timing.Seconds, timing.Difference = form.Seconds(), *form.CoilDifference

@@ -70,6 +70,9 @@ func Phantom[T Complex](shape []int) []T {
 		p, value := placeOf(pixel, shape), 0.0
 		for i, e := range head {
 			turned := complex(p[0]-e.where[0], p[1]-e.where[1]) * turns[i]
+			if far := 4 * edge; math.Abs(real(turned)) > e.radii[0]+far || math.Abs(imag(turned)) > e.radii[1]+far || math.Abs(p[2]) > e.radii[2]+far {
+				continue
+			}
 			squares, slope := 0.0, 0.0
 			for axis, along := range (place{real(turned), imag(turned), p[2]}) {
 				along /= e.radii[axis]

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/stencilc/stencilc"
 )
@@ -23,7 +24,8 @@ type pipeline[T Complex] struct {
 // bay is a kit that also runs pipelines, and holds the buffers between their stages.
 type bay[T Complex] struct {
 	kit[T]
-	links map[link]*stencilc.Buffer[T]
+	links   map[link]*stencilc.Buffer[T]
+	kernels map[[2]string]pending
 }
 
 // link names a buffer between two stages. Neighbouring ones differ in odd.
@@ -33,7 +35,29 @@ type link struct {
 }
 
 func newBay[T Complex](device *stencilc.Device) *bay[T] {
-	return &bay[T]{kit: kit[T]{device: device}, links: map[link]*stencilc.Buffer[T]{}}
+	return &bay[T]{kit: kit[T]{device: device}, links: map[link]*stencilc.Buffer[T]{}, kernels: map[[2]string]pending{}}
+}
+
+// prepare starts to compile kernels of a file, side by side, unless it has already.
+func (b *bay[T]) prepare(file string, kernels ...string) {
+	for _, kernel := range kernels {
+		if key := [2]string{file, kernel}; b.kernels[key] == nil {
+			b.kernels[key] = sync.OnceValue(b.start(file, kernel, "", nil))
+		}
+	}
+}
+
+// use is a step of a kernel that has no constants to set.
+func (b *bay[T]) use(file, kernel string, args stencilc.Args, operands ...operand) *step[T] {
+	b.prepare(file, kernel)
+	return b.stepOf(b.kernels[[2]string{file, kernel}], args, operands...)
+}
+
+func (b *bay[T]) close() {
+	for _, wait := range b.kernels {
+		wait()
+	}
+	b.kit.close()
 }
 
 func (b *bay[T]) link(l link) *stencilc.Buffer[T] {
@@ -91,7 +115,7 @@ func onDevice[T Complex](ctx context.Context, device *stencilc.Device, src, dst 
 
 // stageOf makes a stage of a kernel whose fields src and dst have the given shapes.
 func (b *bay[T]) stageOf(file, kernel string, args stencilc.Args, src, dst []int) stage[T] {
-	s := b.step(file, kernel, nil, args, operand{name: "src", shape: src}, operand{name: "dst", shape: dst})
+	s := b.use(file, kernel, args, operand{name: "src", shape: src}, operand{name: "dst", shape: dst})
 	return stage[T]{product(dst), func(ctx context.Context, src, dst *stencilc.Buffer[T]) error { return s.run(ctx, src, dst) }}
 }
 
@@ -107,7 +131,7 @@ func (b *bay[T]) weigh(coils, cells int, factor func(i int) complex128) stage[T]
 
 // transpose is the stage that transposes a matrix of the given shape.
 func (b *bay[T]) transpose(rows, columns int) stage[T] {
-	s := b.step("layout.stencil", "transpose", nil, nil, operand{name: "a", shape: []int{rows, columns}}, operand{name: "b", shape: []int{columns, rows}})
+	s := b.use("layout.stencil", "transpose", nil, operand{name: "a", shape: []int{rows, columns}}, operand{name: "b", shape: []int{columns, rows}})
 	return stage[T]{rows * columns, func(ctx context.Context, src, dst *stencilc.Buffer[T]) error { return s.run(ctx, src, dst) }}
 }
 

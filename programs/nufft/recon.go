@@ -74,6 +74,11 @@ func (e *Encoding[T]) ReconstructOn(ctx context.Context, samples, image *stencil
 	if err := cmp.Or(e.bay.err, r.check(image)); err != nil {
 		return Convergence{}, err
 	}
+	r.work.prepare("coils.stencil", "weigh", "one_to_many", "many_to_one")
+	r.work.prepare("recon.stencil", "start", "advance")
+	if r.estimates() {
+		r.work.prepare("coils.stencil", "normalise")
+	}
 	if err := r.findWeights(ctx); err != nil {
 		return Convergence{}, err
 	}
@@ -198,8 +203,8 @@ func (r *reconstruction[T]) solve(ctx context.Context, normal pipeline[T], targe
 	k, o := &r.work.kit, r.options
 	residual, direction, response := allocate[T](k, r.pixels), allocate[T](k, r.pixels), allocate[T](k, r.pixels)
 	peak, squares, x := k.emptyReals(), allocate[float64](k), operand{name: "x", shape: []int{r.pixels}}
-	start := k.step("recon.stencil", "start", nil, stencilc.Args{"b": target, "r": residual, "p": direction, "peak": peak, "squares": squares}, x)
-	advance := k.step("recon.stencil", "advance", nil, stencilc.Args{"q": response, "r": residual, "p": direction, "peak": peak, "squares": squares, "lambda": o.Lambda}, x)
+	start := r.work.use("recon.stencil", "start", stencilc.Args{"b": target, "r": residual, "p": direction, "peak": peak, "squares": squares}, x)
+	advance := r.work.use("recon.stencil", "advance", stencilc.Args{"q": response, "r": residual, "p": direction, "peak": peak, "squares": squares, "lambda": o.Lambda}, x)
 	length := func() float64 {
 		var sum [1]float64
 		k.do(func() error { return squares.Read(sum[:]) })

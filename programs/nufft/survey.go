@@ -250,7 +250,7 @@ func median(budget time.Duration, f func() error) (float64, error) {
 	const fewest, most = 3, 1000
 	var times []time.Duration
 	err := f()
-	for spent := time.Duration(0); err == nil && len(times) < most && (spent <= budget || len(times) < fewest && spent < 10*budget); {
+	for spent := time.Duration(0); err == nil && len(times) < most && (spent <= budget || len(times) < fewest); {
 		start := time.Now()
 		err = f()
 		times = append(times, max(time.Since(start), 1))
@@ -260,7 +260,7 @@ func median(budget time.Duration, f func() error) (float64, error) {
 		return 0, err
 	}
 	slices.Sort(times)
-	return times[(len(times)-1)/2].Seconds(), nil
+	return times[len(times)/2].Seconds(), nil
 }
 
 // compare checks each coil's results, and keeps the greatest difference in timing.

@@ -33,7 +33,9 @@ func NewToeplitz[T Complex](ctx context.Context, plan *Plan[T], om, weights []fl
 	case weights == nil:
 		weights = slices.Repeat([]float64{1}, plan.points)
 	}
-	k := &kit[T]{device: plan.kit.device}
+	k, work := &kit[T]{device: plan.kit.device}, newBay[T](plan.kit.device)
+	defer work.close()
+	work.prepare("recon.stencil", "shift", "assemble")
 	t := &Toeplitz[T]{kit: k, layout: doubled(plan)}
 	t.grid, t.spectrum = allocate[T](k, t.layout.Grid()...), allocate[T](k, t.cells()...)
 	if k.err == nil {
@@ -42,7 +44,7 @@ func NewToeplitz[T Complex](ctx context.Context, plan *Plan[T], om, weights []fl
 		k.own(t.fourier, err)
 	}
 	if k.err == nil {
-		k.fail(t.findSpectrum(ctx, plan, om, weights))
+		k.fail(t.findSpectrum(ctx, work, plan, om, weights))
 	}
 	if err := k.err; err != nil {
 		t.Close()
@@ -72,12 +74,11 @@ func (t *Toeplitz[T]) batch() int { return design{layout: t.layout}.batch() }
 
 // findSpectrum transforms the kernel. Along each axis that reaches an image's extent each way, so it is made of
 // 2, 4 or 8 blocks the size of the image. Each is an adjoint, and the plan takes as many at once as it has coils.
-func (t *Toeplitz[T]) findSpectrum(ctx context.Context, plan *Plan[T], om, weights []float64) error {
-	k, dims := &kit[T]{device: t.kit.device}, len(plan.fullShape)
-	defer k.close()
+func (t *Toeplitz[T]) findSpectrum(ctx context.Context, work *bay[T], plan *Plan[T], om, weights []float64) error {
+	k, dims := &work.kit, len(plan.fullShape)
 	samples, blocks := allocate[T](k, plan.Coils, plan.points), allocate[T](k, plan.Coils*product(plan.shape))
 	offsets := allocate[float64](k, plan.Coils, dims)
-	shift := k.step("recon.stencil", "shift", nil, stencilc.Args{
+	shift := work.use("recon.stencil", "shift", stencilc.Args{
 		"om": upload(k, om, plan.points, dims), "weights": upload(k, weights, plan.points), "offset": offsets, "samples": samples,
 	})
 	for round := range slices.Chunk(blockOffsets(plan.shape), plan.Coils) {
@@ -92,7 +93,7 @@ func (t *Toeplitz[T]) findSpectrum(ctx context.Context, plan *Plan[T], om, weigh
 		k.do(func() error { return plan.AdjointOn(ctx, samples, blocks) })
 		for first := 0; first < len(round); first += t.batch() {
 			k.do(func() error { return t.fourier.Forward(ctx, blocks, t.grid, first) })
-			t.assemble(ctx, k, round[first:])
+			t.assemble(ctx, work, round[first:])
 		}
 	}
 	return k.err
@@ -110,8 +111,8 @@ func blockOffsets(shape []int) [][]int {
 }
 
 // assemble adds the blocks whose transforms are in the grid to the spectrum.
-func (t *Toeplitz[T]) assemble(ctx context.Context, k *kit[T], offsets [][]int) {
-	extents := t.layout.Grid()
+func (t *Toeplitz[T]) assemble(ctx context.Context, work *bay[T], offsets [][]int) {
+	k, extents := &work.kit, t.layout.Grid()
 	chunks, lanes := extents[0], extents[len(extents)-1]
 	grid, err := t.grid.Reshape(slices.Concat([]int{chunks}, inThreeAxes(extents[1:len(extents)-1], 1), []int{lanes})...)
 	k.own(grid, err)
@@ -126,7 +127,8 @@ func (t *Toeplitz[T]) assemble(ctx context.Context, k *kit[T], offsets [][]int) 
 		}
 		args["ramp"+"ZYX"[axis:axis+1]] = upload(k, ramp, chunks, cells, lanes)
 	}
-	k.once(ctx, "recon.stencil", "assemble", nil, args)
+	add := work.use("recon.stencil", "assemble", args)
+	k.do(func() error { return add.run(ctx) })
 }
 
 // ApplyOn convolves the images of all the coils in place.
