@@ -141,6 +141,7 @@ func (n *nvrtc) image(source []byte, architecture int) ([]byte, error) {
 	if image, ok := entry.Read(); ok {
 		return image, nil
 	}
+	started.Do(func() { n.start(options) })
 	program, err := n.compile(source, options)
 	if err != nil {
 		return nil, err
@@ -149,6 +150,17 @@ func (n *nvrtc) image(source []byte, architecture int) ([]byte, error) {
 	image := output(program, size, get)
 	entry.Write(image)
 	return image, nil
+}
+
+var started sync.Once
+
+// start gets NVRTC's first compilation over with. In version 13.0 that leaves the handlers of SIGINT and SIGTERM
+// off Go's signal stack, and either signal would then crash the process.
+func (n *nvrtc) start(options []string) {
+	defer dl.KeepSignals()()
+	if program, err := n.compile(nil, options); err == nil {
+		n.destroy(program)
+	}
 }
 
 func (n *nvrtc) compile(source []byte, options []string) (program uintptr, err error) {

@@ -16,13 +16,13 @@ type queue struct {
 	device  *device
 	program uintptr
 	kernels []*kernel
+	// restoreSignals acts at the first Finish, because PoCL starts LLVM only at a kernel's first launch.
+	restoreSignals func()
 
 	// lock guards what follows, and the kernels' arguments.
 	lock sync.Mutex
 	// mark is the event of the latest Throttle, or 0.
 	mark uintptr
-	// restoreSignals is set until the first Finish, because PoCL starts LLVM only at a kernel's first launch.
-	restoreSignals func()
 }
 
 // kernel holds all that a launch points to, so that a launch allocates nothing.
@@ -42,7 +42,7 @@ func (d *device) Load(code *driver.Code) (driver.Program, error) {
 	if err := d.checkFeatures(code); err != nil {
 		return nil, err
 	}
-	q := &queue{device: d}
+	q := &queue{device: d, restoreSignals: func() {}}
 	if err := q.fitsAsBuilt(q.load([]byte(code.Source), code.Kernels)); err != nil {
 		q.Close()
 		return nil, err
@@ -54,7 +54,7 @@ func (q *queue) load(source []byte, kernels []driver.Kernel) (err error) {
 	if len(kernels) == 0 {
 		return nil
 	}
-	q.restoreSignals = dl.KeepSignals()
+	q.restoreSignals = sync.OnceFunc(dl.KeepSignals())
 	if q.program, err = q.device.program(source); err != nil {
 		return err
 	}
@@ -133,16 +133,12 @@ func (q *queue) Throttle() error {
 
 func (q *queue) Finish() error {
 	err := call(q.device.Finish, q.device.queue)
-	q.lock.Lock()
-	defer q.lock.Unlock()
-	if q.restoreSignals != nil {
-		q.restoreSignals()
-		q.restoreSignals = nil
-	}
+	q.restoreSignals()
 	return err
 }
 
 func (q *queue) Close() {
+	q.restoreSignals()
 	for _, k := range q.kernels {
 		q.device.ReleaseKernel.Call(k.handle)
 	}

@@ -3,6 +3,7 @@
 package dl
 
 import (
+	"sync"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
@@ -17,21 +18,32 @@ func symbol(handle uintptr, name string) (uintptr, error) { return purego.Dlsym(
 // Close unloads the library, unless it was opened more often than closed.
 func (l Library) Close() { _ = purego.Dlclose(l.handle) }
 
-// KeepSignals notes the process's signal handlers, and returns a function that puts them back.
+// handlers holds the signal handlers as the first of the overlapping calls of [KeepSignals] found them.
+var handlers struct {
+	sync.Mutex
+	keepers int
+	saved   [32][32]uint64 // for each standard signal, room for any system's struct sigaction
+}
+
+// KeepSignals notes the process's signal handlers, and returns a function that puts them back, to be called once.
 // LLVM and PoCL install handlers of their own, which crash when they run on a goroutine's stack.
 func KeepSignals() (restore func()) {
 	sigaction, err := Library{purego.RTLD_DEFAULT}.Func("sigaction")
 	if err != nil {
 		return func() {}
 	}
-	const standardSignals = 32
-	saved := new([standardSignals][32]uint64) // room for any system's struct sigaction
-	for signal := uintptr(1); signal < standardSignals; signal++ {
-		sigaction.Call(signal, 0, uintptr(unsafe.Pointer(&saved[signal])))
+	handlers.Lock()
+	defer handlers.Unlock()
+	for signal := 1; signal < len(handlers.saved) && handlers.keepers == 0; signal++ {
+		sigaction.Call(uintptr(signal), 0, uintptr(unsafe.Pointer(&handlers.saved[signal])))
 	}
+	handlers.keepers++
 	return func() {
-		for signal := uintptr(1); signal < standardSignals; signal++ {
-			sigaction.Call(signal, uintptr(unsafe.Pointer(&saved[signal])), 0)
+		handlers.Lock()
+		defer handlers.Unlock()
+		handlers.keepers--
+		for signal := 1; signal < len(handlers.saved); signal++ {
+			sigaction.Call(uintptr(signal), uintptr(unsafe.Pointer(&handlers.saved[signal])), 0)
 		}
 	}
 }
