@@ -66,7 +66,7 @@ func Phantom[T Complex](shape []int) []T {
 	for i, e := range head {
 		turns[i] = cmplx.Rect(1, -e.degrees*math.Pi/180)
 	}
-	for pixel := range image {
+	inParallel(len(image), func(pixel int) {
 		p, value := placeOf(pixel, shape), 0.0
 		for i, e := range head {
 			turned := complex(p[0]-e.where[0], p[1]-e.where[1]) * turns[i]
@@ -85,7 +85,7 @@ func Phantom[T Complex](shape []int) []T {
 			value += e.value * math.Erfc(outside/edge) / 2
 		}
 		image[pixel] = T(complex(value, 0))
-	}
+	})
 	return image
 }
 

@@ -119,12 +119,10 @@ func (b *bay[T]) stageOf(file, kernel string, args stencilc.Args, src, dst []int
 	return stage[T]{product(dst), func(ctx context.Context, src, dst *stencilc.Buffer[T]) error { return s.run(ctx, src, dst) }}
 }
 
-// weigh is the stage that multiplies cell i of each coil by factor(i).
+// weigh is the stage that multiplies cell i of each coil by factor(i), which it calls from several goroutines.
 func (b *bay[T]) weigh(coils, cells int, factor func(i int) complex128) stage[T] {
 	factors := make([]T, cells)
-	for i := range factors {
-		factors[i] = T(factor(i))
-	}
+	inParallel(cells, func(i int) { factors[i] = T(factor(i)) })
 	shape := []int{coils, cells}
 	return b.stageOf("coils.stencil", "weigh", stencilc.Args{"factor": upload(&b.kit, factors, cells)}, shape, shape)
 }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/cmplx"
 	"slices"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -147,23 +148,25 @@ func (r *reconstruction[T]) findMaps(ctx context.Context) *stencilc.Buffer[T] {
 	if !r.estimates() {
 		return upload(&r.work.kit, slices.Repeat([]T{1}, r.pixels), 1, r.pixels)
 	}
-	diameter, seen := cmp.Or(r.options.Calibration, DefaultCalibration), false
+	var seen atomic.Bool
+	diameter := cmp.Or(r.options.Calibration, DefaultCalibration)
 	taper := func(m int) float64 {
 		squares := 0.0
 		for axis, n := range r.shape {
-			cycles := math.Remainder(r.om[m*len(r.shape)+axis]/(2*math.Pi), 1) * float64(n)
+			turns := r.om[m*len(r.shape)+axis] / (2 * math.Pi)
+			cycles := (turns - math.RoundToEven(turns)) * float64(n)
 			squares += cycles * cycles
 		}
 		if 4*squares >= diameter*diameter {
 			return 0
 		}
 		cos := math.Cos(math.Pi * math.Sqrt(squares) / diameter)
-		seen = true
+		seen.Store(true)
 		return r.even[m] * cos * cos
 	}
 	shape := []int{r.Coils, r.pixels}
 	line, maps := r.gather(taper, r.work.stageOf("coils.stencil", "normalise", nil, shape, shape)), allocate[T](&r.work.kit, shape...)
-	if !seen {
+	if !seen.Load() {
 		r.work.fail(fmt.Errorf("no point lies within %g cycles per field of view of the centre of k-space, so the sensitivities cannot be estimated and must be given", diameter/2))
 	}
 	r.work.do(func() error { return r.work.run(ctx, line, r.samples, maps) })

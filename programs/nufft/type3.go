@@ -168,9 +168,7 @@ func (a type3Axis) place(x float64) float64 {
 // mapped applies f to each coordinate of a set.
 func (p *type3Problem) mapped(points []float64, f func(a type3Axis, coordinate float64) float64) []float64 {
 	result := make([]float64, len(points))
-	for i, v := range points {
-		result[i] = f(p.axes[i%len(p.axes)], v)
-	}
+	inParallel(len(points), func(i int) { result[i] = f(p.axes[i%len(p.axes)], points[i]) })
 	return result
 }
 
@@ -190,12 +188,12 @@ func (p *type3Problem) after() func(target int) complex128 {
 		common *= cisOfProduct(-a.targets.centre, a.sources.centre)
 	}
 	return func(target int) complex128 {
-		factor := common
+		factor, taper := common, 1.0
 		for axis, a := range p.axes {
 			s := p.targets[target*len(p.axes)+axis]
-			factor *= cisOfProduct(s, a.sources.centre) * complex(1/p.window.transform(a.frequency(s)), 0)
+			factor, taper = factor*cisOfProduct(s, a.sources.centre), taper*p.window.transform(a.frequency(s))
 		}
-		return factor
+		return factor * complex(1/taper, 0)
 	}
 }
 
