@@ -10,6 +10,11 @@ type Kernel struct {
 	Sizes []*Var
 	Body  []Stmt
 	Pos   Pos
+	// Normal marks a kernel that is in the normal form of package pass already.
+	Normal bool
+	// Message marks a kernel with no body, whose calls pass cells of its one field between ranks. Only a
+	// normal kernel calls one. Package link says what its sizes mean.
+	Message bool
 }
 
 // Param is a field or a scalar: exactly one of the two is set.

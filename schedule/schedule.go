@@ -34,6 +34,8 @@ type common struct {
 	Fuse lower.Switch `key:"fuse"`
 }
 
+func (c common) fuses() bool { return c.Fuse == lower.On || c.Fuse == lower.Auto && !c.Plain }
+
 // Lower returns the plan for k.
 func Lower(k *ir.Kernel, o Options) (*loop.Plan, error) {
 	var shared common
@@ -52,7 +54,7 @@ func Lower(k *ir.Kernel, o Options) (*loop.Plan, error) {
 		plan.Choices = append(plan.Choices, loop.Choice{Key: "fuse", Word: shared.Fuse.String()})
 	}
 	normal, err := pass.Run(k, pass.Options{
-		Plain:   shared.Fuse == lower.Off || shared.Fuse == lower.Auto && shared.Plain,
+		Plain:   !shared.fuses(),
 		Windows: !o.Target.IsGPU() && o.Hardware.VectorBytes > 0,
 		Dump:    o.Dump,
 		Note:    func(pos ir.Pos, text string) { plan.Notes = append(plan.Notes, loop.Note{Pos: pos, Text: text}) },

@@ -39,6 +39,9 @@ type Context struct {
 	Workspace uintptr
 	// Limit, if not zero, is the most bytes that the workspace may grow to. The library keeps its size in Reserved.
 	Limit, Reserved uint64
+	// Message is the C function func(*Context, cells *byte, words *int64, count int64) Status, which
+	// carries out each [loop.Message].
+	Message uintptr
 }
 
 // FaultWord records the first fault: its place in the plan's Faults, counted from 1, and its value.

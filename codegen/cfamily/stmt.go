@@ -95,6 +95,8 @@ func (p *printer) do(e *ir.Expr) {
 	switch {
 	case e.Op == ir.OpFault:
 		p.line("%s;", p.fault("sc_fault", e.Fault, e.Args...))
+	case e.Intrinsic == loop.Message:
+		p.line("SC_TRY(ctx->message(ctx, %s, (const int64_t[]){%s}, %d));", p.expr(e.Args[0]), commas(p.list(e.Args[1:])...), len(e.Args)-1)
 	case e.Type == ir.Void:
 		p.line("%s;", p.expr(e))
 	default:

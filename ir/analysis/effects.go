@@ -76,7 +76,9 @@ func directEffects(body []ir.Stmt) (Effects, []*ir.Call) {
 		case *ir.Swap:
 			written[s.A], written[s.B] = true, true
 		case *ir.Call:
-			calls = append(calls, s)
+			if calls = append(calls, s); s.Kernel.Message {
+				roots, written[s.Args[0].Field] = append(roots, s.Args[0].Field.At()), true
+			}
 		}
 	}
 	return Effects{Loaded(roots...), written}, calls

@@ -9,6 +9,7 @@ import (
 	"fmt"
 
 	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/link"
 )
 
 // Arg is a field's row-major cells, or a scalar's value.
@@ -65,6 +66,10 @@ func (m *machine) step() {
 }
 
 func (m *machine) run(k *ir.Kernel, args []Arg, sizes []int64) {
+	if k.Message {
+		check(link.Post(m.ctx, link.Parse(sizes), args[0].Cells))
+		return
+	}
 	var p *procedure
 	if idle := m.idle[k]; len(idle) > 0 {
 		p, m.idle[k] = idle[len(idle)-1], idle[:len(idle)-1]

@@ -133,6 +133,9 @@ var passes = []pass{
 
 // Run returns k and the kernels that it calls in the normal form. It does not change k.
 func Run(k *ir.Kernel, o Options) (*ir.Kernel, error) {
+	if k.Normal {
+		return k, nil
+	}
 	o.noted = map[string]bool{}
 	normal, err := run(k, o, o.Dump != nil)
 	if err != nil && o.Dump == nil {

@@ -114,6 +114,8 @@ func (t *rotator) suits(s *ir.Sweep, f *ir.Field, known facts) bool {
 		switch stmt := stmt.(type) {
 		case *ir.Declare:
 			ok = ok && stmt.Field != f
+		case *ir.Swap:
+			ok = ok && stmt.A != f && stmt.B != f // it has a twin already
 		case *ir.Repeat:
 			ok = ok && !wantsTwin(stmt, f, t.inside) // one second buffer is enough, and the inner loop gains more
 		}

@@ -123,6 +123,13 @@ func (c *call) fillSlots() (changed bool) {
 func (c *call) invoke() { c.status = cfamily.Status(c.run.Call(c.words...)) }
 
 func (c *call) Run(ctx context.Context) error {
+	if c.plan.Kernel.Normal {
+		return c.runLinked(ctx)
+	}
+	return c.runAlone(ctx)
+}
+
+func (c *call) runAlone(ctx context.Context) error {
 	if c.fillSlots() {
 		c.serial = isSerial(c.plan, c.info, c.slots)
 	}

@@ -186,6 +186,9 @@ func (b *Builder) Choose(c loop.Choice) {
 
 // Note adds a line to the schedule's explanation.
 func (b *Builder) Note(pos ir.Pos, format string, args ...any) {
+	if pos.Line == 0 && b.plan.Kernel.Normal { // splitting has made the loop
+		return
+	}
 	if note := (loop.Note{Pos: pos, Text: fmt.Sprintf(format, args...)}); !slices.Contains(b.plan.Notes, note) {
 		b.plan.Notes = append(b.plan.Notes, note)
 	}

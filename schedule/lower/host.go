@@ -141,6 +141,9 @@ func (b *Builder) Repeat(r *ir.Repeat) {
 	steps := r.Range
 	steps.Lo, steps.Hi = b.Checked(r.Lo), b.Checked(r.Hi)
 	poll := &loop.Poll{}
+	if b.plan.Kernel.Normal { // a part of a split kernel, whose schedule is reported for its first round of steps
+		b.lets[r.Index] = b.expand(r.Lo)
+	}
 	if b.Outermost {
 		steps.Lo, steps.Hi = b.Let("first", steps.Lo), b.Let("end", steps.Hi)
 		poll.Done, poll.Total = ir.Sub(r.Index.Ref(), steps.Lo), ir.Sub(steps.Hi, steps.Lo)
@@ -172,5 +175,9 @@ func (b *Builder) call(c *ir.Call) {
 			args = append(args, b.Checked(a.Value))
 		}
 	}
-	b.Emit(&loop.Call{Func: b.kernel(c.Kernel), Args: b.Values(append(args, c.Sizes...)...), TooDeep: ir.CallTooDeep(c.Pos, c.Kernel)})
+	if args = b.Values(append(args, c.Sizes...)...); c.Kernel.Message {
+		b.Emit(&loop.Do{Expr: loop.Intrinsic(loop.Message, ir.Void, 0, args...)})
+		return
+	}
+	b.Emit(&loop.Call{Func: b.kernel(c.Kernel), Args: args, TooDeep: ir.CallTooDeep(c.Pos, c.Kernel)})
 }

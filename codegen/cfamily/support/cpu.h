@@ -61,12 +61,13 @@ typedef char *sc_memory;
 SC_INLINE void sc_discard(sc_memory memory) { free(memory); }
 
 //: sc_context
-typedef struct {
+typedef struct sc_context {
     int64_t threads, cache_bytes[3];
     int64_t cancelled, done, total;
     int64_t fault, fault_value;
     sc_block *top; // the latest allocation that is held, or the empty block at the bottom
     uint64_t limit, reserved; // the most bytes that the blocks may have, or 0 for any number, and those that they have
+    int (*message)(struct sc_context *ctx, void *cells, const int64_t *words, int64_t count); // to another rank
 } sc_context;
 
 //: sc_status

@@ -106,7 +106,7 @@ func Written(plan *loop.Plan) Set {
 		}
 		for e := range loop.Exprs(f.Body) {
 			switch e.Intrinsic {
-			case loop.Claim, loop.Publish, loop.StoreLanes, loop.Stream:
+			case loop.Claim, loop.Publish, loop.StoreLanes, loop.Stream, loop.Message:
 				pending = append(pending, Roots(e.Args[0])...)
 			}
 		}

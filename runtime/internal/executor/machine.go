@@ -49,6 +49,9 @@ type machine struct {
 	// ran says that the call has run before, and postponed that the device may not have finished that run.
 	ran, postponed bool
 
+	// parcels holds the messages that are under way.
+	parcels []parcel
+
 	// faults is the device's fault word, if any kernel has one, and suspect says that one has run since lastLook.
 	faults   Memory
 	suspect  bool
@@ -99,6 +102,7 @@ func (m *machine) Close() {
 
 func (m *machine) Run(ctx context.Context) error {
 	m.ctx, m.err, m.lastLook = ctx, nil, time.Now()
+	m.parcels = m.parcels[:0]
 	if len(m.last.batch) > 0 && slices.EqualFunc(m.last.args, m.args, isSame) {
 		m.suspect = m.last.suspect
 		m.check(m.queue.Submit(m.last.batch))

@@ -95,6 +95,9 @@ func (t *translator) statement(s loop.Stmt) step {
 	case *loop.Assign:
 		return t.assign(s.Var, s.Value)
 	case *loop.Do:
+		if s.Expr.Intrinsic == loop.Message {
+			return t.message(s.Expr)
+		}
 		value := t.number(s.Expr)
 		return func(m *machine) bool { value(m); return true }
 	case *loop.For:
