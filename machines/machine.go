@@ -49,6 +49,7 @@ type Machine struct {
 	Overheads Overheads `yaml:"overheads,omitempty"`
 	Overlap   *Overlap  `yaml:"overlap,omitempty"`
 	GPU       *GPU      `yaml:"gpu,omitempty"`
+	Network   Network   `yaml:"network,omitempty"`
 
 	LineSize Bytes `yaml:"cacheline size,omitempty"`
 	// Levels runs from the cache nearest the core to memory.

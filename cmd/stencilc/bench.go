@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/runtime"
 	"github.com/stencilc/stencilc/runtime/measure"
 )
 
@@ -15,6 +16,7 @@ func init() { register("bench", "Time a kernel on seeded data or on .npy arrays.
 
 type benchCmd struct {
 	kernelFlags
+	mpiFlags
 	Time    time.Duration `default:"1s" help:"Roughly how long to measure."`
 	Repeat  uint16        `placeholder:"N" help:"Time exactly this many runs."`
 	Explain bool          `help:"Say what the schedule does to each loop."`
@@ -32,6 +34,9 @@ type benchReport struct {
 }
 
 func (c *benchCmd) Run(ctx context.Context) error {
+	if c.MPI {
+		return onRanks(ctx, c.runRank)
+	}
 	j, err := c.prepare()
 	if err != nil {
 		return err
@@ -46,14 +51,22 @@ func (c *benchCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	result, err := measure.Run(ctx, kernel, measure.Options{Values: j.values, Inputs: inputs, Budget: c.Time, Runs: int(c.Repeat)})
+	result, err := measure.Run(ctx, kernel, c.options(j, inputs))
 	if err != nil {
 		return err
 	}
 	j.countVariant(kernel, result.Kernel)
+	return c.report(j.timing(device, result.Layout, result.Schedule, result.Seconds), j.source, result)
+}
+
+func (c *benchCmd) options(j *job, inputs map[string]*runtime.Buffer) measure.Options {
+	return measure.Options{Values: j.values, Inputs: inputs, Budget: c.Time, Runs: int(c.Repeat)}
+}
+
+func (c *benchCmd) report(t timing, source *ir.Kernel, result *measure.Result) error {
 	const giga = 1e9
 	report := benchReport{
-		timing:         j.timing(device, result.Layout, result.Schedule, result.Seconds),
+		timing:         t,
 		FastestSeconds: result.Fastest, Runs: result.Runs,
 		Updates: int64(math.Round(result.Updates)), MLUPS: result.MLUPS(),
 		GBS: result.Bytes / result.Seconds / giga, GFLOPS: result.Flops / result.Seconds / giga,
@@ -66,7 +79,7 @@ func (c *benchCmd) Run(ctx context.Context) error {
 	if c.JSON {
 		return printJSON(report)
 	}
-	report.print(j.source)
+	report.print(source)
 	return nil
 }
 
@@ -80,6 +93,9 @@ func (r *benchReport) print(k *ir.Kernel) {
 	}
 	fmt.Printf("kernel    %s\n", strings.Join(kernel, " "))
 	fmt.Printf("target    %s (%s)\n", r.Target, device)
+	if r.ranksReport != nil {
+		fmt.Printf("ranks     %s\n", r.describe())
+	}
 	fmt.Printf("schedule  %s\n", r.Schedule)
 	fmt.Printf("compile   %s\n", duration(r.CompileSeconds))
 	fmt.Printf("time      %s (median of %d, fastest %s) for %d updates\n", duration(r.Seconds), r.Runs, duration(r.FastestSeconds), r.Updates)

@@ -135,6 +135,7 @@ type timing struct {
 	Schedule       string           `json:"schedule"`
 	CompileSeconds float64          `json:"compile_seconds"`
 	Seconds        float64          `json:"seconds"`
+	*ranksReport
 }
 
 func (j *job) timing(device *runtime.Device, layout *runtime.Layout, schedule string, seconds float64) timing {
@@ -142,5 +143,5 @@ func (j *job) timing(device *runtime.Device, layout *runtime.Layout, schedule st
 	for _, size := range j.source.Sizes {
 		sizes[size.Name] = layout.Values[size].Int
 	}
-	return timing{j.source.Name, sizes, string(info.Target), info.Name, info.Threads, schedule, j.compileTime.Seconds(), seconds}
+	return timing{j.source.Name, sizes, string(info.Target), info.Name, info.Threads, schedule, j.compileTime.Seconds(), seconds, nil}
 }

@@ -69,10 +69,16 @@ func (f *sourceFlags) compileOptions() runtime.CompileOptions {
 // open opens the device that the flags choose.
 func (f *deviceFlags) open() (*runtime.Device, error) {
 	device, err := runtime.Open(runtime.Options{Target: f.Target, Index: int(f.Device), Threads: int(f.Threads)})
-	if err == nil && device.Fallback != nil {
-		notice("using the slow interpreter, because %s; see `stencilc devices`", device.Fallback.Cause)
+	if err == nil {
+		warnOfFallback(device)
 	}
 	return device, err
+}
+
+func warnOfFallback(device *runtime.Device) {
+	if device.Fallback != nil {
+		notice("using the slow interpreter, because %s; see `stencilc devices`", device.Fallback.Cause)
+	}
 }
 
 // openDevice is open for the built-in programs, which use the root package.

@@ -84,9 +84,14 @@ func execute(args []string) (status int) {
 	}
 	parsed, err := parser.Parse(args)
 	if err != nil {
+		deferToFirstRank()
 		return report(usageError{err})
 	}
-	if err = parsed.Run(); err != nil {
+	err = parsed.Run()
+	if status, ok := errors.AsType[reported](err); ok {
+		return int(status)
+	}
+	if err != nil {
 		err = cmp.Or(ctx.Err(), err) // Ctrl-C reaches the C compiler too, and its death is no news
 	}
 	return report(err)
@@ -99,6 +104,7 @@ func interruptible() context.Context {
 	context.AfterFunc(ctx, func() {
 		stop()
 		time.Sleep(time.Second)
+		deferToFirstRank()
 		os.Exit(report(context.Canceled))
 	})
 	return ctx

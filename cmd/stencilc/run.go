@@ -20,9 +20,13 @@ func init() { register("run", "Run a kernel on .npy arrays.", &runCmd{}) }
 type runCmd struct {
 	kernelFlags
 	outputFlags
+	mpiFlags
 }
 
 func (c *runCmd) Run(ctx context.Context) error {
+	if c.MPI {
+		return onRanks(ctx, c.runRank)
+	}
 	j, err := c.prepare()
 	if err != nil {
 		return err
@@ -48,14 +52,18 @@ func (c *runCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	elapsed, err := runWithProgress(ctx, call)
+	elapsed, err := withProgress(call, true, func() (time.Duration, error) {
+		start := time.Now()
+		err := call.Run(ctx)
+		return time.Since(start), err
+	})
 	if err != nil {
 		return err
 	}
 	if err := save(ctx, outputs, call); err != nil {
 		return err
 	}
-	return c.report(j.timing(device, layout, call.Schedule(), elapsed.Seconds()), call)
+	return c.report(j.timing(device, layout, call.Schedule(), elapsed.Seconds()), j.source, call)
 }
 
 func (c *runCmd) bind(j *job, device *runtime.Device) (*runtime.Call, error) {
@@ -75,10 +83,10 @@ func (c *runCmd) bind(j *job, device *runtime.Device) (*runtime.Call, error) {
 }
 
 // report prints the fields with no axes that the kernel writes, unless --out says where results go.
-func (c *runCmd) report(t timing, call *runtime.Call) error {
-	results := map[string]any{}
-	for _, p := range call.Kernel.Plan.Kernel.Params {
-		if !call.Kernel.Effects.Written[p.Field] || len(p.Field.Axes) > 0 {
+func (c *runCmd) report(t timing, source *ir.Kernel, call *runtime.Call) error {
+	results, written := map[string]any{}, analysis.Written(source)
+	for _, p := range source.Params {
+		if !written[p.Field] || len(p.Field.Axes) > 0 {
 			continue
 		}
 		cell := ir.Cells{Elem: p.Field.Elem, Bytes: make([]byte, p.Field.Elem.Size())}
@@ -104,9 +112,9 @@ func (c *runCmd) report(t timing, call *runtime.Call) error {
 	}{t, results})
 }
 
-// runWithProgress times one run. If that is long and standard error is a terminal, it shows a bar there.
-func runWithProgress(ctx context.Context, call *runtime.Call) (time.Duration, error) {
-	if term.IsTerminal(int(os.Stderr.Fd())) {
+// withProgress calls run, which times call. If a bar is wanted, the run is long and standard error is a terminal, it shows one there.
+func withProgress(call *runtime.Call, wanted bool, run func() (time.Duration, error)) (time.Duration, error) {
+	if wanted && term.IsTerminal(int(os.Stderr.Fd())) {
 		finished, cleared := make(chan struct{}), make(chan struct{})
 		go func() {
 			defer close(cleared)
@@ -114,9 +122,7 @@ func runWithProgress(ctx context.Context, call *runtime.Call) (time.Duration, er
 		}()
 		defer func() { close(finished); <-cleared }()
 	}
-	start := time.Now()
-	err := call.Run(ctx)
-	return time.Since(start), err
+	return run()
 }
 
 func showProgress(call *runtime.Call, finished <-chan struct{}) {

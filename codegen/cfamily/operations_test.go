@@ -203,7 +203,7 @@ int main(void) {
 	var head struct {
 		State     [9]int64
 		Workspace uint64
-		_         [2]uint64 // Limit and Reserved
+		_         [3]uint64 // Limit, Reserved and Message
 		Status    Status
 	}
 	n, _ := binary.Decode(output, binary.NativeEndian, &head)

@@ -166,3 +166,14 @@ func (f *File) explain(err error) error {
 	}
 	return fmt.Errorf("cannot write %s: %w", f.path, err)
 }
+
+// Share returns a path at which other processes can write into the file until it is committed.
+func (f *File) Share() (string, error) {
+	if f.target == "" {
+		return "", fmt.Errorf("cannot write %s: several processes write into it, so it must be a plain file", f.path)
+	}
+	if err := f.show(); err != nil {
+		return "", f.explain(err)
+	}
+	return filepath.Abs(f.temporary)
+}

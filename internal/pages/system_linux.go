@@ -58,3 +58,6 @@ func scan(text string, n *int64) bool {
 	_, err := fmt.Sscan(text, n)
 	return err == nil
 }
+
+// Peak is the most bytes that this process has had resident.
+func Peak() int64 { return kibibytes(os.DirFS("/"), "proc/self/status", "VmHWM") }

@@ -96,7 +96,7 @@ func (c *compiler) build(source []byte, flags []string, entry cache.Entry) (dl.L
 	}
 	defer os.RemoveAll(dir)
 	output := filepath.Join(dir, "kernel.so")
-	command := exec.Command(c.command[0], slices.Concat(c.command[1:], flags, []string{"-o", output, "-x", "c", "-", "-lm"})...)
+	command := exec.Command(c.command[0], slices.Concat(c.command[1:], flags, []string{"-o", output, "-x", "c", "-", "-x", "none", "-lm"})...)
 	command.Stdin = bytes.NewReader(source)
 	if log, err := command.CombinedOutput(); err != nil {
 		return dl.Library{}, fmt.Errorf("the C compiler %s failed (%w):\n%.4000s", c.command[0], err, log)

@@ -23,6 +23,7 @@ const (
 // data is the arguments of the calls that are timed.
 type data struct {
 	kernel *runtime.Kernel
+	team   Team
 	layout *runtime.Layout
 	values runtime.Values
 	fields map[string]runtime.Field
@@ -52,6 +53,9 @@ func Complete(k *ir.Kernel, given runtime.Values) runtime.Values {
 func newData(k *runtime.Kernel, o Options) (*data, error) {
 	source := k.Plan.Kernel
 	d := &data{kernel: k, fields: map[string]runtime.Field{}, values: Complete(source, o.Values)}
+	if d.team = o.Team; d.team == nil {
+		d.team = alone{d}
+	}
 	shapes := map[string]runtime.Shape{}
 	for name, input := range o.Inputs {
 		shapes[name] = runtime.Shape{Extents: input.Extents()}
@@ -169,13 +173,16 @@ func (d *data) randomise(f *ir.Field, bytes []byte, style integers, random *rand
 // a parameter that f subscripts, alone or, if the axis has a rule, with anything else.
 func (d *data) limit(f *ir.Field) int64 {
 	limit := int64(math.MaxInt64)
-	for s := range ir.Statements(d.kernel.Plan.Kernel.Body) {
+	source, layout := d.team.Whole()
+	place, _ := runtime.Lookup(source, runtime.FieldKind, f.Name) // a part has the fields of its source
+	f = source.Params[place].Field
+	for s := range ir.Statements(source.Body) {
 		sweep, ok := s.(*ir.Sweep)
 		if !ok {
 			continue
 		}
 		for _, access := range slices.Concat(analysis.Reads(sweep), analysis.Writes(sweep)) {
-			for axis, extent := range d.layout.Extents[access.Field] {
+			for axis, extent := range layout.Extents[access.Field] {
 				sub := access.Subs[axis]
 				if sub.Op == ir.OpConvert {
 					sub = sub.Args[0]

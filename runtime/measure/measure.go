@@ -28,6 +28,8 @@ type Options struct {
 	Warm bool
 	// OnDevice also times calls by the device's own clock, if it has one.
 	OnDevice bool
+	// Team is set if the kernel is one rank's part of a split call. It rules out Warm and OnDevice.
+	Team Team
 }
 
 // Result is a measurement.
@@ -79,7 +81,7 @@ func Run(ctx context.Context, k *runtime.Kernel, o Options) (*Result, error) {
 	}
 	again := o.Warm && warmUp < shortRun && !d.hasIntegers() && IsPredictable(k.Plan.Kernel)
 	var times []time.Duration
-	for start := time.Now(); !o.enough(len(times), warmUp, time.Since(start)); {
+	for start := time.Now(); !o.enough(len(times), warmUp, d.team.Longest(time.Since(start))); {
 		elapsed, err := d.time(ctx, call)
 		if again && err == nil {
 			elapsed, err = timed(ctx, call)
@@ -103,7 +105,7 @@ func Run(ctx context.Context, k *runtime.Kernel, o Options) (*Result, error) {
 		}
 	}
 	call.Close() // before counting, which may need a workspace of its own
-	result.Work, err = count(ctx, k, d)
+	result.Work, err = count(ctx, d)
 	return result, err
 }
 
@@ -146,7 +148,7 @@ func (d *data) time(ctx context.Context, call *runtime.Call) (time.Duration, err
 	if err := d.restore(); err != nil {
 		return 0, err
 	}
-	return timed(ctx, call)
+	return d.team.Run(ctx, call)
 }
 
 func timed(ctx context.Context, call *runtime.Call) (time.Duration, error) {
@@ -163,7 +165,7 @@ func (d *data) warmUp(ctx context.Context, call *runtime.Call) (elapsed time.Dur
 			return 0, err
 		}
 		elapsed, err = d.time(ctx, call)
-		if _, isFault := errors.AsType[*ir.Fault](err); !isFault || !d.hasIntegers() {
+		if _, isFault := errors.AsType[*ir.Fault](err); err == nil || !d.team.Retries(isFault && d.hasIntegers()) {
 			return elapsed, err
 		}
 	}

@@ -22,17 +22,18 @@ type Work struct {
 
 // count takes the work from the model's description of the source. Where that has to guess how far
 // loops go, it counts the updates by running the kernel, and scales the rest to match.
-func count(ctx context.Context, k *runtime.Kernel, d *data) (Work, error) {
-	sweeps := workload.Written(k.Plan.Kernel, workload.Env{Values: d.layout.Values})
+func count(ctx context.Context, d *data) (Work, error) {
+	source, layout := d.team.Whole()
+	sweeps := workload.Written(source, workload.Env{Values: layout.Values})
 	work := Work{Updates: workload.Updates(sweeps)}
 	for _, s := range sweeps {
 		work.Flops += s.Runs * s.Nest.Iterations() * s.Flops().Total()
 		work.Bytes += s.Runs * touched(s)
 	}
-	if IsPredictable(k.Plan.Kernel) {
+	if IsPredictable(source) {
 		return work, nil
 	}
-	updates, err := countByRunning(ctx, k, d)
+	updates, err := countByRunning(ctx, source, d)
 	if err != nil {
 		return Work{}, fmt.Errorf("counting the updates: %w", err)
 	}
@@ -105,13 +106,13 @@ func swept(s *ir.Sweep) [][]ir.Range {
 // tallyName is the field that an instrumented kernel counts in. No source can have the name.
 const tallyName = "points swept"
 
-func countByRunning(ctx context.Context, k *runtime.Kernel, d *data) (float64, error) {
-	counter, err := k.Device.Compile(instrumenter{}.kernel(k.Plan.Kernel), runtime.CompileOptions{Schedule: "plain", Brief: true})
+func countByRunning(ctx context.Context, source *ir.Kernel, d *data) (float64, error) {
+	counter, values, err := d.team.Compile(instrumenter{}.kernel(source), runtime.CompileOptions{Schedule: "plain", Brief: true})
 	if err != nil {
 		return 0, err
 	}
 	defer counter.Close()
-	call, err := counter.Bind(d.fields, d.values)
+	call, err := counter.Bind(d.fields, values)
 	if err != nil {
 		return 0, err
 	}
