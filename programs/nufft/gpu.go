@@ -48,7 +48,7 @@ func buildBinned[T Complex](ctx context.Context, k *kit[T], b binning) *binned[T
 	dims, points := len(b.shape), b.sortPoints()
 	ordinary, crowded := b.runs(points)
 	cells, offsets := upload(k, points.cells, b.points, dims), k.reals(points.offsets, b.points, dims)
-	reading := stencilc.Args{"cells": cells, "table": offsets, "threads": b.threads()}
+	reading := stencilc.Args{"cells": cells, "table": offsets}
 	adding := maps.Clone(reading)
 	if tabulate != nil {
 		adding["table"] = k.emptyReals(b.points, b.entries())
@@ -66,7 +66,7 @@ func buildBinned[T Complex](ctx context.Context, k *kit[T], b binning) *binned[T
 	samples := operand{name: "samples", shape: []int{b.Coils, b.points}}
 	g := &binned[T]{
 		sorted:     allocate[T](k, sorted.shape...),
-		sort:       k.stepOf(sort, stencilc.Args{"order": upload(k, points.order, b.points), "threads": b.threads()}, samples, sorted),
+		sort:       k.stepOf(sort, stencilc.Args{"order": upload(k, points.order, b.points)}, samples, sorted),
 		unsort:     k.stepOf(unsort, stencilc.Args{"rank": upload(k, points.rank, b.points)}, samples, sorted),
 		gather:     k.stepOf(gather, reading, grid, sorted),
 		clear:      k.stepOf(clear, nil, operand{name: "grid", shape: []int{product(grid.shape)}}),

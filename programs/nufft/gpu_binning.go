@@ -1,7 +1,7 @@
 package nufft
 
 import (
-	"cmp"
+	"iter"
 	"math"
 	"slices"
 
@@ -13,6 +13,8 @@ const (
 	quad = 4
 	// warp is how many threads run in step.
 	warp = 32
+	// batchBytes is as much of the grid and samples as hides the cost of the launches.
+	batchBytes = 1 << 30
 )
 
 // binning is one way for a GPU to solve a problem.
@@ -33,35 +35,68 @@ func chooseBinning(p *problem) (binning, error) {
 	if err != nil {
 		return binning{}, err
 	}
-	var all []binning
+	var best binning
+	quickest, least := math.Inf(1), int64(math.MaxInt64)
 	for _, g := range geometries {
-		for _, weights := range []Weights{OnTheFly, PerAxis, Full} {
-			if p.Weights == AutoWeights || p.Weights == weights {
-				all = append(all, binning{problem: p, geometry: g, weights: weights}.variants()...)
+		for b := range (binning{problem: p, geometry: g}).variants() {
+			chunk, tables := b.chunkBytes(), b.tableBytes()
+			if least = min(least, int64(min(chunk+tables, 1<<62))); chunk+tables > float64(p.Memory) {
+				continue
+			}
+			b.chunks = b.chunksIn(min(float64(p.Memory)-tables, batchBytes) / chunk)
+			if seconds := b.seconds(); seconds < quickest {
+				best, quickest = b, seconds
 			}
 		}
 	}
-	if least := slices.MinFunc(all, func(a, b binning) int { return cmp.Compare(a.bytes(), b.bytes()) }); least.bytes() > p.Memory {
-		return binning{}, outOfMemory("the smallest plan with the weights "+string(least.weights), least.bytes(), p.Memory)
+	if best.problem == nil {
+		return best, outOfMemory("the smallest plan with the weights "+string(p.Weights), least, p.Memory)
 	}
-	all = slices.DeleteFunc(all, func(b binning) bool { return b.bytes() > p.Memory })
-	return slices.MinFunc(all, func(a, b binning) int { return cmp.Compare(a.seconds(), b.seconds()) }), nil
+	return best, nil
 }
 
-// variants lists the bins and batches that b could have.
-func (b binning) variants() (all []binning) {
-	for _, foot := range []int{0, 4, 8, 12, 16, 20} {
-		b.bin = listOf(b.geometry, func(a gridAxis) int { return max(1, min(foot-a.width+1, a.cells)) })
-		for b.lanes = 1; b.lanes == 1 || !b.PerCoil && b.lanes < 2*b.Coils && b.cellBytes() <= 64; b.lanes *= 2 {
-			needed := (b.Coils-1)/b.lanes + 1
-			for batches := 1; batches < 2*needed; batches *= 2 {
-				if b.chunks = (needed-1)/batches + 1; b.chunks == 1 || !b.PerCoil {
-					all = append(all, b)
+// variants yields b with each form of weights, number of lanes and bin that it could have.
+func (b binning) variants() iter.Seq[binning] {
+	forms := []Weights{b.Weights}
+	if b.Weights == AutoWeights {
+		forms = []Weights{PerAxis, OnTheFly} // full weights are never quicker
+	}
+	bins := b.binShapes()
+	return func(yield func(binning) bool) {
+		for _, b.weights = range forms {
+			for b.lanes = 1; b.lanes == 1 || !b.PerCoil && b.lanes < 2*b.Coils && b.cellBytes() <= lineBytes; b.lanes *= 2 {
+				for _, b.bin = range bins {
+					if !yield(b) {
+						return
+					}
 				}
 			}
 		}
 	}
-	return all
+}
+
+// binShapes lists the bins to consider: a single cell, and those whose footprints are whole vectors of weights.
+func (g geometry) binShapes() [][]int {
+	shapes, last := [][]int{slices.Repeat([]int{1}, len(g))}, len(g)-1
+	least := roundUp(slices.Max(g.widths()), quad)
+	for _, extra := range [][2]int{{0, 0}, {quad, 0}, {quad, quad}} {
+		shape := make([]int, len(g))
+		for i, a := range g {
+			shape[i] = min(least+extra[i/max(last, 1)]-a.width+1, a.cells)
+		}
+		shapes = append(shapes, shape)
+	}
+	return shapes
+}
+
+// chunksIn returns the chunks in each of some even batches, if there is room for so many.
+func (b binning) chunksIn(room float64) int {
+	needed := (b.Coils-1)/b.lanes + 1
+	if b.PerCoil || room < 1 {
+		return 1
+	}
+	batches := (needed-1)/int(room) + 1
+	return (needed-1)/batches + 1
 }
 
 func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
@@ -134,7 +169,7 @@ func (b binning) entries() (total int) {
 	return total
 }
 
-// axes are those of the grid, but for their scales. The ghosts hold the last bin's footprint, and rows are whole sectors of memory.
+// axes are those of the grid, but for their scales. The ghosts hold the last bin's footprint, and rows start on a cache line.
 func (b binning) axes() []fft.Axis {
 	axes := make([]fft.Axis, len(b.geometry))
 	for i, a := range b.geometry {
@@ -142,7 +177,7 @@ func (b binning) axes() []fft.Axis {
 		axes[i] = fft.Axis{Modes: a.modes, Cells: a.cells, Ghost: used - a.cells, Pitch: used}
 	}
 	last := &axes[len(axes)-1]
-	last.Pitch = roundUp(last.Pitch, max(1, 64/b.cellBytes()))
+	last.Pitch = roundUp(last.Pitch, max(1, lineBytes/b.cellBytes()))
 	return axes
 }
 
@@ -163,68 +198,13 @@ func (b binning) gridBytes() float64 {
 	return bytes
 }
 
-func (b binning) bytes() int64 {
-	dims, points := len(b.geometry), float64(b.points)
-	perPoint := (dims+b.entries())*b.realBytes() + 4*(dims+2)
-	return int64(min(float64(b.chunks)*(b.gridBytes()+points*float64(b.cellBytes()))+points*float64(perPoint)+b.runCount()*float64(4*(dims+2)), 1<<62))
+// chunkBytes is the size of one chunk of the grid and of the sorted samples, and tableBytes that of all else.
+func (b binning) chunkBytes() float64 {
+	return b.gridBytes() + float64(b.points)*float64(b.cellBytes())
 }
 
-// runCount estimates the number of runs, as if the points were spread evenly.
-func (b binning) runCount() float64 {
-	bins, points := 1.0, float64(b.points)
-	for _, n := range b.bins() {
-		bins *= float64(n)
-	}
-	return max(-bins*math.Expm1(-points/bins), points/runPoints)
-}
-
-// seconds estimates the time of a forward and an adjoint transform of all coils. Its constants were fitted on an H100.
-func (b binning) seconds() float64 {
-	const perByte, perLaunch, launches = 0.4e-12, 5e-6, 9
-	points := float64(b.points)
-	moved := points*float64(4*b.cellBytes()+2*max(b.cellBytes(), 32)) + b.gridBytes()*(1+2*b.fourierTraffic())
-	fixed := launches * perLaunch
-	if b.mostRuns() < runPoints/2 { // the centre of a radial trajectory would be crowded
-		fixed += 3 * perLaunch
-	}
-	batches := (b.Coils-1)/(b.chunks*b.lanes) + 1
-	return float64(batches) * (fixed + float64(b.chunks)*(moved*perByte+b.interpolationSeconds()+b.spreadSeconds()))
-}
-
-// fourierTraffic is what the passes of a Fourier transform read and write, as a multiple of the grid.
-func (b binning) fourierTraffic() (traffic float64) {
-	filled := 1.0
-	for _, a := range b.geometry {
-		traffic += filled
-		filled *= float64(a.modes) / float64(a.cells)
-		traffic += filled
-	}
-	return traffic
-}
-
-// interpolationSeconds is the time for one chunk, which the first cache's bandwidth sets.
-func (b binning) interpolationSeconds() float64 {
-	const perCell, perByte = 0.5e-12, 0.055e-12
-	return float64(b.points) * float64(product(b.widths())) * (perCell + perByte*float64(b.cellBytes()))
-}
-
-// spreadSeconds is the time for one chunk. The threads' sums overlap in part with their atomic additions.
-func (b binning) spreadSeconds() float64 {
-	const (
-		// For each point, a thread reads its operands and then adds to its sums.
-		perThread, perSummedByte, perWeight = 3.6e-12, 0.025e-12, 0.13e-12
-		perTableByte                        = 0.4e-12
-		perAtomic, perAtomicByte            = 3e-12, 0.28e-12
-	)
-	foot, points := inThreeAxes(b.foot(), 1), float64(b.points)
-	cells, threads := float64(product(foot)), float64(foot[0]/b.planes()*foot[2]*b.threads())
-	sums := threads*perThread + cells*float64(b.cellBytes())*perSummedByte + float64(b.entries()*b.realBytes())*perTableByte
-	if b.weights == OnTheFly {
-		sums += threads * float64(len(b.bin)*(b.degree()+foot[2]/2)*slices.Max(b.widths())) * perWeight / 2
-	}
-	atomic := perAtomic + perAtomicByte*float64(b.cellBytes())
-	if !b.single { // which has no vector atomics
-		atomic *= 2
-	}
-	return math.Hypot(points*sums, b.runCount()*cells*atomic)
+func (b binning) tableBytes() float64 {
+	dims := len(b.geometry)
+	indices := float64(4 * (dims + 2)) // of a point or a run
+	return float64(b.points)*(indices+float64((dims+b.entries())*b.realBytes())) + b.runCount()*indices
 }
