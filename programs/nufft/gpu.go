@@ -33,16 +33,20 @@ func newBinned[T Complex](ctx context.Context, k *kit[T], p *problem) (gridder[T
 
 // buildBinned sorts the points while the kernels compile.
 func buildBinned[T Complex](ctx context.Context, k *kit[T], b binning) *binned[T] {
-	start := func(kernel string, group int, c consts) pending {
+	start := func(kernel, settings string, group int, c consts) pending {
 		// The kernels share out their own sums, and add to no small field.
-		return k.start("gpu.stencil", kernel, fmt.Sprintf("group=%d,team=1,parts=1,private=off", min(group, k.device.Info().Hardware.GroupThreads)), c)
+		schedule := fmt.Sprintf("%sgroup=%d,team=1,parts=1,private=off", settings, min(group, k.device.Info().Hardware.GroupThreads))
+		return k.start("gpu.stencil", kernel, schedule, c)
 	}
-	lanes, adjoint := consts{"Lanes": b.lanes, "Pair": b.pair()}, b.consts(b.weights)
-	gather, accumulate := start("interpolate", 128, b.consts(b.forwardWeights())), start("spread", b.spreadGroup(), adjoint)
-	sort, unsort, clear := start("sort", 256, lanes), start("unsort", 256, lanes), start("clear", 256, nil)
+	lanes, adjoint, terms := consts{"Lanes": b.lanes, "Pair": b.pair()}, b.consts(b.weights), ""
+	if b.weights == PerAxis { // the other forms leave no registers to load ahead into
+		terms = "terms=4,"
+	}
+	gather, accumulate := start("interpolate", "", 128, b.consts(b.forwardWeights())), start("spread", terms, b.spreadGroup(), adjoint)
+	sort, unsort, clear := start("sort", "", 256, lanes), start("unsort", "", 256, lanes), start("clear", "", 256, nil)
 	var tabulate pending
 	if b.weights != OnTheFly {
-		tabulate = start("tabulate", 256, adjoint)
+		tabulate = start("tabulate", "", 256, adjoint)
 	}
 
 	dims, points := len(b.shape), b.sortPoints()
@@ -75,7 +79,7 @@ func buildBinned[T Complex](ctx context.Context, k *kit[T], b binning) *binned[T
 	if len(crowded.crowds) > 0 {
 		args := withRuns(k, adding, crowded, dims)
 		args["crowds"] = upload(k, crowded.crowds, len(crowded.crowds))
-		g.crowd = k.stepOf(start("crowd", max(b.spreadGroup(), 64), adjoint), args, grid, sorted)
+		g.crowd = k.stepOf(start("crowd", terms, b.spreadGroup(), adjoint), args, grid, sorted)
 	}
 	return g
 }

@@ -20,7 +20,7 @@ func (b binning) seconds() float64 {
 	points := float64(b.points)
 	moved := points*float64(4*b.cellBytes()+2*max(b.cellBytes(), 32)) + b.gridBytes()*(1+2*b.fourierTraffic())
 	fixed := launches * perLaunch
-	if b.mostRuns() < runPoints/2 { // the centre of a radial trajectory would be crowded
+	if b.mostRuns() < 64 { // the centre of a radial trajectory would be crowded
 		fixed += 3 * perLaunch
 	}
 	batches := (b.Coils-1)/(b.chunks*b.lanes) + 1
@@ -52,7 +52,7 @@ func (b binning) interpolationSeconds() float64 {
 func (b binning) spreadSeconds() float64 {
 	const (
 		// For each point, a thread reads its operands and then adds to its sums.
-		perThread, perSummedByte, perWeight = 3.6e-12, 0.025e-12, 0.13e-12
+		perThread, perSummedByte, perWeight = 2.6e-12, 0.018e-12, 0.13e-12
 		perTableByte                        = 0.4e-12
 		perAtomic, perAtomicByte            = 3e-12, 0.28e-12
 	)

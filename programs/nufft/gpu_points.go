@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// runPoints is the most points in a run, which is as many terms as a GPU thread sums in its own precision.
-	runPoints = 64
+	// runPoints is the most points in a run. Longer ones would save few atomic additions, and keep a launch waiting.
+	runPoints = 32
 	// blockBits gives the bins along each axis of a block, whose points are sorted together so that they share the caches.
 	blockBits = 2
 )
@@ -53,7 +53,6 @@ func (b binning) sortPoints() sortedPoints {
 }
 
 // sortByBits sorts keys by so many bits from the lowest one on, and keeps the order of equals. It may return another slice.
-// It takes a tenth of the time of [slices.Sort].
 func sortByBits(keys []uint64, lowest, count int) []uint64 {
 	const digitBits = 11
 	spare := make([]uint64, len(keys))
@@ -129,7 +128,7 @@ func (b binning) runs(s sortedPoints) (ordinary, crowded runs) {
 // could then take up half of the tolerance.
 func (b binning) mostRuns() float64 {
 	const (
-		least = 2
+		least = 16 // below which a crowd's sums would take more memory than its weights
 		// perAddition is the rounding error of a sum in c64, divided by the square root of its length.
 		perAddition = 0.4 * 0x1p-24
 	)

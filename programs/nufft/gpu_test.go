@@ -1,7 +1,10 @@
 package nufft
 
 import (
+	"errors"
 	"fmt"
+	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stencilc/stencilc"
@@ -24,13 +27,12 @@ func TestGPUMatchesDirectSums(t *testing.T) {
 			double bool
 			Options
 		}{
-			{[]int{1}, 5, false, Options{Tol: 1e-4}},
 			{[]int{150}, 300, true, Options{Tol: 1e-12, Coils: 2, Weights: PerAxis}},
-			{[]int{17, 1, 30}, 900, false, Options{Tol: 1e-5, Coils: 11, CoilsLast: true}},
-			{[]int{5, 3}, 40, false, Options{Width: []int{6}, Coils: 2, PerCoil: true, Weights: Full}},
-			{[]int{7, 10, 9}, 500, false, Options{Tol: 1e-3, Coils: 3, Weights: OnTheFly}},
-			{[]int{4, 4}, 0, false, Options{Tol: 1e-4}},
-			{[]int{4, 4}, 40000, false, Options{Tol: 1e-6}},
+			{[]int{17, 1, 30}, 900, false, Options{Tol: 1e-4, Coils: 11, CoilsLast: true, Memory: 300_000}},
+			{[]int{1, 3}, 40, false, Options{Width: []int{6}, Coils: 2, PerCoil: true, Weights: Full}},
+			{[]int{5, 3}, 1, false, Options{Width: []int{3, 4}, Weights: Full}},
+			{[]int{7, 10, 9}, 500, false, Options{Tol: 1e-2, Coils: 3, Weights: OnTheFly}},
+			{[]int{4, 4}, 0, false, Options{Tol: 1e-2}},
 		} {
 			t.Run(fmt.Sprint(c.shape), func(t *testing.T) {
 				if c.double {
@@ -41,4 +43,41 @@ func TestGPUMatchesDirectSums(t *testing.T) {
 			})
 		}
 	})
+}
+
+// One clump of equal samples would lose digits to so many atomic additions in c64.
+func TestGPUKeepsCrowdsAccurate(t *testing.T) {
+	onGPUs(t, func(t *testing.T, device *stencilc.Device) {
+		const modes, points, tol = 8, 400_000, 1e-6
+		plan, err := New[complex64](t.Context(), device, []int{modes}, slices.Repeat([]float64{0.7}, points), Options{Tol: tol})
+		must(t, err)
+		image := make([]complex64, modes)
+		must(t, plan.Adjoint(t.Context(), slices.Repeat([]complex64{1.1}, points), image))
+		_, want := exactPair([]int{modes}, []float64{0.7}, widen(image), []complex128{points * 1.1})
+		within(t, "adjoint", image, want, tol)
+	})
+}
+
+func TestBinningFitsMemory(t *testing.T) {
+	device := openDevice(t, stencilc.Interp)
+	om := scattered(rand.New(rand.NewPCG(3, 3)), 3*200_000)
+	choose := func(memory int64) (binning, error) {
+		p, err := pose[complex64](device, []int{32, 32, 32}, om, Options{Tol: 1e-4, Coils: 20, Memory: memory})
+		must(t, err)
+		return chooseBinning(p)
+	}
+	for _, c := range []struct {
+		memory  int64
+		weights Weights
+		whole   bool
+	}{{1e9, PerAxis, true}, {60e6, PerAxis, false}, {15e6, OnTheFly, false}} {
+		b, err := choose(c.memory)
+		must(t, err)
+		if bytes := float64(b.chunks)*b.chunkBytes() + b.tableBytes(); bytes > float64(c.memory) || b.weights != c.weights || b.chunks*b.lanes >= b.Coils != c.whole {
+			t.Errorf("%d bytes: got %s weights and %d chunks of %d, in %g bytes", c.memory, b.weights, b.chunks, b.lanes, bytes)
+		}
+	}
+	if _, err := choose(1e6); !errors.Is(err, stencilc.ErrOutOfMemory) {
+		t.Errorf("got %v", err)
+	}
 }

@@ -15,7 +15,7 @@ func TestBundles(t *testing.T) {
 	for access, want := range map[string]bool{
 		"*(const float4 *)&z[": true, "*(const float4 *)&w[": true, "*(float4 *)&out[": true, "*(double2 *)&wide[": true,
 		"*(float2 *)&z[": true, "*(const int2 *)&at[": true, "sc_atomic_add_f32x4(&sums[": true,
-		"*)&odd[": false, "*(const float4 *)&out[": false, "double total": false,
+		"#pragma unroll 2": true, "*)&odd[": false, "*(const float4 *)&out[": false, "double total": false,
 	} {
 		if strings.Contains(source, access) != want {
 			t.Errorf("that the kernels hold %q should be %v", access, want)

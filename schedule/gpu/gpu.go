@@ -36,6 +36,8 @@ type Choices struct {
 	// Team is how many threads of a work-group share a reduction, and Parts how many work-groups do.
 	Team  int `key:"team"`
 	Parts int `key:"parts"`
+	// Terms is how many terms of a sum a thread loads together.
+	Terms int `key:"terms"`
 	// Private gathers accumulations into small fields in shared memory.
 	Private lower.Switch `key:"private"`
 
@@ -80,7 +82,7 @@ func Random(r *rand.Rand) Choices {
 	among := func(options ...int) int { return options[r.IntN(len(options))] }
 	return Choices{
 		Group: among(0, 3, 8, 32), Points: []int{r.IntN(4), r.IntN(3)}, Band: among(0, 50, 400), Vector: either(),
-		Team: r.IntN(6), Parts: r.IntN(4), Private: either(),
+		Team: r.IntN(6), Parts: r.IntN(4), Terms: among(0, 0, 3), Private: either(),
 		Depth: among(1, 2, 2, 2, 3, 4), Stream: either(), Chunk: among(0, 1, 3, 7, 40),
 		Threads: []int{4, among(4, 5, 8), among(4, 7, 8, 8, 32)}, Cells: []int{2, among(1, 2, 3), among(1, 2, 2, 3, 4)},
 		Peel: either(), Unroll: 1 + r.IntN(2), Staged: r.IntN(4), Ahead: among(0, 0, 3), Stash: either(), Double: either(),
@@ -100,6 +102,7 @@ func (c Choices) check(hardware loop.Hardware) error {
 	}{
 		{"group", []int{c.Group}, hardware.GroupThreads},
 		{"points", c.Points, 16},
+		{"terms", []int{c.Terms}, 16},
 		{"chunk", []int{c.Chunk}, narrowLimit},
 		{"depth", []int{c.Depth}, 64},
 		{"threads", c.Threads, hardware.GroupThreads},

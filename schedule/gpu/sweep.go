@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
@@ -68,12 +69,29 @@ func (t *Target) launchPoints(b *lower.Builder, s *ir.Sweep, v *vectors) {
 		}, func(k *lower.Block) { oneByOne(u, k, g, s, 0) })
 	})
 	nest.Func = kernel(b, nameOf("sweep", s), fmt.Sprintf("The sweep at line %d.", s.Pos.Line), body, g.threads)
+	if t.choices.Terms > 0 && hasReduction(s.PointExprs()...) {
+		g.registers = termRegisters
+		unrollInnermost(nest.Hot, t.choices.Terms)
+	}
 	if g.registers > 0 {
 		nest.Func.Resident = min(t.hardware.Registers/(g.registers*g.threads), unitGroups/2)
 	}
 	u.requireAlignment()
 	g.launch(b, nest.Func)
 	b.Describe(nest)
+}
+
+// termRegisters is enough for the compiler to put the loads of several terms ahead of their arithmetic.
+const termRegisters = 168
+
+// unrollInnermost asks for copies of the body of each loop that holds no other.
+func unrollInnermost(body []loop.Stmt, copies int) {
+	isLoop := func(s loop.Stmt) bool { _, ok := s.(*loop.For); return ok }
+	for s := range loop.Statements(body) {
+		if f, ok := s.(*loop.For); ok && !slices.ContainsFunc(slices.Collect(loop.Statements(f.Body)), isLoop) {
+			f.Unroll = copies
+		}
+	}
 }
 
 // oneByOne emits loops over those of a thread's points that lie in the box, along the ranges from i on.
