@@ -134,6 +134,9 @@ func (t *trajectory) settleShape(images *array) error {
 	default:
 		return usagef("give the image's shape, as in --shape %s", "256,256,256"[:4*t.dims-1])
 	}
+	if slices.Contains(t.shape, 0) {
+		return fmt.Errorf("%s has shape %s, and so no pixels", images.label, tuple(images.shape))
+	}
 	if t.isBART() {
 		if err := t.dropFlatAxes(reach); err != nil {
 			return err

@@ -22,8 +22,8 @@ const (
 	DefaultCalibration = 32
 )
 
-// roughDensity is the iterations of [PipeMenon] for a reconstruction. More would not make its steps any fewer.
-const roughDensity = 4
+// roughDensity is the iterations of [PipeMenon] for a reconstruction. More cost more than the steps that they save.
+const roughDensity = 8
 
 // ReconOptions are the choices of [Encoding.Reconstruct]. The zero value is ready to use.
 type ReconOptions[T Complex] struct {
@@ -191,6 +191,9 @@ func (r *reconstruction[T]) normal(ctx context.Context, maps *stencilc.Buffer[T]
 		return pipeline[T]{r.pixels, []stage[T]{expand, r.planForward(), weigh, r.planAdjoint(), combine}}
 	}
 	toeplitz, err := NewToeplitz(ctx, r.plan, r.om, r.weights)
+	if errors.Is(err, stencilc.ErrOutOfMemory) {
+		err = fmt.Errorf("%w; a reconstruction that grids in each step (--no-toeplitz) takes less", err)
+	}
 	r.work.own(toeplitz, err)
 	convolve := stage[T]{expand.cells, func(ctx context.Context, image, images *stencilc.Buffer[T]) error {
 		if err := expand.run(ctx, image, images); err != nil {

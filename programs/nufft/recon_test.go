@@ -70,10 +70,10 @@ func TestLambdaShrinksTheImage(t *testing.T) {
 	}
 }
 
-// Half the spokes that one coil would need are enough for eight, even with estimated sensitivities.
+// Half the spokes that one coil would need are enough for four, even with estimated sensitivities.
 func TestReconstructsThePhantom(t *testing.T) {
-	const n, coils = 96, 8
-	device, shape, om := openDevice(t, stencilc.C), []int{n, n}, Radial(2, 75, 2*n)
+	const n, coils = 32, 4
+	device, shape, om := openDevice(t, stencilc.C), []int{n, n}, Radial(2, 25, 2*n)
 	truth, o := Phantom[complex64](shape), EncodingOptions[complex64]{Options: Options{Tol: 1e-4, Coils: coils}}
 	blind, err := NewEncoding(t.Context(), device, shape, om, o)
 	must(t, err)

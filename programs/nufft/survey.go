@@ -95,7 +95,7 @@ func Survey[T Complex](ctx context.Context, device *stencilc.Device, shape []int
 		}
 		row, err := s.row(ctx, coils)
 		if err != nil {
-			return nil, fmt.Errorf("with %d coils: %w", coils, err)
+			return nil, fmt.Errorf("for a coil count of %d: %w", coils, err)
 		}
 		rows = append(rows, row)
 	}
