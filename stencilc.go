@@ -131,20 +131,19 @@ func (d *Device) compile(name string, read runtime.Reader, o Options) (*Kernel, 
 	if o.Single {
 		options.Real = ir.F32
 	}
-	source, err := runtime.Checked(name, read, []any{options, o.Kernel}, func(read runtime.Reader) (*ir.Kernel, error) {
+	check := func(read runtime.Reader) (*ir.Kernel, error) {
 		program, err := dsl.Compile(name, read, options)
 		if err != nil {
 			return nil, err
 		}
-		return program.Kernel(o.Kernel)
-	})
-	if err == nil && len(o.Wrt) > 0 {
-		source, err = derive.Forward(source, o.Wrt...)
+		source, err := program.Kernel(o.Kernel)
+		if err != nil || len(o.Wrt) == 0 {
+			return source, err
+		}
+		return derive.Forward(source, o.Wrt...)
 	}
-	if err != nil {
-		return nil, err
-	}
-	kernel, err := d.device.Compile(source, runtime.CompileOptions{Schedule: o.Schedule, Profiles: o.Profiles, Brief: true})
+	source := runtime.Source{Name: name, Read: read, Check: check, Settings: []any{options, o.Kernel, o.Wrt}}
+	kernel, err := d.device.CompileSource(source, runtime.CompileOptions{Schedule: o.Schedule, Profiles: o.Profiles})
 	if err != nil {
 		return nil, err
 	}

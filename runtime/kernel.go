@@ -37,6 +37,7 @@ type Kernel struct {
 	// CompileTime is how long it took to get from the IR to loaded code, with whatever help the cache gave.
 	CompileTime time.Duration
 
+	code    *driver.Code
 	program driver.Program
 	// tuned is set, in place of program, if each call takes the schedule for its shape.
 	tuned *variants
@@ -49,16 +50,21 @@ func (d *Device) Compile(k *ir.Kernel, o CompileOptions) (*Kernel, error) {
 		return nil, fmt.Errorf("device %s: %w", d.Info().Name, ErrClosed)
 	}
 	start := time.Now()
-	compiled := &Kernel{Device: d, Plan: &loop.Plan{Kernel: k}, Effects: analysis.EffectsOf(k.Body...), tuned: d.variants(k, o)}
-	var release func()
-	if compiled.tuned == nil {
-		code, program, err := d.load(k, o)
-		if err != nil {
-			return nil, err
-		}
-		compiled.Plan, compiled.program, release = code.Plan, program, program.Close
+	effects := analysis.EffectsOf(k.Body...)
+	if tuned := d.variants(k, o); tuned != nil {
+		waiting := &Kernel{Device: d, Plan: &loop.Plan{Kernel: k}, Effects: effects, CompileTime: time.Since(start), tuned: tuned}
+		d.own(&waiting.resource, nil)
+		return waiting, nil
 	}
-	compiled.CompileTime = time.Since(start)
-	d.own(&compiled.resource, release)
-	return compiled, nil
+	code, program, err := d.load(k, o)
+	if err != nil {
+		return nil, err
+	}
+	return d.newKernel(code, program, effects, start), nil
+}
+
+func (d *Device) newKernel(code *driver.Code, program driver.Program, effects analysis.Effects, start time.Time) *Kernel {
+	k := &Kernel{Device: d, Plan: code.Plan, Effects: effects, CompileTime: time.Since(start), code: code, program: program}
+	d.own(&k.resource, program.Close)
+	return k
 }

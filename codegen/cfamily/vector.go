@@ -74,8 +74,8 @@ func (p *printer) intrinsic(e *ir.Expr) code {
 		return p.call("__builtin_shufflevector", e.Args...)
 	case loop.StoreLanes, loop.Stream:
 		return p.helper(string(e.Intrinsic), shapeOf(e.Args[1]), e.Args...)
-	case loop.Prefetch:
-		return p.helper("prefetch", shape{elem: e.Args[0].Type}, e.Args...)
+	case loop.Prefetch, loop.PrefetchFar:
+		return p.helper(string(e.Intrinsic), shape{elem: e.Args[0].Type}, e.Args...)
 	case loop.ThreadLimit:
 		return atom("ctx->threads")
 	case loop.CacheBytes:

@@ -52,8 +52,10 @@ const (
 	// Drain orders such stores before later ones.
 	Stream ir.Intrinsic = "stream"
 	Drain  ir.Intrinsic = "drain"
-	// Prefetch(pointer, offset) starts to load the line of a cell, which need not exist.
-	Prefetch ir.Intrinsic = "prefetch"
+	// Prefetch(pointer, offset) starts to load the line of a cell, which need not exist. PrefetchFar brings it
+	// only as far as the second cache.
+	Prefetch    ir.Intrinsic = "prefetch"
+	PrefetchFar ir.Intrinsic = "prefetch_far"
 )
 
 // VectorFunctions lists the functions that printed C computes in whole vectors. It computes any other lane by lane.

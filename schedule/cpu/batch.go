@@ -59,7 +59,7 @@ func (t *target) passWorker(b *lower.Builder, batch *lower.Batch, storage map[*i
 	var nests []loop.Nest
 	batch.Pass(body, func(s *ir.Sweep, passed *ir.Expr) {
 		nest := loop.Nest{Sweep: s, Runs: ir.Mul(b.Runs, lower.Volume(batch.Loops)), Points: 1}
-		w := t.weaveFor(b, s, batch.Facts[s], storage)
+		w := t.weaveFor(b, batch, s, storage)
 		body.Comment("The sweep at line %d.", s.Pos.Line)
 		body.If(passed, func(k *lower.Block) { nest.Hot, nest.Points = w.emit(k) })
 		nests, work = append(nests, nest), work+lower.Points(s)*len(slices.Collect(ir.Walk(values(s.Stores)...)))/w.lanes

@@ -117,6 +117,20 @@ func (c *cells) cover() {
 	}
 }
 
+// prefetch asks for the runs of the next pass, where passes go side by side through narrow columns. A processor
+// does not foresee those by itself.
+func (c *cells) prefetch(host *lower.Builder, k *lower.Block, counter *ir.Var) {
+	const narrowBytes = 256
+	for _, first := range c.runs {
+		size := int64(first.field.Elem.Size())
+		step, _, _ := ir.LinearOf(first.base).Split(counter)
+		if step > 0 && step*size <= narrowBytes && first.distance*size%lineBytes == 0 {
+			ahead := lower.Displace(first.offset(), ir.Linear{Const: max(step, lineBytes/size)})
+			effect(k, loop.PrefetchFar, host.Pointer(first.field).Ref(), ahead)
+		}
+	}
+}
+
 // load returns each vector of values, or nil for one that has a cell outside the runs.
 func (c *cells) load(host *lower.Builder) []*ir.Expr {
 	runs := make([]*ir.Expr, len(c.runs))

@@ -18,6 +18,8 @@ const maxJammedStores = 4
 type weave struct {
 	host  *lower.Builder
 	sweep *ir.Sweep
+	// counter is that of the batch's innermost loop.
+	counter *ir.Var
 	// loops are the sweep's ranges that lanes do not cover wholly, and inner those that they cover or cut.
 	loops, inner []ir.Range
 	// lanes is 1 for scalar code. A lane's number has a digit for each of inner, below its entry in spans.
@@ -28,9 +30,9 @@ type weave struct {
 }
 
 // weaveFor plans s, which it computes one point at a time unless vectors suit it.
-func (t *target) weaveFor(host *lower.Builder, s *ir.Sweep, known analysis.Facts, storage map[*ir.Field]lower.Storage) *weave {
-	w := &weave{host: host, sweep: lower.Stored(s, storage), loops: s.Ranges, lanes: 1, copies: 1}
-	if t.vectorBytes == 0 || !weavable(s, known) {
+func (t *target) weaveFor(host *lower.Builder, batch *lower.Batch, s *ir.Sweep, storage map[*ir.Field]lower.Storage) *weave {
+	w := &weave{host: host, sweep: lower.Stored(s, storage), counter: batch.Loops[len(batch.Loops)-1].Index, loops: s.Ranges, lanes: 1, copies: 1}
+	if t.vectorBytes == 0 || !weavable(s, batch.Facts[s]) {
 		return w
 	}
 	ranges, _ := lower.Along(s, func(f *ir.Field) bool { return storage[f].Flat != nil })
@@ -74,6 +76,9 @@ func (w *weave) takeLanes(ranges []ir.Range, most int) {
 	for _, r := range slices.Backward(ranges) {
 		count, _ := r.Count().Int()
 		span := min(int(count&-count), most/w.lanes)
+		if count == 1 {
+			continue
+		}
 		if span < 2 {
 			return
 		}
@@ -161,6 +166,8 @@ func (w *weave) traffic() *traffic {
 // vectors emits the points of all the lanes and copies: every read, and then every write.
 func (w *weave) vectors(k *lower.Block) {
 	t := w.traffic()
+	t.reads.prefetch(w.host, k, w.counter)
+	t.writes.prefetch(w.host, k, w.counter)
 	loaded := t.reads.load(w.host)
 	var results []*ir.Expr
 	for copy, lanes := range t.lanes {

@@ -238,5 +238,8 @@ SC_INLINE void sc_drain(void) {
 //: sc_prefetch_$t
 #define $name(cells, offset) __builtin_prefetch((const void *)((uintptr_t)(cells) + (uintptr_t)(offset) * sizeof($T)))
 
+//: sc_prefetch_far_$t
+#define $name(cells, offset) __builtin_prefetch((const void *)((uintptr_t)(cells) + (uintptr_t)(offset) * sizeof($T)), 0, 2)
+
 //: sc_misalignment
 #define sc_misalignment(cells, lanes) ((int64_t)((uintptr_t)(cells) / sizeof *(cells) % (lanes)))

@@ -34,6 +34,15 @@ func benchShape[T Complex](b *testing.B, device *stencilc.Device, s Shape) {
 	must(b, err)
 	defer grid.Close()
 	defer stencilc.Pin()()
+	if s.Axes[0].Ghost == 0 {
+		_, weights := noise[T](b, device, product(t.weights()))
+		defer weights.Close()
+		must(b, t.Filter(b.Context(), image, weights, grid, 0))
+		for b.Loop() {
+			must(b, t.Filter(b.Context(), image, weights, grid, 0))
+		}
+		return
+	}
 	best := [2]time.Duration{time.Hour, time.Hour}
 	for b.Loop() {
 		var spent [2]time.Duration
@@ -67,6 +76,12 @@ func BenchmarkPair(b *testing.B) {
 		{"256x64", cube(2, 256, 512, 5, 64, 8, chunks)},
 		{"256in320x8", cube(2, 256, 320, 9, 8, 8, 1)},
 		{"256in384x8", cube(2, 256, 384, 7, 8, 8, 1)},
+		{"filter256x1", cube(2, 256, 512, 0, 1, 1, 1)},
+		{"filter256x8", cube(2, 256, 512, 0, 8, 8, 1)},
+		{"line4096x8", cube(1, 4096, 8192, 5, 8, 8, 1)},
+		{"line1Mx1", cube(1, 1<<20, 1<<21, 5, 1, 1, 1)},
+		{"small64x1", cube(2, 64, 128, 5, 1, 1, 1)},
+		{"prime509x1", cube(2, 256, 509, 5, 1, 1, 1)},
 		{"1024x1", cube(2, 1024, 2048, 5, 1, 1, 1)},
 		{"1024in1536x1", cube(2, 1024, 1536, 7, 1, 1, 1)},
 		{"cube128x1", cube(3, 128, 256, 4, 1, 1, 1)},

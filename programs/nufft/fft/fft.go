@@ -29,6 +29,8 @@ type Complex interface{ ~complex64 | ~complex128 }
 // Transform is the pair of transforms for one shape. It is safe for concurrent use, and runs one call at a time.
 type Transform[T Complex] struct {
 	layout
+	// special is nil if the general kernels serve.
+	special *special
 	tables  *tables
 	kernels map[string]*stencilc.Kernel
 
@@ -49,8 +51,11 @@ func New[T Complex](device *stencilc.Device, s Shape) (*Transform[T], error) {
 func build[T Complex](device *stencilc.Device, l layout, specialise bool) (*Transform[T], error) {
 	t := &Transform[T]{layout: l, tables: &tables{device: device}, kernels: map[string]*stencilc.Kernel{}}
 	var passes []pass
-	if s := specialFor(l, device.Info(), cellBytes[T]()); specialise && s != nil {
-		passes = t.specialPasses(s)
+	if specialise {
+		t.special = specialFor(l, device.Info(), cellBytes[T]())
+	}
+	if t.special != nil {
+		passes = t.specialPasses(t.special)
 	} else {
 		passes = t.generalPasses()
 	}
@@ -113,13 +118,22 @@ func (t *Transform[T]) Filter(ctx context.Context, image, weights, grid *stencil
 		return fmt.Errorf("a grid with %d ghost cells on an axis cannot be filtered", t.axes[i].Ghost)
 	}
 	if t.filter.passes == nil {
-		passes := slices.Concat(t.forward.passes, []pass{t.weighPass()}, t.adjoint.passes)
+		passes := t.filterPasses()
 		if err := t.compile(passes); err != nil {
 			return err
 		}
 		t.filter.passes = passes
 	}
 	return t.run(ctx, &t.filter, operands[T]{image, grid, weights}, first)
+}
+
+func (t *Transform[T]) filterPasses() []pass {
+	there, back := t.forward.passes, t.adjoint.passes
+	if t.special == nil || len(there) == 1 {
+		return slices.Concat(there, []pass{t.weighPass()}, back)
+	}
+	first := slices.IndexFunc(t.axes[:], func(a Axis) bool { return !a.trivial() })
+	return slices.Concat(there[:len(there)-1], []pass{t.filterPass(t.special, first)}, back[1:])
 }
 
 // Close frees the transform's kernels and tables.

@@ -129,7 +129,7 @@ func checkShape[T Complex](t *testing.T, device *stencilc.Device, s Shape, speci
 	tr, err := build[T](device, s.layout(), specialise)
 	must(t, err)
 	defer tr.Close()
-	if specialise && tr.forward.passes[0].file != "rows.stencil" {
+	if specialise && tr.special == nil {
 		t.Fatal("the shape has no kernels of its own")
 	}
 	l, held := tr.layout, tr.chunks*tr.lanes

@@ -21,7 +21,7 @@ type Axis struct {
 func (a Axis) pitch() int { return cmp.Or(a.Pitch, a.Cells+a.Ghost) }
 
 // trivial reports whether transforming the axis changes nothing.
-func (a Axis) trivial() bool { return a.Cells+a.Ghost == 1 && a.Scale[0] == 1 }
+func (a Axis) trivial() bool { return a.Pitch == 1 && a.Scale[0] == 1 }
 
 // Shape describes an image, which has its coils first, and a grid, which holds some of them.
 type Shape struct {

@@ -36,7 +36,7 @@ func specialFor(l layout, device stencilc.DeviceInfo, cellBytes int) *special {
 	}
 	for i, a := range l.axes {
 		var ok bool
-		if s.stages[i], ok = stagesFor(a); !ok || s.lines(i) == 0 {
+		if s.stages[i], ok = stagesFor(a, s.gpu); !ok || s.lines(i) == 0 {
 			return nil
 		}
 	}
@@ -59,10 +59,19 @@ func (s *special) lines(axis int) int {
 // group is how many of n neighbouring lanes or columns a pass takes, at most so many. A CPU wants whole vectors.
 func (s *special) group(n, most int) int {
 	if s.gpu {
-		return min(1<<bits.Len(uint(n-1)), most)
+		return min(powerOfTwo(n), most)
 	}
 	return min(n&-n, most)
 }
+
+// tile spreads the lines of a pass over a group of lanes, and then over some of n rows.
+func (s *special) tile(axis, n int) (rows, group int) {
+	group = s.group(s.lanes, s.lines(axis))
+	return min(s.lines(axis)/group, powerOfTwo(n)), group
+}
+
+// powerOfTwo is the least that is no less than n.
+func powerOfTwo(n int) int { return 1 << bits.Len(uint(n-1)) }
 
 // specialPasses lists the passes of the forward transform.
 func (t *Transform[T]) specialPasses(s *special) []pass {
@@ -77,9 +86,7 @@ func (t *Transform[T]) specialPasses(s *special) []pass {
 
 func (t *Transform[T]) rowPass(s *special) pass {
 	const axis = maxAxes - 1
-	lines := s.lines(axis)
-	group := s.group(s.lanes, lines)
-	rows := min(lines/group, 1<<bits.Len(uint(s.axes[axis-1].Modes-1)))
+	rows, group := s.tile(axis, s.axes[axis-1].Modes)
 	consts := s.stages[axis].consts(rows, group)
 	consts["Lanes"], consts["Staged"] = strconv.Itoa(s.lanes), strconv.FormatBool(!s.gpu && group == s.lanes && group*s.cellBytes < lineBytes/2)
 	p := pass{program: program{"rows.stencil", "rows", consts}, image: s.image(), grid: s.grid(), args: t.stageArgs(s, axis)}
@@ -99,6 +106,22 @@ func (t *Transform[T]) columnPass(s *special, axis int) pass {
 		p.args["Z0"] = s.start(axis - 1)
 	}
 	return p
+}
+
+// filterPass takes the place of the last forward pass and the first adjoint one, which are along the given axis.
+func (t *Transform[T]) filterPass(s *special, axis int) pass {
+	between, last := Axis{Cells: 1, Pitch: 1}, s.axes[maxAxes-1]
+	if axis == 0 {
+		between = s.axes[1]
+	}
+	rows, group := s.tile(axis, last.Cells)
+	consts := s.stages[axis].consts(rows, group)
+	consts["Lanes"], consts["Whole"] = strconv.Itoa(s.lanes), strconv.FormatBool(last.Cells%rows == 0)
+	return pass{
+		program: program{"filter.stencil", "filter", consts}, args: t.stageArgs(s, axis),
+		grid:    []int{s.chunks, s.axes[axis].Pitch, between.Pitch, last.Pitch, s.lanes},
+		weights: []int{s.axes[axis].Cells, between.Cells, last.Cells},
+	}.with("modes", s.axes[axis].Modes)
 }
 
 // start is where the modes of an axis lie in the grid until it is transformed.

@@ -7,36 +7,31 @@ import (
 	"strings"
 )
 
-const (
-	maxStages = 4
-	// maxRadix is the largest composite radix, and maxPrime the largest prime one. The data of more would not stay in registers.
-	maxRadix, maxPrime = 16, 17
-)
+const maxStages, maxRadix = 4, 17
 
 // stages is how the transform of an axis is factored. See stages.stencil.
 type stages struct {
 	radices [maxStages]int
 	// The modes lie in so many live parts of the line, from start on. Some of the parts are left of the centre.
 	live, negative, start int
-	// cost is about how many operations a cell takes.
-	cost float64
 }
 
 func (s stages) part() int { return s.radices[1] * s.radices[2] * s.radices[3] }
 
 // stagesFor returns the cheapest stages for an axis, if its length has any.
-func stagesFor(a Axis) (stages, bool) {
-	best := stages{cost: math.Inf(1)}
+func stagesFor(a Axis, gpu bool) (stages, bool) {
+	var best stages
+	least := math.Inf(1)
 	var radices [maxStages]int
 	var search func(stage, left int)
 	search = func(stage, left int) {
 		if stage == maxStages {
-			if s, fits := newStages(a, radices); left == 1 && fits && s.cost < best.cost {
-				best = s
+			if s, fits := newStages(a, radices); left == 1 && fits && s.cost(gpu) < least {
+				best, least = s, s.cost(gpu)
 			}
 			return
 		}
-		for r := min(left, maxPrime); r >= 1; r-- {
+		for r := min(left, maxRadix); r >= 1; r-- {
 			if left%r == 0 {
 				radices[stage] = r
 				search(stage+1, left/r)
@@ -44,7 +39,7 @@ func stagesFor(a Axis) (stages, bool) {
 		}
 	}
 	search(0, a.Cells)
-	return best, !math.IsInf(best.cost, 1) && a.Ghost <= a.Cells
+	return best, !math.IsInf(least, 1) && a.Ghost <= a.Cells
 }
 
 // newStages reports whether the modes on the two sides of the centre have parts of their own.
@@ -53,20 +48,23 @@ func newStages(a Axis, radices [maxStages]int) (stages, bool) {
 	centre, part := a.Modes/2, s.part()
 	s.negative = ceilDiv(centre, part)
 	s.live, s.start = s.negative+ceilDiv(a.Modes-centre, part), s.negative*part-centre
-	for i, r := range radices {
-		if r > 1 || i == 0 || i == maxStages-1 {
-			s.cost += stageCost(r)
-		}
-	}
-	s.cost += float64(s.live) / float64(radices[0])
 	return s, s.live <= radices[0]
 }
 
-// stageCost is about how many operations a stage takes for each cell, with its loads, stores and spills.
-func stageCost(radix int) float64 {
-	const traffic, spill = 10, 0.25
-	a, b := split(radix)
-	return traffic + float64(a+b) + spill*float64(max(radix-10, 0))
+// cost is about how many operations a cell takes, with its loads and stores. A CPU runs out of registers from a radix
+// of 8 on, and a GPU pays for a barrier at each stage.
+func (s stages) cost(gpu bool) float64 {
+	traffic, spill := 5.0, 1.0
+	if gpu {
+		traffic, spill = 10, 0.2
+	}
+	total := float64(s.live) / float64(s.radices[0])
+	for i, radix := range s.radices {
+		if a, b := split(radix); radix > 1 || i == 0 || i == maxStages-1 {
+			total += traffic + float64(a+b) + spill*float64(max(radix-8, 0))
+		}
+	}
+	return total
 }
 
 // split gives the two factors that a radix is computed from, as nearly equal as they can be.
