@@ -50,20 +50,18 @@ func New[T Complex](device *stencilc.Device, s Shape) (*Transform[T], error) {
 // build returns the transforms, with kernels for their own lengths if those are wanted and can be had.
 func build[T Complex](device *stencilc.Device, l layout, specialise bool) (*Transform[T], error) {
 	t := &Transform[T]{layout: l, tables: &tables{device: device}, kernels: map[string]*stencilc.Kernel{}}
-	var passes []pass
 	if specialise {
 		t.special = specialFor(l, device.Info(), cellBytes[T]())
 	}
+	steps := t.generalSteps
 	if t.special != nil {
-		passes = t.specialPasses(t.special)
-	} else {
-		passes = t.generalPasses()
+		steps = t.specialSteps
 	}
-	for _, p := range passes {
-		t.forward.passes = append(t.forward.passes, p.with("adjoint", false))
-		t.adjoint.passes = slices.Insert(t.adjoint.passes, 0, p.with("adjoint", true))
+	for _, s := range steps() {
+		t.forward.passes = append(t.forward.passes, s.towards(false)...)
+		t.adjoint.passes = append(s.towards(true), t.adjoint.passes...)
 	}
-	if err := t.compile(passes); err != nil {
+	if err := t.compile(t.forward.passes); err != nil {
 		t.Close()
 		return nil, err
 	}
@@ -133,7 +131,7 @@ func (t *Transform[T]) filterPasses() []pass {
 		return slices.Concat(there, []pass{t.weighPass()}, back)
 	}
 	first := slices.IndexFunc(t.axes[:], func(a Axis) bool { return !a.trivial() })
-	return slices.Concat(there[:len(there)-1], []pass{t.filterPass(t.special, first)}, back[1:])
+	return slices.Concat(there[:len(there)-1], []pass{t.filterPass(first)}, back[1:])
 }
 
 // Close frees the transform's kernels and tables.

@@ -14,23 +14,23 @@ const maxGeneralRadix = 61
 
 func general(kernel string) program { return program{file: "general.stencil", kernel: kernel} }
 
-// generalPasses lists the passes of the forward transform.
-func (t *Transform[T]) generalPasses() []pass {
-	passes := []pass{{program: general("modes"), image: t.image(), grid: t.grid(), args: t.scales()}}
+// generalSteps lists the steps of the forward transform.
+func (t *Transform[T]) generalSteps() []step {
+	steps := []step{{{program: general("modes"), image: t.image(), grid: t.grid(), args: t.scales(), directed: true}}}
 	for axis := maxAxes - 1; axis >= 0; axis-- {
 		if t.axes[axis].Pitch > 1 {
-			passes = append(passes, t.generalPass(axis))
+			steps = append(steps, t.generalStep(axis))
 		}
 	}
-	return passes
+	return steps
 }
 
 func (t *Transform[T]) weighPass() pass {
 	return pass{program: general("weigh"), grid: t.grid(), weights: t.weights(), args: stencilc.Args{}}
 }
 
-// generalPass transforms an axis of any length, in the grid.
-func (t *Transform[T]) generalPass(axis int) pass {
+// generalStep transforms an axis of any length, by way of two buffers of lines that the stages use in turn.
+func (t *Transform[T]) generalStep(axis int) step {
 	a := t.axes[axis]
 	view, before := t.along(axis)
 	chirp := slices.Repeat([]complex128{1}, a.Cells)
@@ -38,27 +38,33 @@ func (t *Transform[T]) generalPass(axis int) pass {
 	if slices.Max(append(primeFactors(a.Cells), 1)) > maxGeneralRadix {
 		chirp, spectrum = bluestein(a.Cells)
 	}
-	stages := stockhamStages(len(spectrum))
-	return pass{program: general("axis"), grid: view, args: stencilc.Args{
-		"roots": t.complexes(roots(len(spectrum))), "chirp": t.complexes(chirp), "spectrum": t.complexes(spectrum),
-		"stages": upload(t.tables, stages, len(stages)/2, 2),
-		"A":      before[0].Modes, "B": before[1].Modes, "N": a.Modes, "ghost": a.Ghost,
-	}}
+	length, shape := len(spectrum), []int{len(spectrum), t.chunks, before[0].Modes, before[1].Modes, view[len(view)-1]}
+	columns, lines, spare := product(shape[1:]), upload[T](t.tables, nil, shape...), upload[T](t.tables, nil, shape...)
+	exchange := pass{program: general("exchange"), grid: view, directed: true, args: stencilc.Args{"chirp": t.complexes(chirp), "N": a.Modes, "Ghost": a.Ghost}}
+	passes, table := step{exchange.with("lines", lines).with("done", false)}, t.complexes(roots(length))
+	transform := func() {
+		done := 1
+		for _, radix := range generalRadices(length) {
+			parts, run := length/done/radix, done*columns
+			passes = append(passes, pass{program: general("stage"), args: stencilc.Args{
+				"from": reshape(t.tables, lines, radix, parts, run), "to": reshape(t.tables, spare, parts, radix, run), "roots": table, "done": done,
+			}})
+			lines, spare, done = spare, lines, done*radix
+		}
+	}
+	if transform(); length > a.Cells {
+		passes = append(passes, pass{program: general("convolve"), args: stencilc.Args{"lines": reshape(t.tables, lines, length, columns), "spectrum": t.complexes(spectrum)}})
+		transform()
+	}
+	return append(passes, exchange.with("lines", lines).with("done", true))
 }
 
-// stockhamStages gives each stage's radix, followed by the product of those before it.
-func stockhamStages(n int) []int64 {
-	var stages []int64
-	done := 1
-	for factors := primeFactors(n); len(factors) > 0; factors = factors[1:] {
-		radix := factors[0]
-		if len(factors) > 1 && factors[1] == 2 {
-			radix, factors = 4, factors[1:]
-		}
-		stages = append(stages, int64(radix), int64(done))
-		done *= radix
+// generalRadices lists the prime factors of n, with each pair of twos as a four. The fours come first.
+func generalRadices(n int) (radices []int) {
+	for ; n%4 == 0; n /= 4 {
+		radices = append(radices, 4)
 	}
-	return stages
+	return append(radices, primeFactors(n)...)
 }
 
 // bluestein returns the chirp of a length, and the spectrum of its conjugate over a longer and smooth one.

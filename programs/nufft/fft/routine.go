@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/stencilc/stencilc"
 )
@@ -22,6 +23,21 @@ type pass struct {
 	program
 	args                 stencilc.Args
 	image, grid, weights []int
+	// directed says that the kernel asks which of the two transforms it is part of.
+	directed bool
+}
+
+// step is passes that keep their order in the adjoint, which takes the steps backwards.
+type step []pass
+
+func (s step) towards(adjoint bool) []pass {
+	passes := slices.Clone(s)
+	for i, p := range passes {
+		if p.directed {
+			passes[i] = p.with("adjoint", adjoint)
+		}
+	}
+	return passes
 }
 
 func (p pass) with(name string, arg any) pass {

@@ -73,34 +73,36 @@ func (s *special) tile(axis, n int) (rows, group int) {
 // powerOfTwo is the least that is no less than n.
 func powerOfTwo(n int) int { return 1 << bits.Len(uint(n-1)) }
 
-// specialPasses lists the passes of the forward transform.
-func (t *Transform[T]) specialPasses(s *special) []pass {
-	passes := []pass{t.rowPass(s)}
+// specialSteps lists the steps of the forward transform, each of which is one pass.
+func (t *Transform[T]) specialSteps() []step {
+	steps := []step{{t.rowPass()}}
 	for axis := maxAxes - 2; axis >= 0; axis-- {
-		if !s.axes[axis].trivial() {
-			passes = append(passes, t.columnPass(s, axis))
+		if !t.axes[axis].trivial() {
+			steps = append(steps, step{t.columnPass(axis)})
 		}
 	}
-	return passes
+	return steps
 }
 
-func (t *Transform[T]) rowPass(s *special) pass {
+func (t *Transform[T]) rowPass() pass {
+	s := t.special
 	const axis = maxAxes - 1
 	rows, group := s.tile(axis, s.axes[axis-1].Modes)
 	consts := s.stages[axis].consts(rows, group)
 	consts["Lanes"], consts["Staged"] = strconv.Itoa(s.lanes), strconv.FormatBool(!s.gpu && group == s.lanes && group*s.cellBytes < lineBytes/2)
-	p := pass{program: program{"rows.stencil", "rows", consts}, image: s.image(), grid: s.grid(), args: t.stageArgs(s, axis)}
+	p := pass{program: program{"rows.stencil", "rows", consts}, image: s.image(), grid: s.grid(), args: t.stageArgs(axis), directed: true}
 	maps.Copy(p.args, stencilc.Args{"Z0": s.start(0), "Y0": s.start(1)})
 	return p
 }
 
-func (t *Transform[T]) columnPass(s *special, axis int) pass {
+func (t *Transform[T]) columnPass(axis int) pass {
+	s := t.special
 	view, before := s.along(axis)
 	columns := view[len(view)-1]
 	group := s.group(columns, s.lines(axis))
 	consts := s.stages[axis].consts(1, group)
 	consts["Whole"] = strconv.FormatBool(columns%group == 0)
-	p := pass{program: program{"columns.stencil", "columns", consts}, grid: append(view[:1], view[2:]...), args: t.stageArgs(s, axis)}
+	p := pass{program: program{"columns.stencil", "columns", consts}, grid: append(view[:1], view[2:]...), args: t.stageArgs(axis), directed: true}
 	maps.Copy(p.args, stencilc.Args{"Z0": 0, "Z": before[1].Modes, "modes": s.axes[axis].Modes})
 	if axis > 0 {
 		p.args["Z0"] = s.start(axis - 1)
@@ -109,7 +111,8 @@ func (t *Transform[T]) columnPass(s *special, axis int) pass {
 }
 
 // filterPass takes the place of the last forward pass and the first adjoint one, which are along the given axis.
-func (t *Transform[T]) filterPass(s *special, axis int) pass {
+func (t *Transform[T]) filterPass(axis int) pass {
+	s := t.special
 	between, last := Axis{Cells: 1, Pitch: 1}, s.axes[maxAxes-1]
 	if axis == 0 {
 		between = s.axes[1]
@@ -118,7 +121,7 @@ func (t *Transform[T]) filterPass(s *special, axis int) pass {
 	consts := s.stages[axis].consts(rows, group)
 	consts["Lanes"], consts["Whole"] = strconv.Itoa(s.lanes), strconv.FormatBool(last.Cells%rows == 0)
 	return pass{
-		program: program{"filter.stencil", "filter", consts}, args: t.stageArgs(s, axis),
+		program: program{"filter.stencil", "filter", consts}, args: t.stageArgs(axis),
 		grid:    []int{s.chunks, s.axes[axis].Pitch, between.Pitch, last.Pitch, s.lanes},
 		weights: []int{s.axes[axis].Cells, between.Cells, last.Cells},
 	}.with("modes", s.axes[axis].Modes)
@@ -127,8 +130,8 @@ func (t *Transform[T]) filterPass(s *special, axis int) pass {
 // start is where the modes of an axis lie in the grid until it is transformed.
 func (s *special) start(axis int) int { return s.stages[axis].start }
 
-func (t *Transform[T]) stageArgs(s *special, axis int) stencilc.Args {
-	a, st := s.axes[axis], s.stages[axis]
+func (t *Transform[T]) stageArgs(axis int) stencilc.Args {
+	a, st := t.axes[axis], t.special.stages[axis]
 	scale := make([]float64, st.live*st.part())
 	copy(scale[st.start:], a.Scale)
 	return stencilc.Args{"roots": t.complexes(roots(a.Cells)), "scale": t.reals(scale), "start": st.start, "Ghost": a.Ghost}

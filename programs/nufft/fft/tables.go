@@ -7,21 +7,29 @@ import (
 	"github.com/stencilc/stencilc"
 )
 
-// tables keeps the constant buffers of a transform, and the first error in making one.
+// tables keeps the buffers of a transform, and the first error in making one.
 type tables struct {
 	device  *stencilc.Device
 	buffers []interface{ Close() }
 	err     error
 }
 
+// upload returns a buffer that starts with cells, and goes on with zeros.
 func upload[C stencilc.Cell](t *tables, cells []C, shape ...int) *stencilc.Buffer[C] {
 	buffer, err := stencilc.NewBuffer[C](t.device, shape...)
 	if err == nil {
 		t.buffers = append(t.buffers, buffer)
-		err = buffer.Write(cells)
+		err = buffer.WriteAt(cells, 0)
 	}
 	t.err = cmp.Or(t.err, err)
 	return buffer
+}
+
+func reshape[C stencilc.Cell](t *tables, buffer *stencilc.Buffer[C], shape ...int) (view *stencilc.Buffer[C]) {
+	if t.err == nil {
+		view, t.err = buffer.Reshape(shape...)
+	}
+	return view
 }
 
 func cellBytes[T Complex]() int { return int(reflect.TypeFor[T]().Size()) }
