@@ -281,3 +281,43 @@ func benchmarkCalls(b *testing.B, target stencilc.Target, cells int) {
 		}
 	})
 }
+
+func TestCompileSeesEachChange(t *testing.T) {
+	device, _ := compiled(t, stencilc.C, "")
+	files := fstest.MapFS{"main.stencil": {Data: []byte("import \"lib.stencil\"\nconst Gain = 1\nkernel k(a, b: f64[N]) { b[i] = Gain * lib.f(a[i]) }")}}
+	for _, c := range []struct {
+		lib, gain string
+		want      float64
+	}{{"x + 1", "1", 4}, {"x + 1", "1", 4}, {"x + 2", "1", 5}, {"x + 2", "2", 10}, {"x + 2", "2", 10}} {
+		files["lib.stencil"] = &fstest.MapFile{Data: []byte("func f(x) = " + c.lib)}
+		kernel, err := device.Compile(files, "main.stencil", stencilc.Options{Consts: map[string]string{"Gain": c.gain}})
+		noError(t, err)
+		b := []float64{0}
+		noError(t, kernel.Run(t.Context(), stencilc.Args{"a": []float64{3}, "b": b}))
+		if b[0] != c.want {
+			t.Errorf("with %+v the result is %v", c, b[0])
+		}
+		wantError(t, kernel.Run(t.Context(), stencilc.Args{"b": b}), "only reads field a")
+		wantError(t, kernel.Run(t.Context(), stencilc.Args{"a": b, "b": b}), "share memory")
+	}
+}
+
+func TestReshapedBufferSharesItsCells(t *testing.T) {
+	device, _ := compiled(t, stencilc.Interp, "")
+	buffer, err := stencilc.NewBuffer[float64](device, 2, 3)
+	noError(t, err)
+	_, err = buffer.Reshape(5)
+	wantError(t, err, "cannot take the shape")
+	view, err := buffer.Reshape(6)
+	noError(t, err)
+	noError(t, view.WriteAt([]float64{7}, 4))
+	view.Close()
+	cells := make([]float64, 6)
+	if noError(t, buffer.Read(cells)); cells[4] != 7 {
+		t.Errorf("the cells are %v", cells)
+	}
+	view, err = buffer.Reshape(3, 2)
+	noError(t, err)
+	buffer.Close()
+	wantError(t, view.Read(cells), "closed")
+}

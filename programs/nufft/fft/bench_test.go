@@ -8,7 +8,7 @@ import (
 	"github.com/stencilc/stencilc"
 )
 
-var benchTarget = flag.String("target", "auto", "the target of the benchmarks")
+var target = flag.String("target", "auto", "the target of the benchmarks and of the random shapes")
 
 func cube(axes, modes, cells, ghost, coils, lanes, chunks int) Shape {
 	s := Shape{Coils: coils, Lanes: lanes, Chunks: chunks}
@@ -62,7 +62,7 @@ func benchShape[T Complex](b *testing.B, device *stencilc.Device, s Shape) {
 
 // BenchmarkPair times a forward and an adjoint transform, and also reports the quickest of each.
 func BenchmarkPair(b *testing.B) {
-	device := open(b, stencilc.Target(*benchTarget))
+	device := open(b, stencilc.Target(*target))
 	chunks := 1
 	if device.Target() != stencilc.C {
 		chunks = 8

@@ -23,13 +23,16 @@ import (
 //go:embed *.stencil
 var sources embed.FS
 
+// fixedSchedule keeps the sweeps that only move cells, since they are what turns rows into lanes.
+const fixedSchedule = "fuse=off"
+
 // Complex is the type of a cell.
 type Complex interface{ ~complex64 | ~complex128 }
 
 // Transform is the pair of transforms for one shape. It is safe for concurrent use, and runs one call at a time.
 type Transform[T Complex] struct {
 	layout
-	// special is nil if the general kernels serve.
+	// special is set if each axis takes one pass.
 	special *special
 	tables  *tables
 	kernels map[string]*stencilc.Kernel
@@ -43,6 +46,9 @@ func New[T Complex](device *stencilc.Device, s Shape) (*Transform[T], error) {
 	if err := s.check(); err != nil {
 		return nil, err
 	}
+	if err := s.fits(device.Info().MemoryBytes, cellBytes[T]()); err != nil {
+		return nil, err
+	}
 	l := s.layout()
 	return build[T](device, l, device.Target() != stencilc.Interp && l.cells() >= leastSpecial)
 }
@@ -50,14 +56,7 @@ func New[T Complex](device *stencilc.Device, s Shape) (*Transform[T], error) {
 // build returns the transforms, with kernels for their own lengths if those are wanted and can be had.
 func build[T Complex](device *stencilc.Device, l layout, specialise bool) (*Transform[T], error) {
 	t := &Transform[T]{layout: l, tables: &tables{device: device}, kernels: map[string]*stencilc.Kernel{}}
-	if specialise {
-		t.special = specialFor(l, device.Info(), cellBytes[T]())
-	}
-	steps := t.generalSteps
-	if t.special != nil {
-		steps = t.specialSteps
-	}
-	for _, s := range steps() {
+	for _, s := range t.steps(specialise) {
 		t.forward.passes = append(t.forward.passes, s.towards(false)...)
 		t.adjoint.passes = append(s.towards(true), t.adjoint.passes...)
 	}
@@ -66,6 +65,20 @@ func build[T Complex](device *stencilc.Device, l layout, specialise bool) (*Tran
 		return nil, err
 	}
 	return t, nil
+}
+
+// steps lists those of the forward transform.
+func (t *Transform[T]) steps(specialise bool) []step {
+	if !specialise {
+		return t.generalSteps()
+	}
+	if wide, tall := t.split(); wide != nil {
+		return t.splitSteps(wide, tall)
+	}
+	if t.special = specialFor(t.layout, t.tables.device.Info(), cellBytes[T]()); t.special == nil {
+		return t.generalSteps()
+	}
+	return t.specialSteps()
 }
 
 // compile compiles the kernels of passes, all at once, unless that has been done.
@@ -81,7 +94,7 @@ func (t *Transform[T]) compile(passes []pass) error {
 	failure := t.tables.err
 	for key, p := range wanted {
 		group.Go(func() {
-			kernel, err := t.tables.device.Compile(sources, p.file, stencilc.Options{Kernel: p.kernel, Consts: p.consts, Single: single[T](), Schedule: "fuse=off"})
+			kernel, err := t.tables.device.Compile(sources, p.file, stencilc.Options{Kernel: p.kernel, Consts: p.consts, Single: single[T](), Schedule: fixedSchedule})
 			lock.Lock()
 			defer lock.Unlock()
 			if failure = cmp.Or(failure, err); err == nil {

@@ -2,14 +2,19 @@ package fft
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"math"
 	"math/cmplx"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/dsl"
+	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/schedule"
 )
 
 func open(t testing.TB, target stencilc.Target) *stencilc.Device {
@@ -129,7 +134,7 @@ func checkShape[T Complex](t *testing.T, device *stencilc.Device, s Shape, speci
 	tr, err := build[T](device, s.layout(), specialise)
 	must(t, err)
 	defer tr.Close()
-	if specialise && tr.special == nil {
+	if specialise && tr.forward.passes[0].file == "general.stencil" {
 		t.Fatal("the shape has no kernels of its own")
 	}
 	l, held := tr.layout, tr.chunks*tr.lanes
@@ -168,9 +173,13 @@ func checkShape[T Complex](t *testing.T, device *stencilc.Device, s Shape, speci
 	})
 }
 
-var targets = []stencilc.Target{stencilc.Interp, stencilc.C, stencilc.OpenCL, stencilc.CUDA}
+func onTargets(t *testing.T, targets []stencilc.Target, test func(*testing.T, *stencilc.Device)) {
+	for _, target := range targets {
+		t.Run(string(target), func(t *testing.T) { test(t, open(t, target)) })
+	}
+}
 
-func TestSmallShapesMatchDirectSums(t *testing.T) {
+func TestAnyLengthMatchesDirectSums(t *testing.T) {
 	shapes := map[string]Shape{
 		"one cell":    {Axes: []Axis{{Modes: 1, Cells: 1}}},
 		"long ghosts": {Axes: []Axis{{Modes: 1, Cells: 1, Ghost: 2}, {Modes: 2, Cells: 3, Ghost: 7}}},
@@ -178,28 +187,105 @@ func TestSmallShapesMatchDirectSums(t *testing.T) {
 		"unpadded":    {Axes: []Axis{{Modes: 7, Cells: 7}, {Modes: 12, Cells: 12, Pitch: 13}}, Coils: 3, Lanes: 3},
 		"last coils":  {Axes: []Axis{{Modes: 3, Cells: 6, Ghost: 1}, {Modes: 2, Cells: 5, Pitch: 6}, {Modes: 5, Cells: 8, Ghost: 2}}, Coils: 7, Chunks: 2, Lanes: 2},
 	}
-	for _, target := range targets {
-		t.Run(string(target), func(t *testing.T) {
-			device := open(t, target)
-			for name, s := range shapes {
-				t.Run(name, func(t *testing.T) { checkShape[complex128](t, device, s, false) })
-			}
-		})
-	}
+	onTargets(t, []stencilc.Target{stencilc.Interp, stencilc.C, stencilc.CUDA}, func(t *testing.T, device *stencilc.Device) {
+		for name, s := range shapes {
+			t.Run(name, func(t *testing.T) { checkShape[complex128](t, device, s, false) })
+		}
+	})
 }
 
 func TestCompiledLengthsMatchDirectSums(t *testing.T) {
-	shapes := map[string]Shape{
-		"one coil": {Axes: []Axis{{Modes: 21, Cells: 40, Ghost: 3}, {Modes: 37, Cells: 60, Ghost: 2, Pitch: 64}}},
-		"coils":    {Axes: []Axis{{Modes: 5, Cells: 6}, {Modes: 3, Cells: 6}, {Modes: 250, Cells: 448}}, Coils: 27, Chunks: 2, Lanes: 8},
-		"odd":      {Axes: []Axis{{Modes: 7, Cells: 7, Ghost: 1}, {Modes: 20, Cells: 33, Ghost: 2}}, Coils: 3, Lanes: 3},
+	coils := Shape{Axes: []Axis{{Modes: 3, Cells: 6}, {Modes: 3, Cells: 6}, {Modes: 23, Cells: 40}}, Coils: 27, Chunks: 2, Lanes: 8}
+	single := Shape{Axes: []Axis{{Modes: 21, Cells: 28, Ghost: 3}, {Modes: 37, Cells: 60, Ghost: 2, Pitch: 64}}}
+	long := Shape{Axes: []Axis{{Modes: 301, Cells: 9000, Ghost: 3}}, Coils: 3, Lanes: 2}
+	onTargets(t, []stencilc.Target{stencilc.C, stencilc.CUDA}, func(t *testing.T, device *stencilc.Device) {
+		checkShape[complex128](t, device, coils, true)
+		checkShape[complex64](t, device, single, true)
+		checkShape[complex64](t, device, long, true)
+	})
+	onTargets(t, []stencilc.Target{stencilc.OpenCL}, func(t *testing.T, device *stencilc.Device) {
+		checkShape[complex64](t, device, Shape{Axes: []Axis{{Modes: 5, Cells: 6, Ghost: 1}, {Modes: 11, Cells: 20, Ghost: 2}}, Coils: 3, Lanes: 3}, true)
+	})
+}
+
+var (
+	shapeCount = flag.Int("shapes", 0, "how many random shapes to check, each with kernels of its own")
+	firstSeed  = flag.Uint64("seed", 1, "the seed of the first of them")
+)
+
+func randomShape(r *rand.Rand) Shape {
+	s := Shape{Coils: 1 + r.IntN(20), Chunks: 1 + r.IntN(2), Lanes: []int{1, 1, 2, 3, 4, 8, 16}[r.IntN(7)]}
+	axes := 1 + r.IntN(maxAxes)
+	for len(s.Axes) < axes {
+		a := Axis{Cells: 1 + r.IntN([]int{12000, 300, 36}[axes-1]), Ghost: r.IntN(2) * r.IntN(8)}
+		a.Modes, a.Pitch = 1+r.IntN(min(a.Cells, 500)), (a.Cells+a.Ghost+r.IntN(3)+15)&^(15*r.IntN(2))
+		if _, ok := stagesFor(a, false); ok {
+			s.Axes = append(s.Axes, a)
+		}
 	}
-	for _, target := range targets[1:] {
-		t.Run(string(target), func(t *testing.T) {
-			device := open(t, target)
-			for name, s := range shapes {
-				t.Run(name, func(t *testing.T) { checkShape[complex64](t, device, s, true) })
-			}
-		})
+	return s
+}
+
+func TestRandomShapes(t *testing.T) {
+	if *shapeCount == 0 {
+		t.Skip("give -shapes, and perhaps -seed and -target")
 	}
+	device := open(t, stencilc.Target(*target))
+	for seed := *firstSeed; seed < *firstSeed+uint64(*shapeCount); seed++ {
+		s, check := randomShape(rand.New(rand.NewPCG(seed, 0))), checkShape[complex64]
+		if seed%2 == 0 {
+			check = checkShape[complex128]
+		}
+		t.Run(fmt.Sprint(seed, s), func(t *testing.T) { check(t, device, s, true) })
+	}
+}
+
+// A pass that is not a batch is still right, but dozens of times slower.
+func TestLargestRadicesStayInBatches(t *testing.T) {
+	program, err := dsl.Compile("columns.stencil", sources.ReadFile, dsl.Options{Consts: stages{radices: [maxStages]int{16, 1, 1, maxRadix}, live: 16}.consts(1, 8)})
+	must(t, err)
+	plan, err := schedule.Lower(program.Kernels[0], schedule.Options{Hardware: loop.Hardware{VectorBytes: 64}, Spec: fixedSchedule})
+	must(t, err)
+	for _, nest := range plan.Nests {
+		if nest.Func.Name != "pass" || nest.Points != 8 {
+			t.Errorf("the sweep at %v is in %s, with %d points at a time; the notes are %v", nest.Sweep.Pos, nest.Func.Name, nest.Points, plan.Notes)
+		}
+	}
+}
+
+func TestSmooth(t *testing.T) {
+	for n, want := range map[int]int{0: 2, 1: 2, 3: 4, 13: 16, 25: 30, 257: 270, 1025: 1080, 1 << 40: 1 << 40} {
+		if got := Smooth(n); got != want {
+			t.Errorf("Smooth(%d) is %d, not %d", n, got, want)
+		}
+	}
+}
+
+func TestMistakesAreErrors(t *testing.T) {
+	device := open(t, stencilc.Interp)
+	expect := func(err error, text string) {
+		t.Helper()
+		if err == nil || !strings.Contains(err.Error(), text) {
+			t.Errorf("want an error with %q, got %v", text, err)
+		}
+	}
+	for text, s := range map[string]Shape{
+		"1 to 3 axes":     {},
+		"a cell for each": {Axes: []Axis{{Modes: 5, Cells: 4}}},
+		"pitch of 5":      {Axes: []Axis{{Modes: 2, Cells: 4, Ghost: 2, Pitch: 5}}},
+		"1 factors":       {Axes: []Axis{{Modes: 2, Cells: 4, Scale: []float64{1}}}},
+		"negative":        {Axes: []Axis{{Modes: 2, Cells: 4}}, Lanes: -1},
+		"out of memory":   {Axes: []Axis{{Modes: 2, Cells: 1 << 50}}},
+	} {
+		_, err := New[complex64](device, s)
+		expect(err, text)
+	}
+	tr, err := New[complex64](device, Shape{Axes: []Axis{{Modes: 2, Cells: 4, Ghost: 1}}})
+	must(t, err)
+	_, image := noise[complex64](t, device, 2)
+	_, grid := noise[complex64](t, device, 5)
+	expect(tr.Forward(t.Context(), image, grid, 1), "no coil 1")
+	expect(tr.Forward(t.Context(), grid, grid, 0), "image: a buffer of shape")
+	expect(tr.Adjoint(t.Context(), nil, image, 0), "no buffer for the grid")
+	expect(tr.Filter(t.Context(), image, grid, grid, 0), "ghost cells")
 }

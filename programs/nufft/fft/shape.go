@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/stencilc/stencilc"
 )
 
 // Axis is one axis of an image and of its grid.
@@ -63,6 +65,19 @@ func (s Shape) check() error {
 	return nil
 }
 
+// fits refuses a grid that is beyond a device's memory, which is 0 if unknown, before any table is made for it.
+func (s Shape) fits(memory int64, cellBytes int) error {
+	const anyMemory = 1 << 44
+	bytes := float64(cellBytes)
+	for _, n := range s.Grid() {
+		bytes *= float64(n)
+	}
+	if bytes > float64(cmp.Or(memory, anyMemory)) {
+		return fmt.Errorf("%w: a grid of shape %v takes %.3g bytes", stencilc.ErrOutOfMemory, s.Grid(), bytes)
+	}
+	return nil
+}
+
 // layout is a shape with nothing left out, and with leading axes of one cell up to [maxAxes].
 type layout struct {
 	axes                 [maxAxes]Axis
@@ -72,7 +87,7 @@ type layout struct {
 func (s Shape) layout() layout {
 	l := layout{coils: max(s.Coils, 1), chunks: max(s.Chunks, 1), lanes: max(s.Lanes, 1)}
 	for i, a := range append(slices.Repeat([]Axis{{Modes: 1, Cells: 1}}, maxAxes-len(s.Axes)), s.Axes...) {
-		a.Pitch, a.Scale = a.pitch(), slices.Clone(a.Scale)
+		a.Pitch = a.pitch()
 		if a.Scale == nil {
 			a.Scale = slices.Repeat([]float64{1}, a.Modes)
 		}

@@ -60,15 +60,15 @@ func (s stages) cost(gpu bool) float64 {
 	}
 	total := float64(s.live) / float64(s.radices[0])
 	for i, radix := range s.radices {
-		if a, b := split(radix); radix > 1 || i == 0 || i == maxStages-1 {
+		if a, b := halves(radix); radix > 1 || i == 0 || i == maxStages-1 {
 			total += traffic + float64(a+b) + spill*float64(max(radix-8, 0))
 		}
 	}
 	return total
 }
 
-// split gives the two factors that a radix is computed from, as nearly equal as they can be.
-func split(radix int) (a, b int) {
+// halves gives the two factors that a radix is computed from, as nearly equal as they can be.
+func halves(radix int) (a, b int) {
 	for b = int(math.Sqrt(float64(radix))); radix%b != 0; b-- {
 	}
 	return radix / b, b
@@ -78,7 +78,7 @@ func split(radix int) (a, b int) {
 func (s stages) consts(rows, group int) map[string]string {
 	var factors []string
 	for _, r := range s.radices {
-		a, b := split(r)
+		a, b := halves(r)
 		factors = append(factors, fmt.Sprintf("[%d, %d]", a, b))
 	}
 	return map[string]string{

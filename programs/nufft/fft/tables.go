@@ -37,7 +37,7 @@ func cellBytes[T Complex]() int { return int(reflect.TypeFor[T]().Size()) }
 func single[T Complex]() bool { return reflect.TypeFor[T]().Kind() == reflect.Complex64 }
 
 // complexes returns a buffer of values in the transform's precision.
-func (t *Transform[T]) complexes(values []complex128) any {
+func (t *Transform[T]) complexes(values []complex128) *stencilc.Buffer[T] {
 	cells := make([]T, len(values))
 	for i, v := range values {
 		cells[i] = T(v)
