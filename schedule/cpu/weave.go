@@ -62,7 +62,7 @@ func weavable(s *ir.Sweep, known analysis.Facts) bool {
 		return false
 	}
 	proves, in := known.With(s.Ranges...).Prover(), interior{}
-	for e := range ir.Walk(values(s.Stores)...) {
+	for e := range ir.Walk((&ir.Sweep{Stores: s.Stores}).PointExprs()...) {
 		if s.Mask != nil && !in.harmless(e, func(sub, extent *ir.Expr) bool { return proves(ir.Inside(sub, extent)) }) {
 			return false
 		}
