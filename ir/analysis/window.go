@@ -12,7 +12,7 @@ const (
 )
 
 // Window is a dense block of real cells, of a constant shape and at a place that depends on data, which each
-// point of a sweep sums over or adds to. Interpolation and deposition have one.
+// point of a sweep sums over, adds to or copies. Interpolation, deposition and the gathering of short rows have one.
 type Window struct {
 	// Ranges holds every index that moves within the block: those of sums, and those of the sweep.
 	Ranges map[*ir.Var]ir.Range
@@ -53,11 +53,31 @@ func WindowOf(s *ir.Sweep) *Window {
 			w.add(e.Args, slices.Concat(summed, own), own)
 		}
 	}
+	if e := copied(s); e != nil {
+		if run := RunOf(e.Field, e.Args, swept); Cells(run) > 1 && ReadsField(e.Args...) {
+			w.add(e.Args, run, run)
+		}
+	}
 	if len(w.Ranges) == 0 || ir.Uses(s.Mask, ir.Indices(w.Inner(s))...) ||
 		slices.ContainsFunc(ir.Bounds(s.Ranges), func(e *ir.Expr) bool { return ir.Uses(e, ir.Indices(w.Inner(s))...) }) {
 		return nil
 	}
 	return w
+}
+
+// copied returns the load whose value is all that s stores, apart from checks, or nil.
+func copied(s *ir.Sweep) *ir.Expr {
+	if len(s.Stores) != 1 || s.Stores[0].Accumulate {
+		return nil
+	}
+	e := s.Stores[0].Value
+	for e.Op == ir.OpSelect && e.Args[2].Op == ir.OpFault {
+		e = e.Args[1]
+	}
+	if e.Op != ir.OpLoad {
+		return nil
+	}
+	return e
 }
 
 // Inner lists the ranges of s that are in the window.

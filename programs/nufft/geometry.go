@@ -11,7 +11,7 @@ import (
 const maxOversampling = 4
 
 // oversamplings are the ratios of grid to image that a plan considers. Low ones take wider windows.
-var oversamplings = []float64{1.125, 1.25, 1.375, 1.5, 1.75, 2, 2.5, 3}
+var oversamplings = []float64{1.125, 1.25, 1.375, 1.5, 1.75, 2, 2.25, 2.5, 3}
 
 // gridAxis is one axis of an image, with its grid and its window.
 type gridAxis struct {
@@ -77,15 +77,20 @@ func (p *problem) errorOf(g geometry) float64 {
 
 // rounding is the part of the error that comes from the precision.
 func (p *problem) rounding(g geometry) float64 {
-	unit, gain := 0x1p-53, 1.0
-	if p.single {
-		unit = 0x1p-24
-	}
+	gain := 1.0
 	for _, a := range g {
 		gain *= a.gain
 	}
-	const inTransform, inGridding = 4, 3 // units in the last place
-	return unit * math.Hypot(inTransform*gain, inGridding)
+	const inTransform, inGridding = 4, 3 // roundoffs
+	return p.roundoff() * math.Hypot(inTransform*gain, inGridding)
+}
+
+// roundoff is the greatest relative error of one operation.
+func (p *problem) roundoff() float64 {
+	if p.single {
+		return 0x1p-24
+	}
+	return 0x1p-53
 }
 
 // aim is the error to plan for. The norm of a result of few numbers can be small by chance, so those get a margin.

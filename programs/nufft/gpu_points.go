@@ -3,9 +3,7 @@ package nufft
 import (
 	"math"
 	"math/bits"
-	"runtime"
 	"slices"
-	"sync"
 )
 
 const (
@@ -31,18 +29,12 @@ func (b binning) sortPoints() sortedPoints {
 	})
 	keys = sortByBits(keys, pointBits, bits.Len(uint(product(blocks)-1))+blockBits*dims)
 
-	s := sortedPoints{
-		cells: make([]int32, len(b.om)), offsets: make([]float64, len(b.om)),
-		order: make([]int32, b.points), rank: make([]int32, b.points),
-	}
+	s := sortedPoints{order: make([]int32, b.points), rank: make([]int32, b.points)}
 	inParallel(b.points, func(at int) {
-		m := int(keys[at] & (1<<pointBits - 1))
+		m := keys[at] & (1<<pointBits - 1)
 		s.rank[m], s.order[at] = int32(at), int32(m)
-		for i, a := range b.geometry {
-			first, u := a.locate(b.om[m*dims+i])
-			s.cells[at*dims+i], s.offsets[at*dims+i] = int32(first), u
-		}
 	})
+	s.locateAll(b.geometry, b.om)
 	for at, key := range keys {
 		if at == 0 || key>>pointBits != keys[at-1]>>pointBits {
 			s.starts = append(s.starts, int32(at))
@@ -73,21 +65,6 @@ func sortByBits(keys []uint64, lowest, count int) []uint64 {
 		keys, spare = spare, keys
 	}
 	return keys
-}
-
-// inParallel calls f with each number below n, on as many cores as are worth waking.
-func inParallel(n int, f func(int)) {
-	const leastShare = 1 << 14
-	var all sync.WaitGroup
-	share := max(leastShare, n/runtime.GOMAXPROCS(0)+1)
-	for first := 0; first < n; first += share {
-		all.Go(func() {
-			for i := first; i < min(first+share, n); i++ {
-				f(i)
-			}
-		})
-	}
-	all.Wait()
 }
 
 // runs lists stretches of the sorted points, each within one bin.

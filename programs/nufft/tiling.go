@@ -2,7 +2,7 @@ package nufft
 
 import (
 	"cmp"
-	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/stencilc/stencilc"
@@ -29,13 +29,7 @@ func chooseTiling(p *problem, device stencilc.DeviceInfo) (tiling, error) {
 	}
 	var all []tiling
 	for _, g := range geometries {
-		for _, weights := range []Weights{OnTheFly, PerAxis, Full} {
-			for lanes := 1; lanes == 1 || !p.PerCoil && lanes < 2*p.Coils && 2*lanes*p.realBytes() <= lineBytes; lanes *= 2 {
-				if p.Weights == AutoWeights || p.Weights == weights {
-					all = append(all, tiling{p, g, weights, lanes, device})
-				}
-			}
-		}
+		all = append(all, tilingsOf(tiling{problem: p, geometry: g, device: device})...)
 	}
 	if least := slices.MinFunc(all, func(a, b tiling) int { return cmp.Compare(a.bytes(), b.bytes()) }); least.bytes() > p.Memory {
 		return tiling{}, outOfMemory("the smallest plan with the weights "+string(least.weights), least.bytes(), p.Memory)
@@ -44,13 +38,39 @@ func chooseTiling(p *problem, device stencilc.DeviceInfo) (tiling, error) {
 	return slices.MinFunc(all, func(a, b tiling) int { return cmp.Compare(a.cycles(), b.cycles()) }), nil
 }
 
+// tilingsOf lists the ways that the options leave to complete t, which has its geometry.
+func tilingsOf(t tiling) (all []tiling) {
+	forms, mostLanes := []Weights{t.Weights}, min(2*t.Coils-1, lineBytes/(2*t.realBytes()))
+	if t.Weights == AutoWeights {
+		forms = []Weights{OnTheFly, PerAxis, Full}
+	}
+	if t.PerCoil {
+		mostLanes = 1
+	}
+	for _, t.weights = range forms {
+		for t.lanes = 1; t.lanes <= mostLanes; t.lanes *= 2 {
+			all = append(all, t)
+		}
+	}
+	return all
+}
+
+// mostTerms is how many points may add to the same cells in the plan's own precision. The rounding error of
+// a long sum of like terms grows with their number, and stays within half the tolerance up to this one.
+func (t tiling) mostTerms() int {
+	const roundoffsPerTerm = 1.0 / 60 // as measured on radial trajectories
+	return int(min(max(t.Tol, t.errorOf(t.geometry))/2/(roundoffsPerTerm*t.roundoff()), maxCells))
+}
+
 func (t tiling) cellBytes() int { return 2 * t.lanes * t.realBytes() }
+
+// vectorCells is how many cells a vector holds, or 1 if a cell takes several.
+func (t tiling) vectorCells() int { return max(t.device.Hardware.VectorBytes/t.cellBytes(), 1) }
 
 // spans are the widths of the windows, with the last made up to whole vectors by weights of zero.
 func (t tiling) spans() []int {
-	spans := t.widths()
+	spans, whole := t.widths(), t.vectorCells()
 	last := &spans[len(spans)-1]
-	whole := lineBytes / t.cellBytes()
 	for whole >= 2**last {
 		whole /= 2
 	}
@@ -58,8 +78,39 @@ func (t tiling) spans() []int {
 	return spans
 }
 
-// tile is the shape of a tile.
-func (t tiling) tile() []int { return [][]int{{1024}, {32, 32}, {16, 16, 16}}[len(t.geometry)-1] }
+// slack is the most cells by which a row of a window can start early.
+func (t tiling) slack() int {
+	last := len(t.geometry) - 1
+	return min(t.spans()[last]-t.geometry[last].width, t.vectorCells()-1)
+}
+
+// shifts is the least power of two above the slack.
+func (t tiling) shifts() int { return 1 << bits.Len(uint(t.slack())) }
+
+// alignRows moves the first cell of each window back to a multiple of a vector if the slack allows. It returns by how much.
+func (t tiling) alignRows(cells []int32) []uint8 {
+	dims, slack, mask := len(t.shape), int32(t.slack()), int32(t.vectorCells()-1)
+	shifts := make([]uint8, t.points)
+	for p := range shifts {
+		x := &cells[p*dims+dims-1]
+		shift := *x & mask
+		if shift > slack {
+			shift = 0
+		}
+		*x, shifts[p] = *x-shift, uint8(shift)
+	}
+	return shifts
+}
+
+// tile is the shape of a tile, whose cells stay in a core's own caches while its points are handled.
+func (t tiling) tile() []int {
+	// Putting the samples back in order reads from every tile at once, which gets slow beyond so many.
+	const manyTiles = 1024
+	if len(t.geometry) == 2 && t.cellBytes() <= 8 && product(t.grid()) > manyTiles*32*32 {
+		return []int{64, 64}
+	}
+	return [][]int{{1024}, {32, 32}, {16, 16, 16}}[len(t.geometry)-1]
+}
 
 // tiles is their number along each axis.
 func (t tiling) tiles() []int {
@@ -102,22 +153,62 @@ func (t tiling) design() design {
 	return design{t.geometry, t.weights, layout}
 }
 
-func (t tiling) bytes() int64 {
-	grid := float64(t.cellBytes())
+func (t tiling) gridBytes() float64 {
+	bytes := float64(t.cellBytes())
 	for _, n := range t.pitches() {
-		grid *= float64(n)
+		bytes *= float64(n)
 	}
-	return int64(min(grid+float64(t.points)*float64(t.cellBytes()+t.entries()*t.realBytes()+4*(len(t.geometry)+2)), 1<<62))
+	return bytes
 }
 
-// cycles estimates the time of one transform of all coils.
+func (t tiling) tableBytes() float64 { return float64(t.points) * float64(t.entries()*t.realBytes()) }
+
+// bytes counts the grid, the table, and each point's staged samples, cell, shift and places in both orders.
+func (t tiling) bytes() int64 {
+	perPoint := t.cellBytes() + 4*len(t.geometry) + 1 + 3*4
+	return int64(min(t.gridBytes()+t.tableBytes()+float64(t.points)*float64(perPoint), 1<<62))
+}
+
+// cycles estimates the processor time of a forward and an adjoint transform of all coils. Its constants were fitted on an EPYC (Zen 5).
 func (t tiling) cycles() float64 {
-	vectors := float64(product(t.spans())*t.cellBytes()) / lineBytes
-	perPoint := 10 + vectors + float64(t.entries()*t.realBytes())/8
-	if t.weights == OnTheFly {
-		perPoint += float64(len(t.geometry) * t.degree())
+	batches := (t.Coils + t.lanes - 1) / t.lanes
+	return float64(batches) * (float64(t.points)*t.pointCycles() + t.gridCycles() + 2*t.tableBytes()/t.bandwidth(t.tableBytes()))
+}
+
+// pointCycles is for one point's window, which is read once, and then read and written.
+func (t tiling) pointCycles() float64 {
+	const perPoint, perVector, perMultiply, perStagedByte = 8, 3.7, 1.5, 0.7
+	vectorBytes, spans := max(t.device.Hardware.VectorBytes, 8), t.spans()
+	rows := product(spans[:len(spans)-1])
+	vectors := rows * max(spans[len(spans)-1]*t.cellBytes()/vectorBytes, 1)
+	// The vectors of a row that could not be aligned each straddle two cache lines, and cost double.
+	straddling := (1 - float64(t.slack()+1)/float64(t.vectorCells())) * float64(vectorBytes) / lineBytes
+	multiplies := 0
+	switch t.weights {
+	case OnTheFly:
+		for _, span := range spans {
+			multiplies += t.degree() * ((span*t.realBytes()-1)/vectorBytes + 1)
+		}
+	case Full:
+		multiplies = vectors
 	}
-	cells := float64(product(t.grid()))
-	fourier := cells * float64(t.cellBytes()) / lineBytes * (20 + 2*math.Log2(cells))
-	return float64((t.Coils+t.lanes-1)/t.lanes) * (float64(t.points)*perPoint + fourier)
+	return perPoint + perVector*float64(vectors)*(1+straddling) + perMultiply*float64(multiplies) + perStagedByte*float64(t.cellBytes())
+}
+
+// gridCycles is for the Fourier transforms, and for bringing the grid to the cores for its points.
+func (t tiling) gridCycles() float64 {
+	const perLineAndAxis, passesPerAxis = 40, 1.5
+	bytes := t.gridBytes()
+	return float64(len(t.geometry)) * bytes * (perLineAndAxis/float64(lineBytes) + passesPerAxis/t.bandwidth(bytes))
+}
+
+// bandwidth is the bytes in a cycle at which a core streams its share of an array.
+func (t tiling) bandwidth(bytes float64) float64 {
+	switch share := bytes / float64(max(t.device.Threads, 1)); {
+	case share <= float64(t.device.Caches[1])/2:
+		return 24
+	case share <= float64(t.device.Caches[2])/2:
+		return 5
+	}
+	return 2
 }

@@ -29,7 +29,7 @@ func outside(w *analysis.Window, ranges []ir.Range) []ir.Range {
 // the sweep has a window.
 func (n *nest) gridding() bool {
 	w := analysis.WindowOf(n.sweep)
-	if w == nil || n.vectorBytes == 0 {
+	if w == nil || n.vectorBytes == 0 || len(outside(w, n.sweep.Ranges)) == 0 {
 		return false
 	}
 	whole := ir.Truth(true)
@@ -45,15 +45,12 @@ func (n *nest) gridding() bool {
 		b.Reducer = nil
 		b.Ranges(w.Inner(&point), func(b *lower.Block) { b.Point(&point, n.host.Write) })
 	})
-	inside, fits := assumeInside(n.sweep, w)
+	inside, needs := assumeInside(n.sweep, w)
+	points := outside(w, point.Ranges)
 	n.best = n.worker("", "in vectors along each point's window", func(b *lower.Block) {
-		b.Ranges(outside(w, point.Ranges), func(b *lower.Block) {
-			b.If(n.sweep.Mask, func(b *lower.Block) {
-				b.IfElse(ir.All(whole, fits), func(b *lower.Block) {
-					n.newWindowLanes(b, w, inside).point(inside)
-					n.hot = b.Stmts
-				}, func(b *lower.Block) { b.Call(edge, nil) })
-			})
+		b.Ranges(points[:len(points)-1], func(b *lower.Block) {
+			n.newWindowLanes(w, inside).inStrips(b, points[len(points)-1], inside, append([]*ir.Expr{whole, n.sweep.Mask}, needs...),
+				func(b *lower.Block) { b.If(n.sweep.Mask, func(b *lower.Block) { b.Call(edge, nil) }) })
 		})
 	})
 	n.host.Note(n.sweep.Pos, "each point's window is computed in vectors along its rows")
@@ -69,8 +66,8 @@ type assumption struct {
 	done  map[*ir.Expr]*ir.Expr
 }
 
-// assumeInside returns s as it is where no rule acts and no check fails in the window, and the condition for that.
-func assumeInside(s *ir.Sweep, w *analysis.Window) (inside *ir.Sweep, fits *ir.Expr) {
+// assumeInside returns s as it is where no rule acts and no check fails in the window, and the conditions for that.
+func assumeInside(s *ir.Sweep, w *analysis.Window) (inside *ir.Sweep, needs []*ir.Expr) {
 	a := &assumption{Window: w, free: ir.FreeVars{}, done: map[*ir.Expr]*ir.Expr{}}
 	inside = new(*s)
 	inside.Mask = nil
@@ -84,7 +81,7 @@ func assumeInside(s *ir.Sweep, w *analysis.Window) (inside *ir.Sweep, fits *ir.E
 		}
 		inside.Stores = append(inside.Stores, st)
 	}
-	return inside, ir.All(a.needs...)
+	return inside, a.needs
 }
 
 // value rewrites the parts of e that every evaluation reaches.
@@ -128,7 +125,7 @@ func (a *assumption) holds(cond *ir.Expr) bool {
 	case !ok:
 	case cond.Op == ir.OpInside:
 		if span, fixed = ir.Distance(hi, lo); fixed {
-			a.need(ir.Inside(lo, ir.Max(ir.Plus(cond.Args[1], -span), ir.Int(0))))
+			a.need(ir.Inside(lo, ir.Plus(cond.Args[1], -span)))
 			break
 		}
 		fallthrough
@@ -158,7 +155,9 @@ func (a *assumption) ranges(e *ir.Expr) (ranges []ir.Range) {
 }
 
 // point emits the stores of s, for all the points of its window.
-func (v *windowLanes) point(s *ir.Sweep) {
+func (v *windowLanes) point(b *lower.Block, s *ir.Sweep) {
+	defer func() { v.hot = b.Stmts }()
+	v.enter(b, nil)
 	inner := v.Inner(s)
 	if len(s.Values) > 0 || slices.ContainsFunc(s.Stores, func(st ir.Store) bool { return st.Guard != nil }) {
 		v.block().Ranges(inner, func(b *lower.Block) { b.Point(s, v.host.Write) })
@@ -180,13 +179,15 @@ func (v *windowLanes) point(s *ir.Sweep) {
 
 // store writes one segment of a run: at once if its cells are consecutive, and else in halves.
 func (v *windowLanes) store(st ir.Store, run *run, p segment, value *ir.Expr) {
-	b, pointer := v.block(), v.host.Pointer(st.Field).Ref()
+	b := v.block()
 	if !run.consecutive(st.Field, st.Subs, p) {
-		v.store(st, run, segment{p.first, p.count / 2}, lanesOf(value, 0, p.count/2))
-		v.store(st, run, segment{p.first + p.count/2, p.count / 2}, lanesOf(value, p.count/2, p.count/2))
+		low, high := p.halves()
+		value = b.Let(st.Field.Name+"_part", value)
+		v.store(st, run, low, lanesOf(value, 0, low.count))
+		v.store(st, run, high, lanesOf(value, low.count, high.count))
 		return
 	}
-	offset := lower.Offset(st.Field, run.at(p.first).List(st.Subs))
+	pointer, offset := v.cell(st.Field, run.at(p.first).List(st.Subs))
 	if st.Accumulate {
 		value = ir.New(ir.OpAdd, value.Type, loop.VectorAt(pointer, offset, p.lanes()), value)
 	}

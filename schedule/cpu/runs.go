@@ -22,6 +22,10 @@ type segment struct{ first, count int }
 // lanes is 0 for a single point, which is a scalar.
 func (p segment) lanes() int { return p.count &^ 1 }
 
+func (p segment) halves() (low, high segment) {
+	return segment{p.first, p.count / 2}, segment{p.first + p.count/2, p.count / 2}
+}
+
 // cut covers the points of ranges with vectors of at most width lanes, the widest first.
 func cut(ranges []ir.Range, width int) *run {
 	r := &run{ranges: ranges}
@@ -84,8 +88,22 @@ func pick(v *ir.Expr, lanes []int) *ir.Expr {
 		return lower.Splat(v, segment{count: len(lanes)}.lanes())
 	case len(lanes) == 1:
 		return loop.Intrinsic(loop.Lane, v.Type, 0, args[1:]...)
+	case len(lanes) > 2*v.Lanes: // GCC goes through memory to widen by more
+		return pick(joined(v, v), lanes)
 	}
 	return loop.Intrinsic(loop.Shuffle, v.Type, len(lanes), args...)
+}
+
+// joined returns the lanes of a and then those of b, which has as many. Both may be scalars.
+func joined(a, b *ir.Expr) *ir.Expr {
+	args := []*ir.Expr{a, b}
+	if a.Lanes == 0 {
+		return loop.Intrinsic(loop.Pack, a.Type, 2, args...)
+	}
+	for lane := range 2 * a.Lanes {
+		args = append(args, ir.Int(lane))
+	}
+	return loop.Intrinsic(loop.Shuffle, a.Type, 2*a.Lanes, args...)
 }
 
 // lanesOf returns count lanes of v, from first on.

@@ -27,6 +27,9 @@ type windowLanes struct {
 	width  int
 	free   ir.FreeVars
 	scopes []*scope
+	// strip is nil in the loop that prepares the points. corners names the offsets that come from there.
+	strip   *strip
+	corners map[*ir.Expr]*ir.Expr
 	// unrolled is the vectors that the latest loop handles, or more than the limit if it is not unrolled.
 	unrolled int
 }
@@ -52,16 +55,14 @@ type table struct {
 	cells *ir.Expr
 }
 
-func (n *nest) newWindowLanes(b *lower.Block, w *analysis.Window, s *ir.Sweep) *windowLanes {
+func (n *nest) newWindowLanes(w *analysis.Window, s *ir.Sweep) *windowLanes {
 	size := 4
 	for e := range ir.Walk(s.PointExprs()...) {
 		if e.Type == ir.F64 && ir.Contains(e, func(part *ir.Expr) bool { return w.Has(part.Var) }) {
 			size = 8
 		}
 	}
-	v := &windowLanes{nest: n, Window: w, width: n.vectorBytes / size, free: ir.FreeVars{}}
-	v.enter(b, nil)
-	return v
+	return &windowLanes{nest: n, Window: w, width: n.vectorBytes / size, free: ir.FreeVars{}, corners: map[*ir.Expr]*ir.Expr{}}
 }
 
 func (v *windowLanes) newRun(ranges []ir.Range) *run { return cut(ranges, v.width) }
@@ -138,9 +139,10 @@ func (v *windowLanes) compute(e *ir.Expr, r *run) []*ir.Expr {
 	case len(inLanes) == 0 && r != onePoint:
 		value := v.vectors(e, onePoint)[0]
 		return r.each(func(p segment) *ir.Expr { return lower.Splat(value, p.lanes()) })
-	case len(inLanes) == 1 && len(r.ranges) > 1 && (len(indices) == 1 || e.Op == ir.OpLoad):
+	case len(inLanes) == 1 && len(r.ranges) > 1 && (len(indices) == 1 || e.Op == ir.OpLoad),
+		len(inLanes) == 1 && v.strip != nil && v.isWeight(e):
 		return r.each(func(p segment) *ir.Expr { return v.repeated(e, inLanes[0], r, p) })
-	case len(inLanes) == 0 && len(indices) == 1 && v.costly(e):
+	case len(inLanes) == 0 && v.isWeight(e):
 		return []*ir.Expr{v.lookup(e, indices[0], ir.Sub(indices[0].Ref(), v.Ranges[indices[0]].Lo))}
 	}
 	return v.direct(e, r)
@@ -197,9 +199,11 @@ func (r *run) packed(p segment, scalar func(point int) *ir.Expr) *ir.Expr {
 
 func (v *windowLanes) load(e *ir.Expr, r *run, p segment) *ir.Expr {
 	if !r.consecutive(e.Field, e.Args, p) {
-		return r.packed(p, func(point int) *ir.Expr { return r.at(point)(e) })
+		low, high := p.halves()
+		return joined(v.load(e, r, low), v.load(e, r, high))
 	}
-	return loop.VectorAt(v.host.Pointer(e.Field).Ref(), lower.Offset(e.Field, r.at(p.first).List(e.Args)), p.lanes())
+	pointer, offset := v.cell(e.Field, r.at(p.first).List(e.Args))
+	return loop.VectorAt(pointer, offset, p.lanes())
 }
 
 // sum takes its last index into the lanes if that continues the rows that it reads, and adds the lanes up afterwards.
@@ -230,8 +234,11 @@ func (v *windowLanes) total(term *ir.Expr, ranges []ir.Range, r *run) []*ir.Expr
 	return totals
 }
 
-// costly reports whether e, which uses one index of the window, does enough for each of its values to be worth a table.
-func (v *windowLanes) costly(e *ir.Expr) bool {
+// isWeight reports whether e uses one index of the window, and does enough for each of its values to be worth a table.
+func (v *windowLanes) isWeight(e *ir.Expr) bool {
+	if !isLanewise(e) || len(v.indices(e)) != 1 {
+		return false
+	}
 	operations := 0
 	for n := range ir.Walk(e) {
 		switch {
@@ -241,7 +248,7 @@ func (v *windowLanes) costly(e *ir.Expr) bool {
 			operations++
 		}
 	}
-	return operations >= worthATable && isLanewise(e)
+	return operations >= worthATable
 }
 
 // repeated returns one segment of the values of e, which varies with only one index of the run.
@@ -251,7 +258,7 @@ func (v *windowLanes) repeated(e *ir.Expr, index *ir.Var, r *run, p segment) *ir
 		places[lane] = r.place(index, p.first+lane)
 	}
 	scalar := func(point int) *ir.Expr {
-		if v.costly(e) {
+		if v.isWeight(e) {
 			return v.lookup(e, index, ir.Int(r.place(index, point)))
 		}
 		return r.at(point)(e)
@@ -273,17 +280,25 @@ func (v *windowLanes) repeated(e *ir.Expr, index *ir.Var, r *run, p segment) *ir
 
 func (v *windowLanes) table(e *ir.Expr, index *ir.Var) (t *table) {
 	v.home(e, index, func(s *scope, _ bool) {
-		if s.tables[e] == nil {
-			// The index may be that of an open loop, which must not draw the table's parts into itself.
-			outer := v.scopes
-			v.scopes = slices.DeleteFunc(slices.Clone(outer), func(s *scope) bool { return s.index == index })
-			r := v.newRun([]ir.Range{v.padded(e, v.Ranges[index])})
-			s.tables[e] = &table{run: r, vectors: v.named(cmp.Or(e.Name, "weights"), v.direct(e, r))}
-			v.scopes = outer
+		if t = s.tables[e]; t != nil {
+			return
 		}
-		t = s.tables[e]
+		t = &table{run: v.newRun([]ir.Range{v.padded(e, v.Ranges[index])})}
+		// The index may be that of an open loop, which must not draw the table's parts into itself.
+		v.scopes = slices.DeleteFunc(slices.Clone(v.scopes), func(s *scope) bool { return s.index == index })
+		if s.tables[e] = t; v.strip != nil && v.isWeight(e) {
+			v.strip.tabulate(v, e, t)
+			return
+		}
+		t.vectors = v.named(cmp.Or(e.Name, "weights"), v.direct(e, t.run))
 	})
 	return t
+}
+
+func (t *table) storeAt(b *lower.Block, cells *ir.Expr, vectors []*ir.Expr) {
+	for i, p := range t.segments {
+		b.Store(cells, ir.Int(p.first), vectors[i])
+	}
 }
 
 // padded lengthens r to whole vectors, if e may be evaluated for the further values.
@@ -314,9 +329,7 @@ func (v *windowLanes) lookup(e *ir.Expr, index *ir.Var, place *ir.Expr) *ir.Expr
 	if t.cells == nil {
 		v.home(e, index, func(s *scope, _ bool) {
 			t.cells = s.block.Array(cmp.Or(e.Name, "weights"), e.Type, analysis.Cells(t.ranges), false)
-			for i, p := range t.segments {
-				s.block.Store(t.cells, ir.Int(p.first), t.vectors[i])
-			}
+			t.storeAt(s.block, t.cells, t.vectors)
 		})
 	}
 	return loop.At(t.cells, place)
