@@ -54,6 +54,7 @@ type command struct {
 	Target driver.Target `default:"cuda" enum:"cuda,opencl"`
 	Device int
 	Runs   int    `default:"5" help:"Timed runs of each case, of which the median counts."`
+	Beside string `default:"plain" help:"The schedule to compare with."`
 	Only   string `help:"A pattern for the names of the cases."`
 }
 
@@ -73,7 +74,7 @@ func (c *command) Run() error {
 	}
 	defer device.Close()
 	fmt.Printf("%s, %s, in GLUP/s\n\n", device.Info().Name, device.Info().Compiler)
-	fmt.Printf("| Case | Size | Steps | plain | default | Ratio | Compile, s | Schedule |\n|%s\n", strings.Repeat(" --- |", 8))
+	fmt.Printf("| Case | Size | Steps | %s | default | Ratio | Compile, s | Schedule |\n|%s\n", c.Beside, strings.Repeat(" --- |", 8))
 	for _, p := range problems {
 		if !only.MatchString(p.name) {
 			continue
@@ -98,7 +99,7 @@ func (c *command) row(device *runtime.Device, p problem) error {
 	var rates [2]float64
 	var kernel *runtime.Kernel
 	var result *measure.Result
-	for i, schedule := range []string{"plain", "default"} {
+	for i, schedule := range []string{c.Beside, "default"} {
 		if kernel, err = device.Compile(k, runtime.CompileOptions{Schedule: schedule}); err != nil {
 			return err
 		}

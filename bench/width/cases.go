@@ -13,8 +13,8 @@ import (
 	"github.com/stencilc/stencilc/runtime"
 )
 
-//go:embed programs
-var programs embed.FS
+//go:embed programs drivers
+var files embed.FS
 
 // problem is a kernel of a file in programs. The kernel whose name adds _inputs to it, if any, makes its data.
 type problem struct {
@@ -24,6 +24,8 @@ type problem struct {
 	// passes, if set, is how many times the bytes of the first field the kernel must move. Otherwise it must
 	// read each parameter that it reads once, and write each that it writes once.
 	passes float64
+	// everywhere has it timed through every interface.
+	everywhere bool
 }
 
 var problems = []problem{
@@ -31,7 +33,7 @@ var problems = []problem{
 	{file: "reductions", kernel: "extremes"},
 	{file: "reductions", kernel: "row_sums"},
 	{file: "reductions", kernel: "row_sums", fixed: "X=12"},
-	{file: "reductions", kernel: "column_sums"},
+	{file: "reductions", kernel: "column_sums", everywhere: true},
 	{file: "reductions", kernel: "column_sums", fixed: "X=12"},
 	{file: "reductions", kernel: "projection"},
 	{file: "reductions", kernel: "profile"},
@@ -43,32 +45,33 @@ var problems = []problem{
 	{file: "indirect", kernel: "gather"},
 	{file: "indirect", kernel: "warp"},
 	{file: "indirect", kernel: "csr"},
-	{file: "recurrences", kernel: "thomas_y"},
-	{file: "recurrences", kernel: "thomas_x"},
+	// The way there reads d and f and writes c and f. The way back reads c and f and writes f.
+	{file: "recurrences", kernel: "thomas_y", passes: 7},
+	{file: "recurrences", kernel: "thomas_x", passes: 7, everywhere: true},
 	{file: "recurrences", kernel: "prefix_z"},
 	{file: "recurrences", kernel: "prefix_y"},
 	{file: "recurrences", kernel: "prefix_x"},
 	{file: "recurrences", kernel: "prefix"},
 	// Four fields to start. A pass then reads p and writes q, updates u and r from them, and p from r.
-	{file: "solvers", kernel: "cg", passes: 4 + 8*11},
+	{file: "solvers", kernel: "cg", passes: 4 + 8*11, everywhere: true},
 	// A cycle updates u from f on its way down and on its way up, on grids that add up to 4/3 of the first.
 	{file: "solvers", kernel: "multigrid", passes: 2 * 6 * 4.0 / 3},
 	// A pass updates u from f.
 	{file: "solvers", kernel: "red_black", passes: 8 * 3},
-	{file: "types", kernel: "schroedinger"},
+	{file: "types", kernel: "schroedinger", everywhere: true},
 	{file: "types", kernel: "phase"},
 	{file: "types", kernel: "inner"},
-	{file: "types", kernel: "life"},
+	{file: "types", kernel: "life", everywhere: true},
 	{file: "types", kernel: "blur8"},
 	{file: "types", kernel: "grey"},
 	{file: "types", kernel: "count"},
 	{file: "types", kernel: "distance"},
-	{file: "components", kernel: "blur_rgb"},
+	{file: "components", kernel: "blur_rgb", everywhere: true},
 	{file: "components", kernel: "species", fixed: "C=5"},
 	{file: "components", kernel: "normalise"},
 	{file: "components", kernel: "d2q9"},
 	{file: "components", kernel: "d3q19"},
-	{file: "shapes", kernel: "transpose"},
+	{file: "shapes", kernel: "transpose", everywhere: true},
 	{file: "shapes", kernel: "reverse_axes"},
 	{file: "shapes", kernel: "symmetrise"},
 	{file: "shapes", kernel: "planes", fixed: "C=3"},
@@ -78,6 +81,7 @@ var problems = []problem{
 	{file: "shapes", kernel: "wide"},
 	{file: "shapes", kernel: "interior", fixed: "X=6"},
 	{file: "shapes", kernel: "interior", fixed: "Z=3"},
+	{file: "shapes", kernel: "sponge", fixed: "X=50"},
 	{file: "shapes", kernel: "axpy", fixed: "X=3"},
 	{file: "shapes", kernel: "axpy", fixed: "Y=3"},
 }
@@ -86,9 +90,9 @@ func (p problem) String() string { return strings.TrimSpace(p.kernel + " " + p.f
 
 func (p problem) path() string { return "programs/" + p.file + ".stencil" }
 
-// source returns the problem's kernel, and the one that makes its data or nil.
-func (p problem) source() (kernel, inputs *ir.Kernel, err error) {
-	program, err := dsl.Compile(p.path(), func(name string) ([]byte, error) { return fs.ReadFile(programs, name) }, dsl.Options{})
+// parse returns the problem's kernel, and the one that makes its data or nil.
+func (p problem) parse() (kernel, inputs *ir.Kernel, err error) {
+	program, err := dsl.Compile(p.path(), func(name string) ([]byte, error) { return fs.ReadFile(files, name) }, dsl.Options{})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -100,10 +104,20 @@ func (p problem) source() (kernel, inputs *ir.Kernel, err error) {
 // instance is a problem at one size.
 type instance struct {
 	values runtime.Values
-	// bytes holds the size of each field among the parameters, and total their sum.
-	bytes map[*ir.Field]int64
-	total int64
+	// extents holds the shape of each field among the parameters, and total their bytes.
+	extents map[*ir.Field][]int64
+	total   int64
 }
+
+func (in instance) cells(f *ir.Field) int64 {
+	cells := int64(1)
+	for _, extent := range in.extents[f] {
+		cells *= extent
+	}
+	return cells
+}
+
+func (in instance) bytes(f *ir.Field) int64 { return in.cells(f) * int64(f.Elem.Size()) }
 
 // sized returns the least instance of k whose fields take at least the given bytes. Its open sizes are
 // odd and differ, so that no row is a whole number of vectors.
@@ -120,7 +134,7 @@ func (p problem) sized(k *ir.Kernel, bytes int64) (instance, error) {
 }
 
 func (p problem) withLength(k *ir.Kernel, n int64) (instance, error) {
-	in := instance{values: runtime.Values{Sizes: map[string]int64{}}, bytes: map[*ir.Field]int64{}}
+	in := instance{values: runtime.Values{Sizes: map[string]int64{}}}
 	for i, size := range k.Sizes {
 		in.values.Sizes[size.Name] = (n | 1) + 2*int64(i)
 	}
@@ -136,21 +150,22 @@ func (p problem) withLength(k *ir.Kernel, n int64) (instance, error) {
 	if err != nil {
 		return in, err
 	}
-	for f, extents := range layout.Extents {
-		in.bytes[f] = int64(f.Elem.Size())
-		for _, extent := range extents {
-			in.bytes[f] *= extent
-		}
-		in.total += in.bytes[f]
+	in.extents = layout.Extents
+	for f := range in.extents {
+		in.total += in.bytes(f)
 	}
 	return in, nil
 }
 
 // shape spells the sizes of k in order.
 func (in instance) shape(k *ir.Kernel) string {
-	extents := make([]string, len(k.Sizes))
+	extents := make([]int64, len(k.Sizes))
 	for i, size := range k.Sizes {
-		extents[i] = fmt.Sprint(in.values.Sizes[size.Name])
+		extents[i] = in.values.Sizes[size.Name]
 	}
-	return strings.Join(extents, "×")
+	return spell(extents)
+}
+
+func spell(extents []int64) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(extents), "[]"), " ", "×")
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"time"
 
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/runtime"
@@ -17,11 +16,10 @@ import (
 type kernels struct {
 	Target   driver.Target `default:"c" enum:"c,cuda,opencl"`
 	Schedule string        `default:"default"`
-	Bytes    []float64     `default:"1e6,256e6" help:"The working sets."`
-	Budget   time.Duration `default:"100ms" help:"How long to time each kernel at each size."`
 	Check    bool          `help:"Compare the results with those of the plain schedule, and time nothing."`
 
-	device *runtime.Device
+	*common `kong:"-"`
+	device  *runtime.Device
 }
 
 // compiled is a problem's kernel on the device, and the one that makes its data or nil.
@@ -33,9 +31,12 @@ type compiled struct {
 // roofline is the speed of the kernels in bounds.stencil, in bytes or operations a second.
 type roofline struct{ read, copy, compute float64 }
 
+const rowsPerRoofline = 4
+
 var bounds = []problem{{file: "bounds", kernel: "read"}, {file: "bounds", kernel: "copy"}, {file: "bounds", kernel: "compute"}}
 
 func (c *kernels) Run(common *common) (err error) {
+	c.common = common
 	if c.device, err = runtime.Open(runtime.Options{Target: c.Target, Threads: common.Threads}); err != nil {
 		return err
 	}
@@ -52,19 +53,20 @@ func (c *kernels) Run(common *common) (err error) {
 		return c.check(all)
 	}
 	header := []string{"Program"}
-	rooflines := make([]roofline, len(c.Bytes))
-	for i, bytes := range c.Bytes {
-		if rooflines[i], err = c.roofline(references, int64(bytes)); err != nil {
-			return err
-		}
-		r := rooflines[i]
-		fmt.Printf("%s at %g MB: reads %.0f GB/s, copies %.0f GB/s, %.0f GFLOP/s\n", c.device.Info().Name, bytes/1e6, r.read/1e9, r.copy/1e9, r.compute/1e9)
-		header = append(header, "Sizes", "Time", "Of its bound")
+	for _, bytes := range c.Bytes {
+		header = append(header, fmt.Sprintf("Sizes for %g MB", bytes/1e6), "Time", "Of its bound")
 	}
 	printHeader(header...)
-	for _, k := range all {
+	rooflines := make([]roofline, len(c.Bytes))
+	for n, k := range all {
 		row := []string{k.String()}
 		for i, bytes := range c.Bytes {
+			// A shared machine's bandwidth drifts, so it is measured again for every few rows.
+			if n%rowsPerRoofline == 0 {
+				if rooflines[i], err = c.roofline(references, int64(bytes)); err != nil {
+					return err
+				}
+			}
 			result, in, err := c.time(k, int64(bytes))
 			if err != nil {
 				return fmt.Errorf("%s: %w", k, err)
@@ -72,6 +74,10 @@ func (c *kernels) Run(common *common) (err error) {
 			row = append(row, in.shape(k.timed.Plan.Kernel), duration(result.Seconds), ratio(rooflines[i].bound(k, in, result.Flops), result.Seconds))
 		}
 		printRow(row...)
+	}
+	for i, r := range rooflines {
+		fmt.Printf("\n%s at %g MB, when last measured: reads %.0f GB/s, copies %.0f GB/s, %.0f GFLOP/s\n",
+			c.device.Info().Name, c.Bytes[i]/1e6, r.read/1e9, r.copy/1e9, r.compute/1e9)
 	}
 	return nil
 }
@@ -92,7 +98,7 @@ func (c *kernels) compile(problems []problem, schedule string) ([]compiled, erro
 }
 
 func (p problem) compile(device *runtime.Device, schedule string) (k compiled, err error) {
-	source, inputs, err := p.source()
+	source, inputs, err := p.parse()
 	if k.problem = p; err == nil {
 		k.timed, err = device.Compile(source, runtime.CompileOptions{Schedule: schedule, Brief: true})
 	}
@@ -102,19 +108,14 @@ func (p problem) compile(device *runtime.Device, schedule string) (k compiled, e
 	return k, err
 }
 
-// roofline keeps the best of a few measurements, since a bound that is too low flatters every row.
 func (c *kernels) roofline(references []compiled, bytes int64) (r roofline, err error) {
-	for range 3 {
-		for i, speed := range []*float64{&r.read, &r.copy, &r.compute} {
-			result, in, err := c.time(references[i], bytes)
-			if err != nil {
-				return r, err
-			}
-			work := float64(in.total)
-			if speed == &r.compute {
-				work = result.Flops
-			}
-			*speed = max(*speed, work/result.Seconds)
+	for i, speed := range []*float64{&r.read, &r.copy, &r.compute} {
+		result, in, err := c.time(references[i], bytes)
+		if err != nil {
+			return r, err
+		}
+		if *speed = float64(in.total) / result.Seconds; speed == &r.compute {
+			*speed = result.Flops / result.Seconds
 		}
 	}
 	return r, nil
@@ -123,18 +124,18 @@ func (c *kernels) roofline(references []compiled, bytes int64) (r roofline, err 
 // bound is the least time for the bytes that k must move, or for its operations if they take longer.
 func (r roofline) bound(k compiled, in instance, flops float64) float64 {
 	var read, written float64
-	for f, bytes := range in.bytes {
+	for f := range in.extents {
 		if k.timed.Effects.Read[f] {
-			read += float64(bytes)
+			read += float64(in.bytes(f))
 		}
 		if k.timed.Effects.Written[f] {
-			written += float64(bytes)
+			written += float64(in.bytes(f))
 		}
 	}
 	first := k.timed.Plan.Kernel.Params[0].Field
 	memory := 2*written/r.copy + max(read-written, 0)/r.read
 	if k.passes > 0 {
-		memory = k.passes * float64(in.bytes[first]) / r.copy
+		memory = k.passes * float64(in.bytes(first)) / r.copy
 	}
 	if first.Elem.Part() == ir.F32 {
 		flops /= 2
