@@ -68,6 +68,9 @@ func (t *Target) fill(l *layout, s *ir.Sweep, v *vectors, open []int) {
 		}
 	}
 	n := 4
+	if !slices.ContainsFunc(s.Stores, func(st ir.Store) bool { return st.Field.Elem.Size() > 1 }) && len(open) == 1 {
+		n = 8 // bytes take more instructions than time to move
+	}
 	for n > 1 && (n*words > mostWords || n*nodes > mostNodes || n*len(s.Stores) > mostStores) {
 		n /= 2
 	}

@@ -11,6 +11,9 @@ import (
 	"github.com/stencilc/stencilc/schedule/lower"
 )
 
+// aheadSteps is how many steps' loads a thread keeps in flight.
+const aheadSteps = 16
+
 // recur lowers a loop whose columns are independent as one launch, in which a thread takes a column
 // through every step. It reports whether r is such a loop.
 func (t *Target) recur(b *lower.Builder, r *ir.Repeat) bool {
@@ -18,7 +21,12 @@ func (t *Target) recur(b *lower.Builder, r *ir.Repeat) bool {
 	if c == nil || t.plain && !c.recurrence {
 		return false
 	}
-	c.looksAhead = t.hardware.Warp > 0
+	c.looksAhead, c.batches = t.hardware.Warp > 0, map[*ir.Repeat]*pass.Batch{}
+	for s := range ir.Statements([]ir.Stmt{r}) {
+		if inner, ok := s.(*ir.Repeat); ok && !t.plain {
+			c.batches[inner] = pass.Jam(inner, aheadSteps, b.Facts)
+		}
+	}
 	b.Note(r.Pos, "the loop's columns are independent, so it is one launch with a thread for each")
 	b.If(lower.NonEmpty(append([]ir.Range{r.Range}, c.box...)), func(block *lower.Block) {
 		b := b.In(block)
@@ -48,6 +56,8 @@ type columns struct {
 	recurrence bool
 	// looksAhead says that the device can call cells into its cache.
 	looksAhead bool
+	// batches holds, for the loops that have one, several steps as one sweep.
+	batches map[*ir.Repeat]*pass.Batch
 }
 
 // findColumns returns the columns of r, or nil if it has none.
@@ -147,9 +157,8 @@ func (c *columns) rename(s *ir.Sweep) *ir.Sweep {
 
 // lookAhead calls into the cache the cells that r's own sweeps will read some steps from now. A step must
 // wait for the one before, so a thread would otherwise have just one step's loads in flight.
-func lookAhead(b *lower.Builder, k *lower.Block, r *ir.Repeat, rename func(*ir.Sweep) *ir.Sweep) {
-	const steps = 12
-	by, last := int64(steps), ir.Less(ir.Plus(r.Index.Ref(), steps), r.Hi)
+func lookAhead(b *lower.Builder, k *lower.Block, r *ir.Repeat, rename func(*ir.Sweep) *ir.Sweep, steps int64) {
+	by, last := steps, ir.Less(ir.Plus(r.Index.Ref(), steps), r.Hi)
 	if r.Down {
 		by, last = -steps, atMost(r.Lo, ir.Plus(r.Index.Ref(), -steps))
 	}
@@ -162,13 +171,32 @@ func lookAhead(b *lower.Builder, k *lower.Block, r *ir.Repeat, rename func(*ir.S
 		for _, st := range s.Stores {
 			strict := lower.Strict(st.Value)
 			for e := range ir.Walk(st.Value) {
-				if e.Op == ir.OpLoad && st.Guard == nil && strict[e] && !seen[e.Field] && len(e.Args) > 1 && ir.Uses(e.Args[0], r.Index) && harmless(lower.Offset(e.Field, e.Args)) {
+				if e.Op == ir.OpLoad && st.Guard == nil && strict[e] && !seen[e.Field] && ir.Uses(e, r.Index) && harmless(lower.Offset(e.Field, e.Args)) {
 					seen[e.Field] = true
 					approach(k, b.Pointer(e.Field).Ref(), lower.Offset(e.Field, lower.Shift(map[*ir.Var]int64{r.Index: by}).List(e.Args)))
 				}
 			}
 		}
 	})
+}
+
+// emitBatches emits the whole batches of r, and returns the range of the steps that are left.
+func (c *columns) emitBatches(b *lower.Builder, k *lower.Block, r *ir.Repeat, batch *pass.Batch) ir.Range {
+	size, left := ir.Int(batch.Steps), r.Range
+	whole := ir.Range{Index: r.Index, Lo: r.Lo, Hi: r.Hi, Step: size}
+	if rest := k.Let(r.Index.Name+"_left", ir.Mod(r.Count(), size)); r.Down {
+		whole.Lo, left.Hi = ir.Add(r.Lo, rest), ir.Add(r.Lo, rest)
+	} else {
+		whole.Hi, left.Lo = ir.Sub(r.Hi, rest), ir.Sub(r.Hi, rest)
+	}
+	batches := k.Range(whole, func(k *lower.Block) {
+		for step := 0; c.looksAhead && step < batch.Steps && (step == 0 || !batch.AlongRows()); step++ {
+			lookAhead(b, k, r, c.rename, int64(2*batch.Steps+step))
+		}
+		k.Point(c.rename(batch.Sweep), b.Write)
+	})
+	batches.Down, batches.Unroll = r.Down, 1
+	return left
 }
 
 // emit emits statements of the loop for one column.
@@ -184,9 +212,13 @@ func (c *columns) emit(b *lower.Builder, k *lower.Block, body ...ir.Stmt) {
 		case *ir.Repeat:
 			steps := s.Range
 			steps.Hi = k.Let(s.Index.Name+"_end", s.Hi)
+			batch := c.batches[s]
+			if batch != nil {
+				steps = c.emitBatches(b, k, s, batch)
+			}
 			k.Range(steps, func(k *lower.Block) {
-				if c.looksAhead && len(s.Body) > 0 {
-					lookAhead(b, k, s, c.rename)
+				if c.looksAhead && len(s.Body) > 0 && batch == nil {
+					lookAhead(b, k, s, c.rename, aheadSteps)
 				}
 				c.emit(b, k, s.Body...)
 				if s.Until != nil {

@@ -20,6 +20,8 @@ const (
 	unitThreads = 2048
 	// fewestParts is the fewest work-groups for each point that are worth a second launch.
 	fewestParts = 4
+	// longShare is how many terms for each thread are worth it in any case.
+	longShare = 256
 )
 
 // teams shares out a sweep with reductions: a team of threads in one work-group takes each point, or
@@ -44,7 +46,7 @@ func (t *Target) reduce(b *lower.Builder, s *ir.Sweep) bool {
 	terms := m.terms(ready)
 	m.fit(b, terms)
 	parts := ir.Div(ir.Min(ir.Div(terms, ir.Int(termsPerThread)), m.wanted()), m.size)
-	split := atMost(ir.Int(fewestParts), parts)
+	split := ir.Any(atMost(ir.Int(fewestParts), parts), ir.All(ir.Less(ir.Int(1), parts), ir.Less(ir.Mul(ir.Int(longShare), m.size), terms)))
 	if t.choices.Parts > 0 {
 		parts, split = ir.Int(t.choices.Parts), ir.Truth(t.choices.Parts > 1)
 	}
@@ -202,14 +204,42 @@ func (p *member) leads() *ir.Expr { return ir.All(p.active, ir.Compare(ir.OpEq, 
 // combine returns the values that the reductions have over the team's part of their terms.
 func (p *member) combine(k *lower.Block, ready []reduction) []*ir.Expr {
 	own := make([]*ir.Expr, len(ready))
-	for i, r := range ready {
-		own[i] = ir.Select(ir.All(p.active, r.when), r.share(ir.Add(ir.Mul(p.part, p.size), p.rank), p.workers), ir.Identity(r.Op, r.Type))
+	for first, r := range ready {
+		if own[first] != nil {
+			continue
+		}
+		// Those with the same condition are computed together, so that they share one pass over their terms.
+		var totals []*ir.Var
+		var shares []*ir.Expr
+		for i, other := range ready {
+			if ir.Equal(other.when, r.when) {
+				total := k.Variable("own", ir.Identity(other.Op, other.Type))
+				own[i], totals = total.Ref(), append(totals, total)
+				shares = append(shares, other.share(ir.Add(ir.Mul(p.part, p.size), p.rank), p.workers))
+			}
+		}
+		k.If(ir.All(p.active, r.when), func(k *lower.Block) {
+			for i, value := range k.Values(shares...) {
+				k.Assign(totals[i], value)
+			}
+			unrollInnermost(k.Stmts)
+		})
 	}
-	own = k.Values(own...)
 	for i, r := range ready {
 		own[i] = p.join(k, r.Op, own[i])
 	}
 	return own
+}
+
+// unrollInnermost has the short innermost loops of body keep the loads of several turns in flight.
+func unrollInnermost(body []loop.Stmt) {
+	const turns, mostNodes = 8, 48
+	for s := range loop.Statements(body) {
+		if f, ok := s.(*loop.For); ok && !slices.ContainsFunc(f.Body, func(s loop.Stmt) bool { return loop.Blocks(s) != nil }) &&
+			len(slices.Collect(loop.Exprs(f.Body))) <= mostNodes {
+			f.Unroll = turns
+		}
+	}
 }
 
 // join returns the reduction op of value over the team, by a tree in shared memory.

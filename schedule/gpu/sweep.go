@@ -63,7 +63,9 @@ func (t *Target) launchPoints(b *lower.Builder, s *ir.Sweep, v *vectors) {
 			if v != nil {
 				v.emit(b, k, jammed)
 			} else {
-				k.Ranges(s.Ranges[len(g.box):], func(k *lower.Block) { u.point(k, jammed) })
+				t.withInterior(k, jammed, func(k *lower.Block, s *ir.Sweep) {
+					k.Ranges(s.Ranges[len(g.box):], func(k *lower.Block) { u.point(k, s) })
+				})
 			}
 			nest.Hot = k.Stmts
 		}, func(k *lower.Block) { oneByOne(u, k, g, s, 0) })
@@ -114,7 +116,7 @@ func oneByOne(u *bundler, k *lower.Block, g *grid, s *ir.Sweep, i int) {
 
 // jam returns a sweep whose one point does the work of n points of s, pace apart along index.
 func jam(s *ir.Sweep, index *ir.Var, n, pace int) *ir.Sweep {
-	jammed := &ir.Sweep{Pos: s.Pos}
+	jammed := &ir.Sweep{Ranges: s.Ranges, Pos: s.Pos}
 	for i := range n {
 		point := lower.Shift(map[*ir.Var]int64{index: int64(i * pace)}).Sweep(s)
 		for _, st := range point.Stores {
