@@ -74,6 +74,8 @@ func (p *printer) intrinsic(e *ir.Expr) code {
 		return p.call("__builtin_shufflevector", e.Args...)
 	case loop.StoreLanes, loop.Stream:
 		return p.helper(string(e.Intrinsic), shapeOf(e.Args[1]), e.Args...)
+	case loop.LoadLanes:
+		return p.helper(string(e.Intrinsic), shapeOf(e), e.Args...)
 	case loop.Prefetch, loop.PrefetchFar:
 		return p.helper(string(e.Intrinsic), shape{elem: e.Args[0].Type}, e.Args...)
 	case loop.ThreadLimit:

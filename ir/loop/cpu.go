@@ -30,8 +30,8 @@ const (
 // The arguments of an ordinary operation are all vectors if one is. A vector comparison gives a mask:
 // a vector of I32 or I64, as wide as what it compares, with all bits set in the lanes where it holds.
 // Masks are combined with OpAnd, OpOr and OpNot, and resized with OpConvert. A vector OpSelect takes a
-// mask as wide as its arms, or a scalar Bool. Every operation but OpLookup, the guards, OpAndAlso and
-// OpOrElse may be applied to vectors.
+// mask as wide as its arms, or a scalar Bool. Every operation but OpLookup, OpInside, OpClamp, OpFault,
+// OpAndAlso and OpOrElse may be applied to vectors.
 const (
 	// Broadcast(x) has the scalar x in every lane.
 	Broadcast ir.Intrinsic = "broadcast"
@@ -48,6 +48,8 @@ const (
 	// StoreLanes(pointer, v, lo, hi) stores the lanes of v whose numbers are in lo..hi, and touches no other
 	// cell. The range may reach past either end of the vector, but it holds at least one lane.
 	StoreLanes ir.Intrinsic = "store_lanes"
+	// LoadLanes(pointer, lo, hi) likewise loads the lanes in lo..hi, which may be none, and has zeros in the others.
+	LoadLanes ir.Intrinsic = "load_lanes"
 	// Stream(pointer, v) stores v at an aligned address, past the caches where the processor can.
 	// Drain orders such stores before later ones.
 	Stream ir.Intrinsic = "stream"

@@ -53,6 +53,9 @@ func mergeSweeps(k *ir.Kernel, o Options) (changed bool) {
 // merged returns one sweep that does the work of a and then b, or nil if there is none or it would gain nothing.
 // The fields in passing are local, and have only one reader.
 func merged(a, b *ir.Sweep, passing map[*ir.Field]bool, known facts) *ir.Sweep {
+	if both := mergedTotals(a, b); both != nil {
+		return both
+	}
 	rename := aligned(b.Ranges, a.Ranges)
 	if rename == nil || !isMergeable(a) || !isMergeable(b) || len(a.Stores)+len(b.Stores) > maxMergedStores ||
 		size(append(a.Exprs(), b.Exprs()...)...) > maxMergedNodes || canFault(a.Exprs()...) && canFault(b.Exprs()...) {
@@ -92,6 +95,29 @@ func merged(a, b *ir.Sweep, passing map[*ir.Field]bool, known facts) *ir.Sweep {
 		return nil
 	}
 	return simplifiedSweep(both, known)
+}
+
+// mergedTotals joins two sweeps of one point that reduce the same field, and need nothing of each other.
+func mergedTotals(a, b *ir.Sweep) *ir.Sweep {
+	reduces := func(s *ir.Sweep) bool {
+		return len(s.Ranges) == 0 && s.Mask == nil && anyNode(isReduction, s.Exprs()...) && !canFault(s.Exprs()...) && !slices.ContainsFunc(s.Stores, accumulates)
+	}
+	if !reduces(a) || !reduces(b) || len(a.Stores)+len(b.Stores) > maxMergedStores || size(append(a.Exprs(), b.Exprs()...)...) > maxMergedNodes {
+		return nil
+	}
+	first, second, shared := analysis.EffectsOf(a), analysis.EffectsOf(b), false
+	for f := range mentioned(b) {
+		if first.Written[f] || first.Read[f] && second.Written[f] {
+			return nil
+		}
+		shared = shared || first.Read[f] && len(f.Axes) > 0
+	}
+	if !shared {
+		return nil
+	}
+	both := withStores(a, slices.Concat(a.Stores, b.Stores))
+	both.Values = slices.Concat(a.Values, b.Values)
+	return both
 }
 
 func isMergeable(s *ir.Sweep) bool {

@@ -18,6 +18,8 @@ type block struct {
 	stores  []ir.Store
 	survey  *survey
 	windows []*window
+	// transposes says that its rows are the lanes of the vectors that it loads.
+	transposes bool
 	// cycles is the model's time for each vector of points.
 	cycles float64
 }
@@ -69,7 +71,7 @@ func (r *rows) unrolled(s *ir.Sweep, shape []int, slides bool) *block {
 			}
 		}
 	}
-	blk.survey = newSurvey(r.in.x, values(blk.stores), func(e *ir.Expr) bool { return !unsafe[e] })
+	blk.survey = r.single.of(values(blk.stores), func(e *ir.Expr) bool { return !unsafe[e] })
 	if slides {
 		blk.windows = findWindows(blk.survey, values(blk.stores), share, r.lanes, r.Slide == lower.On || r.vectorBytes >= 32)
 	}
@@ -95,6 +97,9 @@ func grid(shape []int) [][]int {
 // while the model finds that faster: along one axis for a stencil, whose other neighbours are in the first
 // cache anyway, and along all for a reduction.
 func (r *rows) choose(single *block) *block {
+	if square := r.square(); square != nil {
+		return square
+	}
 	last := len(r.box) - 1
 	shape := slices.Clone(single.shape)
 	var open []int
@@ -104,7 +109,7 @@ func (r *rows) choose(single *block) *block {
 		case r.skip != nil || r.onlyCopies() || axis == last && len(single.survey.byLane) > 0:
 		case asked > 0:
 			shape[axis] = asked
-		case !r.plain && axis >= last-2 && (axis < last || !r.roams && single.survey.reduces()):
+		case !r.plain && len(single.survey.packed) == 0 && axis >= last-2 && (axis < last || !r.roams && single.survey.reduces()):
 			open = append(open, axis)
 		}
 	}
@@ -129,6 +134,21 @@ func (r *rows) choose(single *block) *block {
 		}
 	}
 	return best
+}
+
+// square returns the block that is as tall as it is wide, if a field is read across its rows, or else nil.
+func (r *rows) square() *block {
+	axis := r.crossAxis()
+	if axis < 0 || len(r.single.packed) == 0 || r.skip != nil || len(r.single.byLane) > 0 || len(r.single.vector)*r.lanes > 2*largeBlock {
+		return nil
+	}
+	shape := slices.Repeat([]int{1}, len(r.box))
+	shape[axis] = r.lanes
+	blk := r.blockOf(shape)
+	if blk.transposes = true; !r.distinct(blk) {
+		return nil
+	}
+	return blk
 }
 
 // distinct reports whether blk's rows are different cells. They are not if it is taller than a constant extent.

@@ -7,22 +7,40 @@ import (
 	"github.com/stencilc/stencilc/schedule/lower"
 )
 
-// maxStride is the greatest distance between the cells of neighbouring lanes that shuffles bridge.
-const maxStride = 4
+const (
+	// maxStride is the greatest distance between the cells of neighbouring lanes that shuffles bridge for a load.
+	maxStride = 8
+	// maxComponents is the same for stores, which together fill the gaps.
+	maxComponents = 32
+)
 
 // survey says how the nodes of some expressions behave along the index x.
 type survey struct {
-	x       *ir.Var
+	x *ir.Var
+	// gathers says that a vector may be packed from cells that lie anywhere.
+	gathers bool
+	// ends, if set, holds the boundary rules that the loads have been relieved of.
+	ends *ends
+	// profiles holds the fields whose ends every row comes close to, and that a vector must not stray out of.
+	profiles map[*ir.Field]bool
+
 	varying map[*ir.Expr]bool
 	// byLane holds the nodes that have no vector form, and are computed one lane at a time.
 	byLane map[*ir.Expr]bool
 	// vector lists the other nodes that need a vector, operands first.
 	vector []*ir.Expr
+	// packed holds the loads among them whose cells lie far apart.
+	packed map[*ir.Expr]bool
 }
 
 // newSurvey examines roots, each of which may be evaluated anywhere in the row. safe tells the same of others.
 func newSurvey(x *ir.Var, roots []*ir.Expr, safe func(*ir.Expr) bool) *survey {
-	s := &survey{x: x, varying: lower.Varying(roots, x), byLane: map[*ir.Expr]bool{}}
+	return survey{x: x}.of(roots, safe)
+}
+
+// of is newSurvey with the settings of s.
+func (s survey) of(roots []*ir.Expr, safe func(*ir.Expr) bool) *survey {
+	s.varying, s.byLane, s.packed, s.vector = lower.Varying(roots, s.x), map[*ir.Expr]bool{}, map[*ir.Expr]bool{}, nil
 	stuck := map[*ir.Expr]bool{}
 	for e := range ir.Walk(roots...) {
 		stuck[e] = s.varying[e] && s.lacksVector(e, safe, stuck)
@@ -37,7 +55,10 @@ func newSurvey(x *ir.Var, roots []*ir.Expr, safe func(*ir.Expr) bool) *survey {
 			s.byLane[e] = true
 			return
 		}
-		if e.Op != ir.OpLoad {
+		if s.scattered(e) {
+			s.packed[e] = true
+		}
+		if e.Op != ir.OpLoad || s.indirect(e) {
 			for _, a := range e.Args {
 				visit(a)
 			}
@@ -47,21 +68,36 @@ func newSurvey(x *ir.Var, roots []*ir.Expr, safe func(*ir.Expr) bool) *survey {
 	for _, e := range roots {
 		visit(e)
 	}
-	return s
+	return &s
 }
 
 func (s *survey) lacksVector(e *ir.Expr, safe func(*ir.Expr) bool, stuck map[*ir.Expr]bool) bool {
 	switch {
 	case e.Op == ir.OpLoad:
-		n, ok := stride(e.Field, e.Args, s.x)
-		return !ok || n == 0 || n < -1 || n > maxStride || e.Type.Size() == 1 && n != 1
+		return s.scattered(e) && (!s.gathers || ir.Contains(e, func(n *ir.Expr) bool { return stuck[n] }))
 	case e.Op.IsLazy():
 		return slices.ContainsFunc(e.Args[1:], func(a *ir.Expr) bool { return !safe(a) })
 	case e.Op.IsReduction():
 		return e.Type.Size() == 1 || slices.ContainsFunc(ir.Bounds(e.Ranges), func(a *ir.Expr) bool { return s.varying[a] }) ||
-			ir.Contains(e.Args[0], func(n *ir.Expr) bool { return stuck[n] })
+			ir.Contains(e.Args[0], func(n *ir.Expr) bool { return stuck[n] || s.scattered(n) })
+	case e.Op == ir.OpInside || e.Op.IsRule():
+		return !s.gathers
 	}
-	return e.Op == ir.OpInside || e.Op == ir.OpClamp || !lower.Harmless(e)
+	return !lower.Harmless(e)
+}
+
+// scattered reports whether e is a load whose lanes' cells lie too far apart for shuffles.
+func (s *survey) scattered(e *ir.Expr) bool {
+	if e.Op != ir.OpLoad || !s.varying[e] {
+		return false
+	}
+	n, ok := stride(e.Field, e.Args, s.x)
+	return !ok || n == 0 || n < -1 || n > maxStride
+}
+
+// indirect reports whether the subscripts of a load come from data that varies along the row.
+func (s *survey) indirect(load *ir.Expr) bool {
+	return ir.Contains(load, func(n *ir.Expr) bool { return n != load && n.Op == ir.OpLoad && s.varying[n] })
 }
 
 // stride is the distance between the cells of f that subs name at x and at x+1, if that is constant.
@@ -120,5 +156,5 @@ func (s *survey) including(windows []*window) *survey {
 	for i, w := range windows {
 		roots[i] = w.value
 	}
-	return &survey{x: s.x, varying: lower.Varying(roots, s.x)}
+	return &survey{x: s.x, ends: s.ends, profiles: s.profiles, varying: lower.Varying(roots, s.x)}
 }

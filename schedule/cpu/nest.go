@@ -24,7 +24,8 @@ type nest struct {
 	sweep *ir.Sweep
 	// box is the sweep's own, and part the one that a worker is given.
 	box, part []ir.Range
-	facts     analysis.Facts // at a point of the box
+	// around holds outside the sweep, and facts at a point of the box.
+	around, facts analysis.Facts
 
 	// general does any point, in scalar code. best is the one for drivers to call.
 	general, best *loop.Func
@@ -37,12 +38,14 @@ type nest struct {
 	unroll []int
 	lanes  int
 	hot    []loop.Stmt
+	// components is how many lanes one point takes.
+	components int
 }
 
 // newNest builds the workers for s. Only if mayStream is set does it try for a streaming one.
 func (t *target) newNest(host *lower.Builder, s *ir.Sweep, facts analysis.Facts, mayStream bool) *nest {
-	n := &nest{target: t, host: host, sweep: s, box: s.Ranges[:pass.Box(s)], lanes: 1}
-	n.facts = facts.With(n.box...)
+	n := &nest{target: t, host: host, sweep: s, box: s.Ranges[:pass.Box(s)], lanes: 1, components: 1}
+	n.around, n.facts = facts, facts.With(n.box...)
 	for _, r := range n.box {
 		lo, hi := &ir.Var{Name: r.Index.Name + "_lo", Type: ir.I64}, &ir.Var{Name: r.Index.Name + "_hi", Type: ir.I64}
 		n.part = append(n.part, ir.Range{Index: r.Index, Lo: lo.Ref(), Hi: hi.Ref()})
@@ -50,7 +53,7 @@ func (t *target) newNest(host *lower.Builder, s *ir.Sweep, facts analysis.Facts,
 	}
 	n.general = n.scalarWorker()
 	n.best = n.general
-	if len(n.box) == 0 || n.gridding() || n.thin() {
+	if len(n.box) == 0 || n.gridding() || n.thin() || n.flatten(mayStream) {
 		return n
 	}
 	if rows := n.vectorRows(); rows != nil {
@@ -170,13 +173,13 @@ func (n *nest) unconditional(s *ir.Sweep) []*ir.Expr {
 	return all
 }
 
-// interior returns the interior of the sweep's rows, and the sweep as it is there.
-func (n *nest) interior() (*interior, *ir.Sweep) {
-	in := newInterior(n.box[len(n.box)-1].Index, n.facts, n.sweep.Exprs())
+// interior returns the interior of the rows of s, a form of the nest's sweep, and s as it is there.
+func (n *nest) interior(s *ir.Sweep) (*interior, *ir.Sweep) {
+	in := newInterior(n.box[len(n.box)-1].Index, n.facts, s.Exprs())
 	for _, r := range n.sweep.Ranges[len(n.box):] {
 		in.bound[r.Index] = r
 	}
-	s := in.simplify().Sweep(n.sweep)
+	s = in.simplify().Sweep(s)
 	s.Values = slices.DeleteFunc(s.Values, func(e *ir.Expr) bool { return !lower.CanFault(e) })
 	if s.Mask != nil && s.Mask.Is(1) {
 		s.Mask = nil
@@ -191,7 +194,7 @@ func (n *nest) interior() (*interior, *ir.Sweep) {
 
 // peel adds a scalar worker whose inner loop is free of rules and checks, if the sweep has any.
 func (n *nest) peel() {
-	in, s := n.interior()
+	in, s := n.interior(n.sweep)
 	if in.whole() {
 		return
 	}
@@ -229,7 +232,7 @@ func (n *nest) block(shape []int, axes int) []ir.Range {
 
 // describe tells the model and the printed schedule about the nest.
 func (n *nest) describe(host *lower.Builder, d loop.Nest) {
-	d.Sweep, d.Func, d.Hot, d.Points = n.sweep, n.best, n.hot, volume(n.unroll)
+	d.Sweep, d.Func, d.Hot, d.Points = n.sweep, n.best, n.hot, max(volume(n.unroll)/max(n.components, 1), 1)
 	host.Describe(d)
 	n.report(host)
 }

@@ -74,16 +74,7 @@ func (p patch) square(b *lower.Block, columns *survey) {
 	for i := range vectors {
 		vectors[i] = b.Let("column", lower.Shift(map[*ir.Var]int64{p.across.Index: int64(i)})(column))
 	}
-	// Each round of interleaving moves one bit of a cell's column number into its lane number.
-	for round := 1; round < p.lanes; round *= 2 {
-		woven, half := make([]*ir.Expr, p.lanes), p.lanes/2
-		for i := range woven {
-			pair := []*ir.Expr{vectors[i/2], vectors[i/2+half]}
-			woven[i] = b.Let("woven", shuffle(pair, func(lane int) int { return lane%2*p.lanes + i%2*half + lane/2 }))
-		}
-		vectors = woven
-	}
-	for i, row := range vectors {
+	for i, row := range interleaved(vectors) {
 		subs := lower.Shift(map[*ir.Var]int64{p.down.Index: int64(i)}).List(st.Subs)
 		b.Store(p.host.Pointer(st.Field).Ref(), lower.Offset(st.Field, subs), row)
 	}

@@ -19,10 +19,14 @@ type rows struct {
 	in *interior
 	// inner is the sweep as it is in the interior.
 	inner *ir.Sweep
+	// single is the survey of its values.
+	single *survey
 	// skip, if set, is the part of the mask that is the same along a row.
 	skip  *ir.Expr
 	safe  func(*ir.Expr) bool
 	roams bool
+	// alone says that the sweep passes over memory by itself, and does not find its cells in the tiles of a time loop.
+	alone bool
 	// reaches is set if the loop roams.
 	reaches []*reach
 }
@@ -32,8 +36,20 @@ func (n *nest) vectorRows() *rows {
 	if n.vectorBytes == 0 || len(n.sweep.Ranges) > len(n.box) || len(n.sweep.Stores) == 0 {
 		return nil
 	}
+	if !n.plain {
+		if s, ends := withoutRules(n.sweep, n.box[len(n.box)-1]); ends != nil {
+			if r := n.rowsOf(s, ends); r != nil && r.roams && len(r.single.byLane) == 0 && !r.single.reduces() {
+				return r
+			}
+		}
+	}
+	return n.rowsOf(n.sweep, nil)
+}
+
+// rowsOf returns the builder for a form of the nest's sweep, or nil.
+func (n *nest) rowsOf(s *ir.Sweep, ends *ends) *rows {
 	r := &rows{nest: n}
-	r.in, r.inner = n.interior()
+	r.in, r.inner = n.interior(s)
 	if len(r.inner.Values) > 0 || slices.ContainsFunc(r.inner.Stores, func(st ir.Store) bool { return st.Accumulate || st.Guard != nil }) {
 		return nil
 	}
@@ -43,16 +59,11 @@ func (n *nest) vectorRows() *rows {
 		return nil
 	}
 	r.safe = r.in.speculable(lower.Strict(n.unconditional(r.inner)...))
-	s := newSurvey(r.in.x, values(r.inner.Stores), r.safe)
-	if !s.pays() {
+	r.single = survey{x: r.in.x, gathers: !n.plain, ends: ends}.of(values(r.inner.Stores), r.safe)
+	if !r.single.pays() {
 		return nil
 	}
-	size := s.widest()
-	for _, st := range r.inner.Stores {
-		size = max(size, st.Field.Elem.Size())
-	}
-	n.lanes = n.vectorBytes / size
-	r.roams = r.roam(s)
+	r.roams = r.roam()
 	return r
 }
 
@@ -123,18 +134,19 @@ func ownsCells(s *ir.Sweep, box []ir.Range) bool {
 }
 
 // roam finds how far each row reaches into its fields, and reports whether that is known ahead of the row.
-func (r *rows) roam(s *survey) bool {
-	cells := s.loads()
-	for _, st := range r.inner.Stores {
-		cells = append(cells, st.Field.At(st.Subs...))
-	}
+func (r *rows) roam() bool {
 	var reaches []*reach
+	profiles := map[*ir.Field]bool{}
 	atStart := ir.Substitute(map[*ir.Var]*ir.Expr{r.in.x: ir.Int(0)})
-	for _, cell := range cells {
+	for _, cell := range append(r.single.loads(), targets(r.inner.Stores)...) {
 		step, _ := stride(cell.Field, cell.Args, r.in.x)
 		subs := atStart.List(cell.Args)
-		if step < 0 || slices.ContainsFunc(subs, func(e *ir.Expr) bool { return !r.in.perRow(e) }) {
+		if step <= 0 || slices.ContainsFunc(subs, func(e *ir.Expr) bool { return !r.in.perRow(e) }) {
 			return false
+		}
+		if r.isProfile(cell) {
+			profiles[cell.Field] = true
+			continue
 		}
 		i := slices.IndexFunc(reaches, func(other *reach) bool {
 			return other.stride == step && slices.EqualFunc(other.field.Extents(), cell.Field.Extents(), ir.Equal)
@@ -142,10 +154,17 @@ func (r *rows) roam(s *survey) bool {
 		if i < 0 {
 			i, reaches = len(reaches), append(reaches, &reach{cell.Field, step, slices.Clone(subs), slices.Clone(subs)})
 		}
-		reaches[i].include(subs)
+		reaches[i].include(subs, subs)
 	}
-	r.reaches = reaches
+	r.reaches, r.single.profiles = reaches, profiles
 	return true
+}
+
+// isProfile reports whether all rows load the same cells, such as weights along the row.
+func (r *rows) isProfile(cell *ir.Expr) bool {
+	outer := ir.Indices(r.box[:len(r.box)-1])
+	return !r.plain && len(outer) > 0 && !ir.Uses(cell, outer...) && cell.Type.Size() > 1 && !r.single.packed[cell] &&
+		!slices.ContainsFunc(r.inner.Stores, func(st ir.Store) bool { return st.Field == cell.Field })
 }
 
 // reach bounds the subscripts at which a row, at x = 0, touches fields of one shape with one stride.
@@ -155,9 +174,9 @@ type reach struct {
 	least, most []*ir.Expr
 }
 
-func (r *reach) include(subs []*ir.Expr) {
-	for axis, sub := range subs {
-		r.least[axis], r.most[axis] = ir.Min(r.least[axis], sub), ir.Max(r.most[axis], sub)
+func (r *reach) include(least, most []*ir.Expr) {
+	for axis := range least {
+		r.least[axis], r.most[axis] = ir.Min(r.least[axis], least[axis]), ir.Max(r.most[axis], most[axis])
 	}
 }
 
@@ -169,8 +188,7 @@ func (r *rows) room(blk *block) *interior {
 	for _, first := range r.reaches {
 		all := &reach{first.field, first.stride, slices.Clone(first.least), slices.Clone(first.most)}
 		for _, row := range blk.rows {
-			all.include(row.List(first.least))
-			all.include(row.List(first.most))
+			all.include(row.List(first.least), row.List(first.most))
 		}
 		before, after := lower.Offset(all.field, all.least), ir.Sub(all.field.Cells().Named("cells"), lower.Offset(all.field, all.most))
 		in.lo = append(in.lo, ir.Sub(ir.Int(margin), ir.Div(before, ir.Int(all.stride))))
@@ -181,6 +199,11 @@ func (r *rows) room(blk *block) *interior {
 
 // build makes the workers: one for single rows, and one for blocks of rows if that is faster.
 func (r *rows) build(mayStream bool) {
+	size := r.single.widest()
+	for _, st := range r.inner.Stores {
+		size = max(size, st.Field.Elem.Size())
+	}
+	r.lanes, r.alone = r.vectorBytes/size, mayStream || r.stepAxis() >= 0
 	single := r.blockOf(slices.Repeat([]int{1}, len(r.box)))
 	if mayStream && r.streamable(single) {
 		r.stream = &ir.Var{Name: "stream", Type: ir.Bool}
@@ -240,7 +263,9 @@ func (r *rows) blockRow(b *lower.Block, blk *block, rest *loop.Func) {
 		least = r.unroll[len(r.box)-1]
 	}
 	row := func(b *lower.Block) {
-		r.withEdges(b, r.room(blk), blk.shape, least, func(b *lower.Block, row ir.Range) {
+		in := r.room(blk)
+		b.Hoist(slices.Concat(in.lo, in.hi))
+		r.withEdges(b, in, blk.shape, least, func(b *lower.Block, row ir.Range) {
 			r.vectorLoop(b, blk, row, rest == nil && r.stream != nil)
 		})
 	}
@@ -264,7 +289,7 @@ func (r *rows) vectorLoop(b *lower.Block, blk *block, row ir.Range, streams bool
 		return intrinsic(loop.Misalignment, at(position)(g.address(r.host, 0)), ir.Int(r.lanes))
 	}
 	start := row.Lo
-	if len(groups[0]) == 1 {
+	if len(groups[0]) == 1 && !blk.transposes {
 		start = b.Let(x.Name+"_start", ir.Sub(row.Lo, misalignment(groups[0], row.Lo)))
 	}
 	past := make([]*ir.Expr, len(groups))
@@ -274,9 +299,11 @@ func (r *rows) vectorLoop(b *lower.Block, blk *block, row ir.Range, streams bool
 		}
 	}
 	kept := &registers{windows: blk.windows, at: func(b *lower.Block, windows []*window, position *ir.Expr) []*ir.Expr {
-		v, moved := blk.survey.including(windows).vectoriser(r.host, b, r.lanes), at(position)
+		s, moved := blk.survey.including(windows), at(position)
 		all := make([]*ir.Expr, len(windows))
 		for i, w := range windows {
+			v := s.vectoriser(r.host, b, r.lanes)
+			v.behind, v.ahead = -slices.Min(w.shifts), slices.Max(w.shifts)
 			all[i] = moved(v.of(w.value))
 		}
 		return b.Values(all...)
@@ -288,10 +315,13 @@ func (r *rows) vectorLoop(b *lower.Block, blk *block, row ir.Range, streams bool
 	}
 	r.hot = b.Range(steps, func(b *lower.Block) {
 		v := blk.survey.vectoriser(r.host, b, r.lanes)
-		v.first, v.end = ir.Sub(row.Lo, x.Ref()), ir.Sub(row.Hi, x.Ref())
+		v.first, v.end, v.behind = ir.Sub(row.Lo, x.Ref()), ir.Sub(row.Hi, x.Ref()), span-r.lanes
 		if next := steps.Index.Ref(); !r.roams {
 			b.Emit(&loop.Define{Var: x, Value: clamp(next, row.Lo, ir.Plus(row.Hi, -span))})
 			v.first, v.end = ir.Sub(ir.Max(next, row.Lo), x.Ref()), ir.Sub(ir.Min(ir.Plus(next, span), row.Hi), x.Ref())
+		}
+		if r.alone && !r.plain && !blk.transposes && !blk.survey.reduces() {
+			r.fetchAhead(b, blk, past[0])
 		}
 		advance := kept.open(v)
 		full := ir.All(atLeast(steps.Index.Ref(), row.Lo), ir.Compare(ir.OpLe, ir.Plus(steps.Index.Ref(), span), row.Hi))

@@ -19,7 +19,7 @@ func groupStores(stores []ir.Store, x *ir.Var) []storeGroup {
 	for len(left) > 0 {
 		first := left[0]
 		step, ok := stride(first.Field, first.Subs, x)
-		if !ok || step < 1 || step > maxStride || step > 1 && first.Field.Elem.Size() == 1 {
+		if !ok || step < 1 || step > maxComponents {
 			return nil
 		}
 		distance := func(st ir.Store) (int64, bool) {
@@ -60,19 +60,13 @@ func (g storeGroup) address(host *lower.Builder, cells int) *ir.Expr {
 func (g storeGroup) vectors(v *vectoriser) []*ir.Expr {
 	parts := make([]*ir.Expr, len(g))
 	for i, st := range g {
-		parts[i] = v.stored(st.Value)
+		parts[i] = v.numbers(st.Value)
 	}
-	if len(g) == 1 {
-		return parts
+	parts = interleaved(parts)
+	for i, part := range parts {
+		parts[i] = inMemory(g[0].Field.Elem, part)
 	}
-	woven := make([]*ir.Expr, len(g))
-	for i := range woven {
-		woven[i] = shuffle(parts, func(lane int) int {
-			cell := i*v.lanes + lane
-			return cell%len(g)*v.lanes + cell/len(g)
-		})
-	}
-	return woven
+	return parts
 }
 
 // storeVectors computes every group and then stores them all: whole if full holds, and past the caches

@@ -36,6 +36,9 @@ func (t *target) sweep(b *lower.Builder, s *ir.Sweep) {
 	if len(s.Stores) > 0 && s.Stores[0].Accumulate && t.accumulate(b, s) {
 		return
 	}
+	if t.reduceDownwards(b, s) {
+		return
+	}
 	t.fewPoints(b, s, func(b *lower.Builder) { t.inSlices(b, s) })
 }
 
@@ -108,30 +111,32 @@ func bestToShare(counts []*ir.Expr) *ir.Expr {
 	return axis
 }
 
+// inSlice runs one of some slices of the box along axis, unless it is empty.
+func (n *nest) inSlice(b *lower.Block, axis, part, parts *ir.Expr, run func(*lower.Block, []ir.Range)) {
+	box := slices.Clone(n.box)
+	for i, r := range box {
+		own := ir.Compare(ir.OpEq, axis, ir.Int(i))
+		if own.Is(0) {
+			continue
+		}
+		count, cuts := ir.Sub(r.Hi, r.Lo), b.Let(r.Index.Name+"_parts", ir.Select(own, parts, ir.Int(1)))
+		at := b.Let(r.Index.Name+"_part", ir.Select(own, part, ir.Int(0)))
+		box[i].Lo = b.Let(r.Index.Name+"_lo", ir.Add(r.Lo, ir.Div(ir.Mul(count, at), cuts)))
+		box[i].Hi = b.Let(r.Index.Name+"_hi", ir.Add(r.Lo, ir.Div(ir.Mul(count, ir.Plus(at, 1)), cuts)))
+	}
+	b.If(lower.NonEmpty(box), func(b *lower.Block) { run(b, box) })
+}
+
 // inParallel has each thread run its slices, along axis, of a box that is not empty.
 func (n *nest) inParallel(b *lower.Builder, axis *ir.Expr, run func(*lower.Block, []ir.Range)) {
-	part := func(b *lower.Block, part, parts *ir.Expr) {
-		box := slices.Clone(n.box)
-		for i, r := range box {
-			own := ir.Compare(ir.OpEq, axis, ir.Int(i))
-			if own.Is(0) {
-				continue
-			}
-			count, cuts := ir.Sub(r.Hi, r.Lo), b.Let(r.Index.Name+"_parts", ir.Select(own, parts, ir.Int(1)))
-			at := b.Let(r.Index.Name+"_part", ir.Select(own, part, ir.Int(0)))
-			box[i].Lo = b.Let(r.Index.Name+"_lo", ir.Add(r.Lo, ir.Div(ir.Mul(count, at), cuts)))
-			box[i].Hi = b.Let(r.Index.Name+"_hi", ir.Add(r.Lo, ir.Div(ir.Mul(count, ir.Plus(at, 1)), cuts)))
-		}
-		b.If(lower.NonEmpty(box), func(b *lower.Block) { run(b, box) })
-	}
 	thread, threads := intrinsic(loop.Thread), intrinsic(loop.Threads)
 	b.Emit(&loop.Parallel{Threads: b.Value(n.threadsBeside(b, n.work())), Body: b.Build(func(b *lower.Block) {
 		if !n.uneven() {
-			part(b, thread, threads)
+			n.inSlice(b, axis, thread, threads, run)
 			return
 		}
 		parts := b.Let("parts", ir.Mul(ir.Int(evenSlices), threads))
-		b.For("part", thread, parts, threads, func(b *lower.Block, i *ir.Expr) { part(b, i, parts) })
+		b.For("part", thread, parts, threads, func(b *lower.Block, i *ir.Expr) { n.inSlice(b, axis, i, parts, run) })
 	})})
 }
 

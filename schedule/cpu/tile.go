@@ -73,8 +73,11 @@ func (n *nest) cacheTile(b *lower.Builder) []*ir.Expr {
 	last := len(n.box) - 1
 	if f := footprintOf(n.box, n.sweep); !n.plain && last > 0 {
 		switch {
-		case n.readsAcross():
+		case n.crossAxis() >= 0:
 			tile[last] = ir.Int(crossTile)
+			for axis := n.crossAxis() + 1; axis < last; axis++ {
+				tile[axis] = ir.Int(1)
+			}
 		case f.layers > f.bytes:
 			layers := f.layers + f.bytes*(n.unroll[0]-1)
 			fit := ir.Div(cache(2), ir.Mul(ir.Int(2*layers), ir.Max(lower.Volume(n.box[2:]), ir.Int(1))))
@@ -98,14 +101,22 @@ func multipleOf(size *ir.Expr, unit int) *ir.Expr {
 	return ir.Mul(ir.Max(ir.Div(size, ir.Int(unit)), ir.Int(1)), ir.Int(unit))
 }
 
-// readsAcross reports whether the last index steps over the rows of a field that an outer index runs along.
-func (n *nest) readsAcross() bool {
-	indices := ir.Indices(n.box)
-	x := indices[len(indices)-1]
-	return slices.ContainsFunc(analysis.Reads(n.sweep), func(a analysis.Access) bool {
-		_, contiguous := stride(a.Field, a.Subs, x)
-		return !contiguous && ir.Uses(a.Subs[len(a.Subs)-1], indices[:len(indices)-1]...)
-	})
+// crossAxis returns the outer axis of the box that runs along the rows of a field whose rows the last steps over, or -1.
+func (n *nest) crossAxis() int {
+	last := len(n.box) - 1
+	for _, a := range analysis.Reads(n.sweep) {
+		if _, near := stride(a.Field, a.Subs, n.box[last].Index); near {
+			continue
+		}
+		along := func(r ir.Range) bool {
+			step, ok := stride(a.Field, a.Subs, r.Index)
+			return ok && step > 0
+		}
+		if axis := slices.IndexFunc(n.box[:last], along); axis >= 0 {
+			return axis
+		}
+	}
+	return -1
 }
 
 // strided reports whether the last index steps over the rows of a field that the sweep writes.
@@ -113,5 +124,15 @@ func (n *nest) strided() bool {
 	return slices.ContainsFunc(n.sweep.Stores, func(st ir.Store) bool {
 		_, near := stride(st.Field, st.Subs, n.box[len(n.box)-1].Index)
 		return !near
+	})
+}
+
+// stepAxis returns the axis of a field along which the sweep, as a step of a recurrence, moves with a loop, or -1.
+func (n *nest) stepAxis() int {
+	if len(n.sweep.Stores) == 0 {
+		return -1
+	}
+	return slices.IndexFunc(n.sweep.Stores[0].Subs, func(sub *ir.Expr) bool {
+		return ir.Contains(sub, func(e *ir.Expr) bool { return e.Op == ir.OpVar && e.Var.Role == ir.Counter })
 	})
 }

@@ -194,7 +194,7 @@ func (t *tiler) bands() {
 	}
 	// A band has many rows of tiles for each thread, since each starts a row after its neighbour.
 	length = ir.Min(length, ir.Max(ir.Div(t.extent(a), ir.Mul(ir.Int(4), t.threads)), ir.Int(max(2*t.slope(a), 1))))
-	if t.skews[a].none() {
+	if t.skews[a].none() && t.main.stepAxis() != 0 { // a recurrence through planes needs long runs of each
 		length = ir.Int(t.unit(a))
 	}
 	t.set(a, multipleOf(length, t.unit(a)))

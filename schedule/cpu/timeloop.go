@@ -15,6 +15,8 @@ import (
 const (
 	// maxStages bounds the sweeps in a loop that is blocked, and with that the time to analyse it.
 	maxStages = 64
+	// jammedSteps is the most steps of a recurrence along a row that one point makes at a time.
+	jammedSteps = 16
 	// far lies beyond any place on a grid. The outermost tiles reach that far.
 	far = 1 << 60
 	// roundWork is about how much work passes between two looks at whether the caller has cancelled.
@@ -54,6 +56,10 @@ func (t *target) Loop(b *lower.Builder, r *ir.Repeat) bool {
 	}
 	if t.plain && t.Depth == 0 {
 		return false
+	}
+	if batch := pass.Jam(r, jammedSteps, b.Facts); batch != nil && batch.AlongRows() {
+		b.Note(r.Pos, "the recurrence makes %d steps at a time in registers", batch.Steps)
+		r = batch.Loop()
 	}
 	before, rotating, after := pass.Rotate(r, b.Facts)
 	b.Scope(before, func(b *lower.Builder) {

@@ -2,7 +2,6 @@ package cpu
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
@@ -18,11 +17,13 @@ type vectoriser struct {
 	lanes int
 	// Only the lanes from first to below end are wanted. Memory is known to exist for all.
 	first, end *ir.Expr
-	done       map[*ir.Expr]*ir.Expr
+	// The vectors also serve for positions up to behind cells before x, and ahead cells after it.
+	behind, ahead int
+	done          map[*ir.Expr]*ir.Expr
 }
 
 func (s *survey) vectoriser(host *lower.Builder, block *lower.Block, lanes int) *vectoriser {
-	return &vectoriser{s, host, block, lanes, ir.Int(0), ir.Int(lanes), map[*ir.Expr]*ir.Expr{}}
+	return &vectoriser{survey: s, host: host, block: block, lanes: lanes, first: ir.Int(0), end: ir.Int(lanes), done: map[*ir.Expr]*ir.Expr{}}
 }
 
 func (v *vectoriser) of(e *ir.Expr) *ir.Expr {
@@ -54,6 +55,12 @@ func (v *vectoriser) build(e *ir.Expr) *ir.Expr {
 	args := ir.Rewriter(v.of).List(e.Args)
 	if e.Args[0].Type == ir.Bool {
 		return logic(e.Op, args)
+	}
+	switch zero := v.number(args[0].Type, 0); e.Op {
+	case ir.OpInside:
+		return logic(ir.OpAnd, []*ir.Expr{ir.New(ir.OpLe, ir.I64, zero, args[0]), ir.New(ir.OpLt, ir.I64, args...)})
+	case ir.OpClamp:
+		return ir.New(ir.OpMax, ir.I64, ir.New(ir.OpMin, ir.I64, args[0], ir.Sub(args[1], v.number(ir.I64, 1))), zero)
 	}
 	result := e.With(args...)
 	result.Lanes = v.lanes
@@ -123,6 +130,10 @@ func (v *vectoriser) convert(t ir.Type, e *ir.Expr) *ir.Expr {
 		return v.choose(e, v.number(t, 1), v.number(t, 0))
 	case t == ir.Bool:
 		return v.nonZero(v.of(e))
+	case e.Type.IsReal() && t.IsInteger() && t.Size() < 8:
+		whole := ir.Convert(ir.I64, e)
+		v.done[whole] = ir.Convert(ir.I64, v.of(e))
+		return v.convert(t, whole)
 	case t == ir.U8:
 		return ir.New(ir.OpAnd, ir.I32, ir.Convert(ir.I32, v.of(e)), v.number(ir.I32, 255))
 	}
@@ -134,11 +145,22 @@ func (v *vectoriser) nonZero(e *ir.Expr) *ir.Expr {
 }
 
 // stored returns the vector for e in the form that memory holds.
-func (v *vectoriser) stored(e *ir.Expr) *ir.Expr {
+func (v *vectoriser) stored(e *ir.Expr) *ir.Expr { return inMemory(e.Type, v.numbers(e)) }
+
+// numbers is [vectoriser.of], but with ones and zeros in the place of a mask.
+func (v *vectoriser) numbers(e *ir.Expr) *ir.Expr {
 	if e.Type == ir.Bool {
-		return ir.Convert(ir.U8, v.convert(ir.I32, e))
+		return v.convert(ir.I32, e)
 	}
-	return ir.Convert(e.Type, v.of(e))
+	return v.of(e)
+}
+
+// inMemory returns a vector of numbers as a field of type t holds them.
+func inMemory(t ir.Type, numbers *ir.Expr) *ir.Expr {
+	if t == ir.Bool {
+		t = ir.U8
+	}
+	return ir.Convert(t, numbers)
 }
 
 func (v *vectoriser) laneByLane(e *ir.Expr) *ir.Expr {
@@ -151,65 +173,4 @@ func (v *vectoriser) laneByLane(e *ir.Expr) *ir.Expr {
 		b.Store(cells, lane, ir.Substitute(map[*ir.Var]*ir.Expr{v.x: ir.Add(v.x.Ref(), lane)})(inLane(e)))
 	})
 	return loop.VectorAt(cells, ir.Int(0), v.lanes)
-}
-
-func (v *vectoriser) load(e *ir.Expr) *ir.Expr {
-	pointer, offset := v.host.Pointer(e.Field).Ref(), lower.Offset(e.Field, e.Args)
-	from := func(cell int) *ir.Expr {
-		return loop.VectorAt(pointer, lower.Displace(offset, ir.Linear{Const: int64(cell)}), v.lanes)
-	}
-	step, _ := stride(e.Field, e.Args, v.x)
-	n := int(step)
-	switch {
-	case e.Type.Size() == 1:
-		bytes := from(0)
-		bytes.Type = ir.U8
-		if e.Type == ir.Bool {
-			return v.nonZero(ir.Convert(ir.I32, bytes))
-		}
-		return ir.Convert(ir.I32, bytes)
-	case n == 1:
-		return from(0)
-	case n == -1:
-		return shuffle([]*ir.Expr{from(1 - v.lanes)}, func(lane int) int { return v.lanes - 1 - lane })
-	}
-	// Read the whole span between the first lane's cell and the last's. If the cells are components,
-	// take in their siblings too, so that the loads of all components are the same.
-	lo, hi := 0, n*(v.lanes-1)+1
-	if c, ok := e.Args[len(e.Args)-1].Int(); ok && e.Field.Axes[len(e.Args)-1].Extent.Is(step) {
-		first := slices.Clone(e.Args)
-		first[len(first)-1] = ir.Int(0)
-		offset, lo, hi = lower.Offset(e.Field, first), int(c), n*v.lanes
-	}
-	parts := make([]*ir.Expr, n)
-	for i := range parts {
-		parts[i] = from(min(i*v.lanes, hi-v.lanes))
-	}
-	return shuffle(parts, func(lane int) int {
-		cell := lo + n*lane
-		if cell >= (n-1)*v.lanes {
-			return cell + n*v.lanes - hi
-		}
-		return cell
-	})
-}
-
-// shuffle returns the vector whose lanes pick selects from all the lanes of vectors, numbered in order.
-func shuffle(vectors []*ir.Expr, pick func(lane int) int) *ir.Expr {
-	result, lanes := vectors[0], vectors[0].Lanes
-	for i := min(1, len(vectors)-1); i < len(vectors); i++ {
-		args := []*ir.Expr{result, vectors[i]}
-		for lane := range lanes {
-			switch from := pick(lane); {
-			case i <= 1 && from < lanes:
-				args = append(args, ir.Int(from))
-			case from/lanes == i:
-				args = append(args, ir.Int(lanes+from%lanes))
-			default:
-				args = append(args, ir.Int(lane))
-			}
-		}
-		result = loop.Intrinsic(loop.Shuffle, result.Type, lanes, args...)
-	}
-	return result
 }

@@ -20,6 +20,8 @@ const (
 	unitThreads = 2048
 	// fewestParts is the fewest work-groups for each point that are worth a second launch.
 	fewestParts = 4
+	// lightTerm is the most nodes in a term that mostly waits for its loads, of which several should be in flight.
+	lightTerm = 16
 	// longShare is how many terms for each thread are worth it in any case.
 	longShare = 256
 )
@@ -222,24 +224,15 @@ func (p *member) combine(k *lower.Block, ready []reduction) []*ir.Expr {
 			for i, value := range k.Values(shares...) {
 				k.Assign(totals[i], value)
 			}
-			unrollInnermost(k.Stmts)
+			if len(slices.Collect(ir.Walk(r.Args[0]))) <= lightTerm {
+				unrollInnermost(k.Stmts, termsPerThread)
+			}
 		})
 	}
 	for i, r := range ready {
 		own[i] = p.join(k, r.Op, own[i])
 	}
 	return own
-}
-
-// unrollInnermost has the short innermost loops of body keep the loads of several turns in flight.
-func unrollInnermost(body []loop.Stmt) {
-	const turns, mostNodes = 8, 48
-	for s := range loop.Statements(body) {
-		if f, ok := s.(*loop.For); ok && !slices.ContainsFunc(f.Body, func(s loop.Stmt) bool { return loop.Blocks(s) != nil }) &&
-			len(slices.Collect(loop.Exprs(f.Body))) <= mostNodes {
-			f.Unroll = turns
-		}
-	}
 }
 
 // join returns the reduction op of value over the team, by a tree in shared memory.

@@ -21,6 +21,11 @@ type Target interface {
 	Loop(b *Builder, r *ir.Repeat) bool
 }
 
+// Clearer is a [Target] that fills a new field with zeros faster than its allocation would.
+type Clearer interface {
+	Clear(b *Builder, f *ir.Field)
+}
+
 // Switch is a choice that is left to the model unless it is set.
 type Switch uint8
 
@@ -124,6 +129,14 @@ func (b *Builder) Pointer(f *ir.Field) *ir.Var {
 		b.pointers[f] = &ir.Var{Name: f.Name, Type: f.Elem, Role: ir.Pointer}
 	}
 	return b.pointers[f]
+}
+
+// View returns a field that has f's cells under other axes.
+func (b *Builder) View(f *ir.Field, axes []ir.Axis) *ir.Field {
+	view := *f
+	view.Axes = axes
+	b.pointers[&view] = b.Pointer(f)
+	return &view
 }
 
 // Function makes a function of body. Its parameters are the variables that body uses and does not

@@ -39,7 +39,7 @@ func (b *Builder) statement(s ir.Stmt) {
 			b.lets[s.Var] = b.expand(s.Value)
 		}
 	case *ir.Declare:
-		b.Emit(&loop.Alloc{Var: b.Pointer(s.Field), Extents: b.Values(s.Field.Extents()...), Zero: !s.Scratch, Like: b.alike(s.Field)})
+		b.declare(s)
 	case *ir.Repeat:
 		b.loop(s)
 	case *ir.If:
@@ -79,6 +79,16 @@ func (b *Builder) Checked(e *ir.Expr) *ir.Expr {
 	value := b.Let(nameFor(e), e)
 	b.check(e)
 	return value
+}
+
+func (b *Builder) declare(d *ir.Declare) {
+	f := d.Field
+	clearer, clears := b.target.(Clearer)
+	clears = clears && !d.Scratch && f.Cells().Op != ir.OpConst
+	b.Emit(&loop.Alloc{Var: b.Pointer(f), Extents: b.Values(f.Extents()...), Zero: !d.Scratch && !clears, Like: b.alike(f)})
+	if clears {
+		clearer.Clear(b, f)
+	}
 }
 
 // alike returns the pointer of a parameter with f's type and shape, beside which f is likely to be swept.

@@ -98,7 +98,39 @@ SC_VECTOR $T $name($T a, $T b) {
 }
 
 //: sc_max_$t | f32x f64x
-SC_VECTOR $T $name($T a, $T b) { return -sc_min_$t(-a, -b); }
+// As for the least, but the result is negative only if both orders say so.
+SC_VECTOR $T $name($T a, $T b) {
+#if SC_X86 >= 32
+    sc_pieces_$t x = {a}, y = {b}, first, second;
+    SC_EACH_PIECE(i, x) {
+        __asm__("vmax$p %2, %1, %0" : "=v"(first.piece[i]) : "v"(x.piece[i]), "v"(y.piece[i]));
+        __asm__("vmax$p %2, %1, %0" : "=v"(second.piece[i]) : "v"(y.piece[i]), "v"(x.piece[i]));
+    }
+    $U one = ($U)first.whole, other = ($U)second.whole;
+    return ($T)((one & other) | ((one | other) & ~($U)sc_splat_$t(-0.0f)));
+#else
+    return -sc_min_$t(-a, -b);
+#endif
+}
+
+//: sc_wrap_$t | i64x
+// Most subscripts are less than one period outside, and need no division.
+SC_VECTOR $T $name($T i, $T n) {
+    i += (n & (i < 0)) - (n & (i >= n));
+    $T outside = (i < 0) | (i >= n);
+    int64_t any = 0;
+    _Pragma("GCC unroll 16") for (int lane = 0; lane < $LANES; lane++) any |= outside[lane];
+    for (int lane = 0; any && lane < $LANES; lane++) i[lane] = sc_wrap_i64(i[lane], n[lane]);
+    return i;
+}
+
+//: sc_i64_of_$t | f32x f64x
+// Truncates and saturates. A NaN gives 0.
+SC_VECTOR i64x$LANES $name($T x) {
+    $M fits = sc_abs_$t(x) < 9223372036854775808.0f;
+    i64x$LANES above = __builtin_convertvector(~fits & (x > 0), i64x$LANES), below = __builtin_convertvector(~fits & (x < 0), i64x$LANES);
+    return __builtin_convertvector(($T)(($M)x & fits), i64x$LANES) | (above & INT64_MAX) | (below & INT64_MIN);
+}
 
 //: sc_sqrt_$t:sqrt sc_floor_$t:floor sc_ceil_$t:ceil sc_round_$t:rint | narrow f32x f64x
 SC_VECTOR $T $name($T x) {
@@ -207,6 +239,21 @@ SC_VECTOR void $name($E *cells, $T x, int64_t lo, int64_t hi) {
         if (first <= i && i < end) cells[i] = x[i];
     }
 #endif
+}
+
+//: sc_load_lanes_$t
+// Loads the lanes in lo..hi, and touches no other cell.
+SC_VECTOR $T $name(const $E *cells, int64_t lo, int64_t hi) {
+    int first = lo > 0 ? (int)lo : 0, end = hi < $LANES ? (int)hi : $LANES;
+    $T x = {0};
+#if SC_X86 == 64 && $BYTES >= 16 && $BYTES <= 64
+    typedef struct { $E lanes[$LANES]; } piece;
+    uint16_t mask = first < end ? (uint16_t)((~0u >> (32 - end)) & (~0u << first)) : 0;
+    __asm__("vmovu$p %1, %0%{%2%}" : "+v"(x) : "m"(*(const piece *)cells), "Yk"(mask));
+#else
+    for (int i = first; i < end; i++) x[i] = cells[i];
+#endif
+    return x;
 }
 
 //: sc_stream_$t | narrow u8x i32x u32x f32x i64x u64x f64x

@@ -1,0 +1,163 @@
+package cpu
+
+import (
+	"slices"
+
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/analysis"
+	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/ir/pass"
+	"github.com/stencilc/stencilc/schedule/lower"
+)
+
+const (
+	// A chunk has up to chunkRows terms, and no more than make chunkNodes nodes.
+	chunkRows, chunkNodes = 8, 256
+	// partialMargin is the cells around each part's results, which vectors may stray into and other threads keep out of.
+	partialMargin = 48
+	// slicePoints is how many points for each thread are worth slicing. Where there are fewer, threads share the terms.
+	slicePoints = 8192
+)
+
+// downwards is a sweep whose reductions run down the columns of a field, as in total[x] = sum(a[y, x] for y).
+// Finishing one column after another would hop from row to row. So all points take a chunk of a few rows,
+// add it to partial results, and go on to the next.
+type downwards struct {
+	// group holds the reductions, which all have the ranges terms.
+	group []*ir.Expr
+	terms []ir.Range
+	// partials holds their results for each part of the terms. A worker adds to one part, or starts it if fresh is set.
+	partials    []*ir.Field
+	part, fresh *ir.Var
+	// chunk takes size terms from the current one on, and single takes that one alone.
+	chunk, single *nest
+	size          int
+}
+
+// reduceDownwards lowers s in chunks of rows where its columns are long. It reports whether s is such a sweep.
+func (t *target) reduceDownwards(b *lower.Builder, s *ir.Sweep) bool {
+	members, group := columnReductions(s)
+	if t.plain || len(group) == 0 {
+		return false
+	}
+	long := ir.Less(ir.Int(2*chunkRows), group[0].Ranges[len(group[0].Ranges)-1].Count())
+	if long.Is(0) {
+		return false
+	}
+	single := *t
+	single.Unroll = slices.Repeat([]int{1}, len(s.Ranges))
+	b.IfElse(ir.All(long, lower.NonEmpty(s.Ranges), lower.NonEmpty(group[0].Ranges)),
+		func(block *lower.Block) { single.inChunks(b.In(block), s, members, group) },
+		func(block *lower.Block) { single.inSlices(b.In(block), s) })
+	return true
+}
+
+// columnReductions lists the reductions of s that run down columns, as they are and over the ranges of the first.
+func columnReductions(s *ir.Sweep) (members, group []*ir.Expr) {
+	if len(s.Ranges) == 0 || pass.Box(s) < len(s.Ranges) {
+		return nil, nil
+	}
+	probe := &nest{box: s.Ranges}
+	reached := lower.Strict(probe.unconditional(s)...)
+	for e := range ir.Walk(s.PointExprs()...) {
+		if !reached[e] || !e.Op.IsReduction() || e.Type.Size() == 1 || !runsDown(e, s.Ranges) ||
+			slices.ContainsFunc(ir.Bounds(e.Ranges), func(bound *ir.Expr) bool { return !probe.onHost(bound) }) {
+			continue
+		}
+		renamed := e
+		if len(group) > 0 {
+			renamed = lower.OverRanges(e, group[0].Ranges)
+		}
+		if renamed != nil {
+			members, group = append(members, e), append(group, renamed)
+		}
+	}
+	return members, group
+}
+
+// runsDown reports whether the reduction e reads a field once, of which the points of box make up rows.
+func runsDown(e *ir.Expr, box []ir.Range) bool {
+	indices, term := ir.Indices(box), e.Ranges[len(e.Ranges)-1].Index
+	return !ir.Contains(e.Args[0], func(n *ir.Expr) bool { return n.Op.IsReduction() }) &&
+		slices.ContainsFunc(analysis.Reads(&ir.Sweep{Values: e.Args}), func(a analysis.Access) bool {
+			cell := a.Field.At(a.Subs...)
+			step, near := stride(a.Field, a.Subs, indices[len(indices)-1])
+			_, alongRow := stride(a.Field, a.Subs, term)
+			return near && step > 0 && (!alongRow || step == 1) && !slices.ContainsFunc(indices, func(v *ir.Var) bool { return !ir.Uses(cell, v) }) &&
+				slices.ContainsFunc(a.Subs, func(sub *ir.Expr) bool { return ir.Uses(sub, term) && !ir.Uses(sub, indices...) })
+		})
+}
+
+func (t *target) inChunks(b *lower.Builder, s *ir.Sweep, members, group []*ir.Expr) {
+	d := &downwards{group: group, terms: group[0].Ranges, part: &ir.Var{Name: "part", Type: ir.I64}, fresh: &ir.Var{Name: "fresh", Type: ir.Bool}}
+	work := (&nest{target: t, sweep: s, lanes: max(t.vectorBytes/group[0].Type.Size(), 1)}).work()
+	threads, rows := b.Let("threads", t.threadsBeside(b, work)), d.terms[len(d.terms)-1]
+	few := ir.All(ir.Less(lower.Volume(s.Ranges), ir.Mul(ir.Int(slicePoints), threads)), atLeast(rows.Count(), ir.Mul(ir.Int(chunkRows), threads)))
+	parts := ir.Range{Index: &ir.Var{Name: "part", Type: ir.I64, Role: ir.Index}, Lo: ir.Int(0), Hi: b.Let("parts", ir.Select(few, threads, ir.Int(1)))}
+	results := map[*ir.Expr]*ir.Expr{}
+	for i, e := range group {
+		partial := &ir.Field{Name: "partial", Elem: lower.Accumulator(e), Axes: []ir.Axis{{Extent: parts.Hi}, {Extent: ir.Plus(lower.Volume(s.Ranges), 2*partialMargin)}}}
+		b.Emit(&loop.Alloc{Var: b.Pointer(partial), Extents: partial.Extents()})
+		all := ir.New(e.Op, partial.Elem, partial.At(placeOf(parts.Index, s.Ranges)...))
+		all.Ranges = []ir.Range{parts}
+		d.partials, results[members[i]] = append(d.partials, partial), ir.Convert(e.Type, all)
+	}
+	d.size = min(max(chunkNodes/len(slices.Collect(ir.Walk(group...))), 1), chunkRows)
+	d.chunk, d.single = t.newNest(b, d.adding(s, d.size), b.Facts, true), t.newNest(b, d.adding(s, 1), b.Facts, false)
+	d.share(b, threads, parts.Hi)
+	t.inSlices(b, replace(results).Sweep(s))
+	for range group {
+		b.Emit(&loop.Release{})
+	}
+	d.chunk.describe(b, loop.Nest{Runs: ir.Mul(b.Runs, ir.CeilDiv(lower.Volume(d.terms), ir.Int(d.size)))})
+}
+
+// placeOf returns the subscripts of a point's partial result.
+func placeOf(part *ir.Var, box []ir.Range) []*ir.Expr {
+	point := ir.Int(0)
+	for _, r := range box {
+		point = ir.Add(ir.Mul(point, r.Count()), ir.Sub(r.Index.Ref(), r.Lo))
+	}
+	return []*ir.Expr{part.Ref(), ir.Plus(point, partialMargin)}
+}
+
+// adding returns the sweep over the box of s that adds count terms to the partial results.
+func (d *downwards) adding(s *ir.Sweep, count int) *ir.Sweep {
+	sweep, subs := &ir.Sweep{Ranges: s.Ranges, Pos: s.Pos}, placeOf(d.part, s.Ranges)
+	for i, e := range d.group {
+		some, partial := e.Args[0], d.partials[i]
+		for next := 1; next < count; next++ {
+			some = lower.Combine(e, some, lower.Shift(map[*ir.Var]int64{d.terms[len(d.terms)-1].Index: int64(next)})(e.Args[0]))
+		}
+		before := ir.Select(d.fresh.Ref(), ir.Identity(e.Op, partial.Elem), partial.At(subs...))
+		sweep.Stores = append(sweep.Stores, ir.Store{Field: partial, Subs: subs, Value: lower.Combine(e, before, some)})
+	}
+	return sweep
+}
+
+// share gives each thread a slice of the terms if they make several parts, and otherwise a slice of the points.
+func (d *downwards) share(b *lower.Builder, threads, parts *ir.Expr) {
+	last, axis := len(d.terms)-1, d.chunk.splitAxis(b)
+	tasks := slice(ir.Range{Lo: ir.Int(0), Hi: threads}, intrinsic(loop.Thread), intrinsic(loop.Threads))
+	b.Emit(&loop.Parallel{Threads: threads, Body: b.Build(func(b *lower.Block) {
+		b.For("task", tasks.Lo, tasks.Hi, nil, func(b *lower.Block, task *ir.Expr) {
+			b.Emit(&loop.Define{Var: d.part, Value: b.Value(ir.Mod(task, parts))}, &loop.Define{Var: d.fresh, Value: ir.Truth(true)})
+			d.chunk.inSlice(b, axis, ir.Div(task, parts), ir.Div(threads, parts), func(b *lower.Block, box []ir.Range) {
+				b.Ranges(d.terms[:last], func(b *lower.Block) { d.add(b, box, slice(d.terms[last], d.part.Ref(), parts)) })
+			})
+		})
+	})})
+}
+
+// add adds some rows to the partial results of the points in box.
+func (d *downwards) add(b *lower.Block, box []ir.Range, rows ir.Range) {
+	through := func(n *nest, rows ir.Range) {
+		b.Range(rows, func(b *lower.Block) {
+			n.call(b, n.best, box, nil)
+			b.Assign(d.fresh, ir.Truth(false))
+		})
+	}
+	end := b.Let("chunks_end", ir.Sub(rows.Hi, ir.Mod(rows.Count(), ir.Int(d.size))))
+	through(d.chunk, ir.Range{Index: rows.Index, Lo: rows.Lo, Hi: end, Step: ir.Int(d.size)})
+	through(d.single, ir.Range{Index: rows.Index, Lo: end, Hi: rows.Hi})
+}

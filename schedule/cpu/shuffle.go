@@ -1,0 +1,76 @@
+package cpu
+
+import (
+	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/loop"
+)
+
+// shuffle returns the vector whose lanes pick selects from all the lanes of vectors, numbered in order.
+func shuffle(vectors []*ir.Expr, pick func(lane int) int) *ir.Expr {
+	lanes := vectors[0].Lanes
+	gives := make([]bool, len(vectors))
+	for lane := range lanes {
+		gives[pick(lane)/lanes] = true
+	}
+	var used []int
+	for i := range vectors {
+		if gives[i] || len(vectors) <= 2 {
+			used = append(used, i)
+		}
+	}
+	result := vectors[used[0]]
+	for n := min(1, len(used)-1); n < len(used); n++ {
+		args := []*ir.Expr{result, vectors[used[n]]}
+		for lane := range lanes {
+			switch from := pick(lane); {
+			case n <= 1 && from/lanes == used[0]:
+				args = append(args, ir.Int(from%lanes))
+			case from/lanes == used[n]:
+				args = append(args, ir.Int(lanes+from%lanes))
+			default:
+				args = append(args, ir.Int(lane))
+			}
+		}
+		result = loop.Intrinsic(loop.Shuffle, result.Type, lanes, args...)
+	}
+	return result
+}
+
+// interleaved returns the lanes of parts in turn: the first of each, then the second of each, and so on.
+// For as many parts as lanes, that transposes them.
+func interleaved(parts []*ir.Expr) []*ir.Expr {
+	n, lanes := len(parts), parts[0].Lanes
+	woven := make([]*ir.Expr, n)
+	switch {
+	case n == 1:
+		return parts
+	case n > 2 && n%2 == 0:
+		// Taking the even and the odd parts in turn makes n log n shuffles of what would be n squared.
+		var halves [2][]*ir.Expr
+		for i, part := range parts {
+			halves[i%2] = append(halves[i%2], part)
+		}
+		even, odd := interleaved(halves[0]), interleaved(halves[1])
+		for i := range even {
+			copy(woven[2*i:], interleaved([]*ir.Expr{even[i], odd[i]}))
+		}
+	case n > 3:
+		// The cells of one part all fall into different lanes. Once they are there, only blends remain.
+		placed := make([]*ir.Expr, n)
+		for c, part := range parts {
+			from := make([]int, lanes)
+			for lane := range lanes {
+				from[(c+n*lane)%lanes] = lane
+			}
+			placed[c] = shuffle([]*ir.Expr{part}, func(lane int) int { return from[lane] })
+		}
+		for i := range woven {
+			woven[i] = shuffle(placed, func(lane int) int { return (i*lanes+lane)%n*lanes + lane })
+		}
+	default:
+		for i := range woven {
+			woven[i] = shuffle(parts, func(lane int) int { return (i*lanes+lane)%n*lanes + (i*lanes+lane)/n })
+		}
+	}
+	return woven
+}
