@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/stencilc/stencilc"
-	"github.com/stencilc/stencilc/programs/nufft/fft"
 )
 
 // binned is the gridder for GPUs, whose kernels are in gpu.stencil.
@@ -21,6 +20,8 @@ type binned[T Complex] struct {
 	// crowd is nil unless some bins are crowded.
 	crowd *step[T]
 }
+
+var _ gridder[complex64] = (*binned[complex64])(nil)
 
 // newBinned leaves any error in the kit.
 func newBinned[T Complex](ctx context.Context, k *kit[T], p *problem) (gridder[T], design) {
@@ -43,7 +44,7 @@ func buildBinned[T Complex](ctx context.Context, k *kit[T], b binning) *binned[T
 		terms = "terms=4,"
 	}
 	gather, accumulate := start("interpolate", "", 128, b.consts(b.forwardWeights())), start("spread", terms, b.spreadGroup(), adjoint)
-	sort, unsort, clear := start("sort", "", 256, lanes), start("unsort", "", 256, lanes), start("clear", "", 256, nil)
+	sort, unsort, zero := start("sort", "", 256, lanes), start("unsort", "", 256, lanes), start("clear", "", 256, nil)
 	var tabulate pending
 	if b.weights != OnTheFly {
 		tabulate = start("tabulate", "", 256, adjoint)
@@ -64,8 +65,7 @@ func buildBinned[T Complex](ctx context.Context, k *kit[T], b binning) *binned[T
 		reading = adding
 	}
 
-	pitches := inThreeAxes(listOf(b.axes(), func(a fft.Axis) int { return a.Pitch }), 1)
-	grid := operand{name: "grid", shape: slices.Concat([]int{b.chunks}, pitches, []int{b.lanes})}
+	grid := operand{name: "grid", shape: slices.Concat([]int{b.chunks}, inThreeAxes(b.pitches(), 1), []int{b.lanes})}
 	sorted := operand{name: "sorted", shape: []int{b.chunks, b.points, b.lanes}}
 	samples := operand{name: "samples", shape: []int{b.Coils, b.points}}
 	g := &binned[T]{
@@ -73,7 +73,7 @@ func buildBinned[T Complex](ctx context.Context, k *kit[T], b binning) *binned[T
 		sort:       k.stepOf(sort, stencilc.Args{"order": upload(k, points.order, b.points)}, samples, sorted),
 		unsort:     k.stepOf(unsort, stencilc.Args{"rank": upload(k, points.rank, b.points)}, samples, sorted),
 		gather:     k.stepOf(gather, reading, grid, sorted),
-		clear:      k.stepOf(clear, nil, operand{name: "grid", shape: []int{product(grid.shape)}}),
+		clear:      k.stepOf(zero, nil, operand{name: "grid", shape: []int{product(grid.shape)}}),
 		accumulate: k.stepOf(accumulate, withRuns(k, adding, ordinary, dims), grid, sorted),
 	}
 	if len(crowded.crowds) > 0 {

@@ -21,6 +21,7 @@ const (
 type binning struct {
 	*problem
 	geometry
+	occupancy occupancy
 	// weights is the form that spreading takes.
 	weights Weights
 	// bin is the shape of a bin, in cells.
@@ -36,9 +37,10 @@ func chooseBinning(p *problem) (binning, error) {
 		return binning{}, err
 	}
 	var best binning
+	occupancy := measureOccupancy(p)
 	quickest, least := math.Inf(1), int64(math.MaxInt64)
 	for _, g := range geometries {
-		for b := range (binning{problem: p, geometry: g}).variants() {
+		for b := range (binning{problem: p, geometry: g, occupancy: occupancy}).variants() {
 			chunk, tables := b.chunkBytes(), b.tableBytes()
 			if least = min(least, int64(min(chunk+tables, 1<<62))); chunk+tables > float64(p.Memory) {
 				continue
@@ -189,13 +191,11 @@ func (b binning) design() design {
 	return design{b.geometry, b.weights, layout}
 }
 
+func (b binning) pitches() []int { return listOf(b.axes(), func(a fft.Axis) int { return a.Pitch }) }
+
 // gridBytes is the size of one chunk of the grid.
 func (b binning) gridBytes() float64 {
-	bytes := float64(b.cellBytes())
-	for _, a := range b.axes() {
-		bytes *= float64(a.Pitch)
-	}
-	return bytes
+	return float64(b.cellBytes()) * volume(b.pitches())
 }
 
 // chunkBytes is the size of one chunk of the grid and of the sorted samples, and tableBytes that of all else.

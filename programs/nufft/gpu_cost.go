@@ -2,21 +2,66 @@ package nufft
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 )
 
-// runCount estimates the number of runs, as if the points were spread evenly.
-func (b binning) runCount() float64 {
-	bins, points := 1.0, float64(b.points)
-	for _, n := range b.bins() {
-		bins *= float64(n)
+// occupancy tells how many bins of any size would hold a point: about filled times (bins/of)**slope.
+// The slope is 1 for dense points all over k-space, and less for a few spokes or a clump.
+type occupancy struct{ of, filled, slope float64 }
+
+// measureOccupancy counts the bins with points at two sizes: that of a pixel's share of k-space, or larger if
+// the points are few, and four times that along each axis.
+func measureOccupancy(p *problem) occupancy {
+	fine := slices.Clone(p.shape)
+	for volume(fine) > 4*float64(p.points)+1 {
+		fine = listOf(fine, func(n int) int { return (n + 1) / 2 })
 	}
-	return max(-bins*math.Expm1(-points/bins), points/runPoints)
+	coarse := listOf(fine, func(n int) int { return (n + 3) / 4 })
+	o := occupancy{volume(fine), filledBins(p.om, fine), 1}
+	if o.of > volume(coarse) {
+		o.slope = math.Log(o.filled/filledBins(p.om, coarse)) / math.Log(o.of/volume(coarse))
+	}
+	return o
+}
+
+// filledBins counts those with a point, when k-space is cut into so many along each axis. It gives at least 1.
+func filledBins(om []float64, bins []int) float64 {
+	filled := make([]uint64, product(bins)/64+1)
+	for point := range slices.Chunk(om, len(bins)) {
+		bin := 0
+		for i, n := range bins {
+			turns := point[i] * (0.5 / math.Pi)
+			bin = bin*n + min(int((turns-math.Floor(turns))*float64(n)), n-1)
+		}
+		filled[bin/64] |= 1 << (bin % 64)
+	}
+	count := 0
+	for _, word := range filled {
+		count += bits.OnesCount64(word)
+	}
+	return float64(max(count, 1))
+}
+
+// volume is the product of extents, which may be too large for an int.
+func volume(extents []int) float64 {
+	total := 1.0
+	for _, n := range extents {
+		total *= float64(n)
+	}
+	return total
+}
+
+// runCount estimates the number of runs. Points that are spread evenly fill the most bins.
+func (b binning) runCount() float64 {
+	o, bins, points := b.occupancy, volume(b.bins()), float64(b.points)
+	filled := min(o.filled*math.Pow(bins/o.of, o.slope), -bins*math.Expm1(-points/bins))
+	return math.Hypot(filled, points/runPoints)
 }
 
 // seconds estimates the time of a forward and an adjoint transform of all coils. Its constants were fitted on an H100.
 func (b binning) seconds() float64 {
-	const perByte, perLaunch, launches = 0.4e-12, 5e-6, 9
+	const perByte, perLaunch, launches = 0.4e-12, 4e-6, 9
 	points := float64(b.points)
 	moved := points*float64(4*b.cellBytes()+2*max(b.cellBytes(), 32)) + b.gridBytes()*(1+2*b.fourierTraffic())
 	fixed := launches * perLaunch
@@ -60,7 +105,7 @@ func (b binning) spreadSeconds() float64 {
 	cells, threads := float64(product(foot)), float64(foot[0]/b.planes()*foot[2]*b.threads())
 	sums := threads*perThread + cells*float64(b.cellBytes())*perSummedByte + float64(b.entries()*b.realBytes())*perTableByte
 	if b.weights == OnTheFly {
-		sums += threads * float64(len(b.bin)*(b.degree()+foot[2]/2)*slices.Max(b.widths())) * perWeight / 2
+		sums += threads * float64(len(b.bin)*(b.degree()+foot[2]/2)*slices.Max(b.widths())) * perWeight
 	}
 	atomic := perAtomic + perAtomicByte*float64(b.cellBytes())
 	if !b.single { // which has no vector atomics

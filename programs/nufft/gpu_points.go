@@ -3,7 +3,6 @@ package nufft
 import (
 	"math"
 	"math/bits"
-	"slices"
 )
 
 const (
@@ -71,31 +70,35 @@ func sortByBits(keys []uint64, lowest, count int) []uint64 {
 type runs struct {
 	// bounds has the first point of each run, and the one after its last.
 	bounds []int32
-	// corners has the first cell of each run's footprint. In a list of crowded bins it has that of each bin instead, and
-	// crowds has the bin of each run.
+	// corners has the first cell of each run's footprint. The runs of crowded bins are dealt out to crowds, each with
+	// one footprint: corners then has a row for each crowd, and crowds has the crowd of each run.
 	corners, crowds []int32
 }
 
 // runs cuts the bins into runs of even length, and sets those of crowded bins apart.
 func (b binning) runs(s sortedPoints) (ordinary, crowded runs) {
-	dims, most := len(b.shape), b.mostRuns()
+	// More crowds for a bin wait less for each other's additions, but each adds to the grid.
+	const crowdRuns = 64
+	dims, most := len(b.shape), int(min(b.mostRuns(), maxCells))
 	corner := make([]int32, dims)
 	for i, first := range s.starts[:len(s.starts)-1] {
-		points := int64(s.starts[i+1] - first)
+		points := int(s.starts[i+1] - first)
 		count := (points-1)/runPoints + 1
 		for axis, cell := range s.cells[int(first)*dims:][:dims] {
 			corner[axis] = cell - cell%int32(b.bin[axis])
 		}
-		list := &ordinary
-		if float64(count) > most {
-			list = &crowded
-			list.crowds = append(list.crowds, slices.Repeat([]int32{int32(len(list.corners) / dims)}, int(count))...)
+		list, footprints := &ordinary, count
+		if count > most {
+			list, footprints = &crowded, min(count/crowdRuns+1, most)
+			for run := range count {
+				list.crowds = append(list.crowds, int32(len(list.corners)/dims+run%footprints))
+			}
+		}
+		for range footprints {
 			list.corners = append(list.corners, corner...)
 		}
 		for run := range count {
-			if list.bounds = append(list.bounds, first+int32(run*points/count), first+int32((run+1)*points/count)); list == &ordinary {
-				list.corners = append(list.corners, corner...)
-			}
+			list.bounds = append(list.bounds, first+int32(run*points/count), first+int32((run+1)*points/count))
 		}
 	}
 	return ordinary, crowded

@@ -81,3 +81,20 @@ func TestBinningFitsMemory(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestRunCountFollowsTheTrajectory(t *testing.T) {
+	device, r := openDevice(t, stencilc.Interp), rand.New(rand.NewPCG(4, 4))
+	for name, om := range map[string][]float64{
+		"dense": scattered(r, 100_000), "sparse": scattered(r, 600), "radial": Radial(2, 16, 1000),
+		"clump": listOf(scattered(r, 20_000), func(x float64) float64 { return x / 100 }),
+	} {
+		p, err := pose[complex64](device, []int{128, 128}, om, Options{Tol: 1e-4, Coils: 8})
+		must(t, err)
+		b, err := chooseBinning(p)
+		must(t, err)
+		ordinary, crowded := b.runs(b.sortPoints())
+		if ratio := b.runCount() / float64(len(ordinary.bounds)/2+len(crowded.crowds)); ratio < 0.6 || ratio > 1.5 {
+			t.Errorf("%s: the estimate is %.2f times the runs", name, ratio)
+		}
+	}
+}
