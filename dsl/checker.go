@@ -16,6 +16,7 @@ const (
 	maxNodes   = 1 << 20 // operations, once funcs, tables and fd are expanded
 	maxDepth   = 20000   // operations, each an operand of the next
 	maxIndices = 1000    // in one statement
+	maxStores  = 1000    // in one forall, each of which is held against every other
 	maxInlined = 200     // funcs, each called by the last
 	maxAxes    = 32
 	maxFiles   = 200

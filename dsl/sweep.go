@@ -38,6 +38,9 @@ func (c *checker) forall(f *syntax.Forall) {
 	for _, stmt := range f.Body {
 		c.sweepStatement(stmt)
 	}
+	if len(s.Stores) > maxStores {
+		c.errorf(s.Pos, "this forall has more than %d assignments; let an index run over them", maxStores)
+	}
 	if s.incomplete || c.report.failures > before {
 		return
 	}

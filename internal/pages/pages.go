@@ -15,13 +15,23 @@ var Capacity = sync.OnceValue(capacity)
 // and kills a process that touches too many, so the limit has to be kept here.
 var held atomic.Int64
 
+// peers is how many processes like this one share the machine, or 0.
+var peers atomic.Int64
+
+// Divide keeps this process to its part of the memory, when n of them are about to allocate alike.
+// None would see the pages that the others have mapped and not yet touched.
+func Divide(n int) {
+	peers.Store(int64(n))
+	Refresh()
+}
+
 // budget is the most that this process could use when it last looked, given what the others had, or 0 before that.
 var budget atomic.Int64
 
 // fits looks at the memory afresh, and reports whether bytes more fit beside those that are mapped or touched.
 func fits(bytes, mapped int64) bool {
 	resident, available := usage()
-	most := Capacity()
+	most := Capacity() / max(peers.Load(), 1)
 	if available > 0 {
 		most = min(most, resident+available)
 	}

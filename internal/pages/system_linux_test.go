@@ -38,3 +38,11 @@ func TestUntouchedPagesCount(t *testing.T) {
 		t.Error("there is room for six fifths of the memory")
 	}
 }
+
+func TestPeersDivideTheMemory(t *testing.T) {
+	Divide(16)
+	defer Divide(1)
+	if Room(Capacity()/8) || Left() > Capacity()/16 {
+		t.Errorf("one of 16 processes may take %d of %d bytes", Left(), Capacity())
+	}
+}

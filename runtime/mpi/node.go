@@ -5,6 +5,7 @@ import (
 	"os"
 	goruntime "runtime"
 
+	"github.com/stencilc/stencilc/internal/pages"
 	"github.com/stencilc/stencilc/runtime"
 	"github.com/stencilc/stencilc/runtime/cpu"
 	"github.com/stencilc/stencilc/runtime/driver"
@@ -43,9 +44,10 @@ func (w *World) Node() (Node, error) {
 	return n, err
 }
 
-// Open opens this rank's device. Ranks divide the cores that they share, and take a node's GPUs in turn from
+// Open opens this rank's device. Ranks divide the memory and the cores that they share, and take a node's GPUs in turn from
 // the one that o names. No rank gets more threads than the cores that it is bound to, where they would only wait for each other.
 func (n Node) Open(o runtime.Options) (*runtime.Device, error) {
+	pages.Divide(n.Size)
 	if o.Threads == 0 {
 		o.Threads = cpu.Describe().Threads
 		if os.Getenv("OMP_NUM_THREADS") == "" {

@@ -51,9 +51,12 @@ func findWindows(s *survey, roots []*ir.Expr, share ir.Rewriter, lanes int, load
 			read[e] = read[e] || w.value.Op != ir.OpLoad
 		}
 	}
+	readsMore := map[*ir.Expr]bool{}
+	for e := range ir.Walk(roots...) {
+		readsMore[e] = e.Op == ir.OpLoad && f.varying[e] && !read[e] || slices.ContainsFunc(e.Operands(), func(a *ir.Expr) bool { return readsMore[a] })
+	}
 	return f.collect(roots, func(e *ir.Expr) bool {
-		return slices.ContainsFunc(shared, func(w *window) bool { return slices.Contains(w.members, e) }) ||
-			!ir.Contains(e, func(n *ir.Expr) bool { return n.Op == ir.OpLoad && f.varying[n] && !read[n] })
+		return !readsMore[e] || slices.ContainsFunc(shared, func(w *window) bool { return slices.Contains(w.members, e) })
 	})
 }
 

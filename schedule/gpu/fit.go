@@ -151,7 +151,7 @@ func (l *blocked) fitShared(e *estimate) bool {
 		}
 		return e.sharedBytes <= l.hardware.SharedBytes
 	}
-	// PoCL 3.1 gets a turn wrong that does not end with a barrier, so two buffers are for GPUs with warps.
+	// PoCL 3.1 miscompiles a turn that does not end with a barrier, though it has no race. So two buffers are for GPUs with warps.
 	double := e.streams && l.hardware.Warp > 0 && l.choices.Double != lower.Off
 	for staged := l.mostStaged(e, plane); staged > 0; staged-- {
 		if fits(staged, double) || fits(staged, false) {
