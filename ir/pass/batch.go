@@ -113,7 +113,7 @@ func passesAreApart(r *ir.Repeat, known facts) bool {
 			return false
 		}
 	}
-	touches := append(reads, writes...)
+	touches := slices.Concat(reads, writes)
 	if !all(touches, func(a analysis.Access) bool { return !changes(slices.Concat(a.Subs, ir.Bounds(a.Ranges))...) }) {
 		return false
 	}

@@ -121,12 +121,12 @@ func (w *weave) emit(k *lower.Block) (hot []loop.Stmt, points int) {
 	return hot, w.lanes * w.copies
 }
 
-// at returns the Rewriter that moves an expression to one lane of one copy.
-func (w *weave) at(copy, lane int) ir.Rewriter {
+// at returns the Rewriter that moves an expression to one lane of the nth copy.
+func (w *weave) at(nth, lane int) ir.Rewriter {
 	moved := map[*ir.Var]*ir.Expr{}
-	if copy > 0 {
+	if nth > 0 {
 		index := w.loops[len(w.loops)-1].Index
-		moved[index] = ir.Plus(index.Ref(), copy)
+		moved[index] = ir.Plus(index.Ref(), nth)
 	}
 	for i, r := range w.inner {
 		first := r.Index.Ref()
@@ -143,15 +143,15 @@ func (w *weave) traffic() *traffic {
 	s := w.sweep
 	t := newTraffic(w.lanes, lower.Varying(values(s.Stores), ir.Indices(w.inner)...))
 	loads := t.loadsUnder(values(s.Stores))
-	for copy := range w.copies {
+	for nth := range w.copies {
 		lanes := make([]ir.Rewriter, w.lanes)
 		for lane := range lanes {
-			lanes[lane] = w.at(copy, lane)
+			lanes[lane] = w.at(nth, lane)
 		}
 		t.lanes = append(t.lanes, lanes)
 		for _, e := range loads {
 			load, when := guardedLoad(e)
-			t.places[source{e, copy}] = len(t.reads.wanted)
+			t.places[source{e, nth}] = len(t.reads.wanted)
 			t.reads.add(load.Field, load.Args, when, lanes)
 		}
 		for _, st := range s.Stores {
@@ -170,14 +170,14 @@ func (w *weave) vectors(k *lower.Block) {
 	t.writes.prefetch(w.host, k, w.counter)
 	loaded := t.reads.load(w.host)
 	var results []*ir.Expr
-	for copy, lanes := range t.lanes {
+	for nth, lanes := range t.lanes {
 		done := map[*ir.Expr]*ir.Expr{}
 		var vector ir.Rewriter
 		vector = func(e *ir.Expr) *ir.Expr {
 			if done[e] != nil {
 				return done[e]
 			}
-			place, isLoad := t.places[source{e, copy}]
+			place, isLoad := t.places[source{e, nth}]
 			switch {
 			case !t.varying[e]:
 				done[e] = lower.Splat(lanes[0](e), w.lanes)

@@ -7,6 +7,9 @@
 //
 // where k also runs over the ghost cells. The axes are transformed one after the other, in place in the grid, and
 // a line that holds only padding, or only results that are dropped, is never touched.
+//
+// A large grid gets one pass for each axis, from kernels that are compiled for its length (special.go), and a long
+// line is taken as a matrix (split.go). Kernels for any length serve the rest (general.go).
 package fft
 
 import (
@@ -50,7 +53,7 @@ func New[T Complex](device *stencilc.Device, s Shape) (*Transform[T], error) {
 		return nil, err
 	}
 	l := s.layout()
-	return build[T](device, l, device.Target() != stencilc.Interp && l.cells() >= leastSpecial)
+	return build[T](device, l, device.Target() != stencilc.Interp && l.isLarge())
 }
 
 // build returns the transforms, with kernels for their own lengths if those are wanted and can be had.

@@ -104,7 +104,11 @@ func (l layout) grid() []int {
 	return []int{l.chunks, l.axes[0].Pitch, l.axes[1].Pitch, l.axes[2].Pitch, l.lanes}
 }
 
-func (l layout) cells() int { return product(l.grid()) }
+// isLarge reports whether the layout is worth kernels that are compiled for its lengths.
+func (l layout) isLarge() bool {
+	const modes, cells = 1 << 12, 1 << 15
+	return product(l.image()[1:]) >= modes || product(l.grid()) >= cells
+}
 
 func product(extents []int) int {
 	n := 1

@@ -9,8 +9,6 @@ import (
 )
 
 const (
-	// leastSpecial is the number of cells from which a grid is worth kernels that are compiled for its lengths.
-	leastSpecial = 1 << 15
 	// lineBytes is how much of each row a pass takes: two vectors on a CPU, and one transaction on a GPU.
 	lineBytes = 128
 	// cacheRoom bounds the local fields of a pass on a CPU, and sharedRoom is what lets a GPU overlap a few passes.

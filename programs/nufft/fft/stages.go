@@ -69,7 +69,9 @@ func (s stages) cost(gpu bool) float64 {
 
 // halves gives the two factors that a radix is computed from, as nearly equal as they can be.
 func halves(radix int) (a, b int) {
-	for b = int(math.Sqrt(float64(radix))); radix%b != 0; b-- {
+	b = int(math.Sqrt(float64(radix)))
+	for radix%b != 0 {
+		b--
 	}
 	return radix / b, b
 }
