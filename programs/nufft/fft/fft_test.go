@@ -196,7 +196,7 @@ func TestAnyLengthMatchesDirectSums(t *testing.T) {
 
 func TestCompiledLengthsMatchDirectSums(t *testing.T) {
 	coils := Shape{Axes: []Axis{{Modes: 3, Cells: 6}, {Modes: 3, Cells: 6}, {Modes: 23, Cells: 40}}, Coils: 27, Chunks: 2, Lanes: 8}
-	single := Shape{Axes: []Axis{{Modes: 21, Cells: 28, Ghost: 3}, {Modes: 37, Cells: 60, Ghost: 2, Pitch: 64}}}
+	single := Shape{Axes: []Axis{{Modes: 21, Cells: 28, Ghost: 31}, {Modes: 37, Cells: 60, Ghost: 2, Pitch: 64}}}
 	long := Shape{Axes: []Axis{{Modes: 301, Cells: 9000, Ghost: 3}}, Coils: 3, Lanes: 2}
 	onTargets(t, []stencilc.Target{stencilc.C, stencilc.CUDA}, func(t *testing.T, device *stencilc.Device) {
 		checkShape[complex128](t, device, coils, true)
@@ -204,7 +204,7 @@ func TestCompiledLengthsMatchDirectSums(t *testing.T) {
 		checkShape[complex64](t, device, long, true)
 	})
 	onTargets(t, []stencilc.Target{stencilc.OpenCL}, func(t *testing.T, device *stencilc.Device) {
-		checkShape[complex64](t, device, Shape{Axes: []Axis{{Modes: 5, Cells: 6, Ghost: 1}, {Modes: 11, Cells: 20, Ghost: 2}}, Coils: 3, Lanes: 3}, true)
+		checkShape[complex64](t, device, Shape{Axes: []Axis{{Modes: 5, Cells: 6, Ghost: 13}, {Modes: 11, Cells: 20, Ghost: 2}}, Coils: 3, Lanes: 3}, true)
 	})
 }
 
@@ -217,7 +217,7 @@ func randomShape(r *rand.Rand) Shape {
 	s := Shape{Coils: 1 + r.IntN(20), Chunks: 1 + r.IntN(2), Lanes: []int{1, 1, 2, 3, 4, 8, 16}[r.IntN(7)]}
 	axes := 1 + r.IntN(maxAxes)
 	for len(s.Axes) < axes {
-		a := Axis{Cells: 1 + r.IntN([]int{12000, 300, 36}[axes-1]), Ghost: r.IntN(2) * r.IntN(8)}
+		a := Axis{Cells: 1 + r.IntN([]int{12000, 300, 36}[axes-1]), Ghost: r.IntN(2) * r.IntN(16)}
 		a.Modes, a.Pitch = 1+r.IntN(min(a.Cells, 500)), (a.Cells+a.Ghost+r.IntN(3)+15)&^(15*r.IntN(2))
 		if _, ok := stagesFor(a, false); ok {
 			s.Axes = append(s.Axes, a)
@@ -242,7 +242,7 @@ func TestRandomShapes(t *testing.T) {
 
 // A pass that is not a batch is still right, but dozens of times slower.
 func TestLargestRadicesStayInBatches(t *testing.T) {
-	program, err := dsl.Compile("columns.stencil", sources.ReadFile, dsl.Options{Consts: stages{radices: [maxStages]int{16, 1, 1, maxRadix}, live: 16}.consts(1, 8)})
+	program, err := dsl.Compile("columns.stencil", sources.ReadFile, dsl.Options{Consts: stages{radices: [maxStages]int{16, 1, 1, maxRadix}, live: 16, repeats: 1}.consts(1, 8)})
 	must(t, err)
 	plan, err := schedule.Lower(program.Kernels[0], schedule.Options{Hardware: loop.Hardware{VectorBytes: 64}, Spec: fixedSchedule})
 	must(t, err)

@@ -7,13 +7,15 @@ import (
 	"strings"
 )
 
-const maxStages, maxRadix = 4, 17
+const maxStages, maxRadix, maxRepeats = 4, 17, 16
 
 // stages is how the transform of an axis is factored. See stages.stencil.
 type stages struct {
 	radices [maxStages]int
 	// The modes lie in so many live parts of the line, from start on. Some of the parts are left of the centre.
 	live, negative, start int
+	// repeats is how often the ghost cells repeat the line, at least once.
+	repeats int
 }
 
 func (s stages) part() int { return s.radices[1] * s.radices[2] * s.radices[3] }
@@ -39,12 +41,12 @@ func stagesFor(a Axis, gpu bool) (stages, bool) {
 		}
 	}
 	search(0, a.Cells)
-	return best, !math.IsInf(least, 1) && a.Ghost <= a.Cells
+	return best, !math.IsInf(least, 1) && best.repeats <= maxRepeats
 }
 
 // newStages reports whether the modes on the two sides of the centre have parts of their own.
 func newStages(a Axis, radices [maxStages]int) (stages, bool) {
-	s := stages{radices: radices}
+	s := stages{radices: radices, repeats: max(ceilDiv(a.Ghost, a.Cells), 1)}
 	centre, part := a.Modes/2, s.part()
 	s.negative = ceilDiv(centre, part)
 	s.live, s.start = s.negative+ceilDiv(a.Modes-centre, part), s.negative*part-centre
@@ -85,7 +87,7 @@ func (s stages) consts(rows, group int) map[string]string {
 	}
 	return map[string]string{
 		"s.Factors": "[" + strings.Join(factors, ", ") + "]", "s.Live": strconv.Itoa(s.live), "s.Negative": strconv.Itoa(s.negative),
-		"s.Rows": strconv.Itoa(rows), "s.Group": strconv.Itoa(group),
+		"s.Repeats": strconv.Itoa(s.repeats), "s.Rows": strconv.Itoa(rows), "s.Group": strconv.Itoa(group),
 	}
 }
 
