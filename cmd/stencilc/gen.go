@@ -38,6 +38,9 @@ type genCmd struct {
 	Device *uint16 `placeholder:"N" help:"Tune CUDA or OpenCL for this device here (default: code that runs on any)."`
 	jsonFlag
 
+	MPI       bool `name:"mpi" group:"MPI (--target c)" help:"Write functions that take a communicator, and a rank's parts of the fields."`
+	splitFlag `group:"MPI (--target c)"`
+
 	Package   string `group:"Go" env:"GOPACKAGE" placeholder:"NAME" help:"The package (default: the variable's, else the folder's, else the file's name)."`
 	WithTests bool   `group:"Go" help:"Add a test and a benchmark for each kernel."`
 
@@ -53,6 +56,10 @@ func (c *genCmd) Run(context.Context) error {
 	switch {
 	case c.WithTests && c.Target != "go":
 		return usagef("--with-tests needs --target go")
+	case c.MPI && c.Target != "c":
+		return usagef("--mpi needs --target c")
+	case c.Split != "" && !c.MPI:
+		return usagef("--split needs --mpi")
 	case c.Harness != "c" && c.Target != "bench":
 		return usagef("--harness needs --target bench")
 	case c.Likwid && (c.Target != "bench" || c.Harness != "c"):
@@ -101,6 +108,9 @@ func (c *genCmd) unit() (codegen.Unit, error) {
 func (c *genCmd) generate(unit codegen.Unit) (files codegen.Files, err error) {
 	language := c.Target
 	var harness *cfamily.Harness
+	if c.MPI {
+		return c.generateForRanks(unit)
+	}
 	switch c.Target {
 	case "python":
 		return unit.Python()
@@ -136,20 +146,24 @@ func (c *genCmd) packageName(stem string) (string, error) {
 	return name, nil
 }
 
-// harness gives each scalar and size the value from the flags, or else one that makes a large grid.
-func (c *genCmd) harness(k *ir.Kernel) (*cfamily.Harness, error) {
+// sample gives each scalar and size the value from the flags, or else one that makes a grid of so many cells.
+func (c *genCmd) sample(k *ir.Kernel, cells float64) (*runtime.Layout, error) {
 	given, err := c.values(k)
 	if err != nil {
 		return nil, err
 	}
-	for v, value := range codegen.Samples(k, 1<<24) {
+	for v, value := range codegen.Samples(k, cells) {
 		if _, ok := given.Sizes[v.Name]; !ok && v.Role == ir.Size {
 			given.Sizes[v.Name] = value.Int
 		} else if _, ok := given.Scalars[v.Name]; !ok && v.Role != ir.Size {
 			given.Scalars[v.Name] = value
 		}
 	}
-	layout, err := runtime.Resolve(k, nil, given)
+	return runtime.Resolve(k, nil, given)
+}
+
+func (c *genCmd) harness(k *ir.Kernel) (*cfamily.Harness, error) {
+	layout, err := c.sample(k, 1<<24)
 	if err != nil {
 		return nil, err
 	}

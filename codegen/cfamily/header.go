@@ -31,9 +31,6 @@ func (p *publisher) errorHead() string {
 
 // header returns the declarations of the public functions, for C and C++.
 func (p *publisher) header() []byte {
-	var h writer
-	guard := "STENCILC_" + p.Workspace + "_H"
-	h.raw(generatedMark + "#ifndef " + guard + "\n#define " + guard + "\n")
 	var body writer
 	body.comment("A workspace keeps second buffers and local fields from one call to the next, which saves the time\n" +
 		"to allocate them. It serves one call at a time.")
@@ -46,7 +43,15 @@ func (p *publisher) header() []byte {
 	for i, plans := range p.Plans {
 		p.prototypes(&body, i, plans[0].Kernel)
 	}
-	h.raw("#include <stdbool.h>\n#include <stdint.h>\n")
+	return p.headerAround("", body)
+}
+
+// headerAround returns a header with the declarations in body, which need the given include lines.
+func (p *publisher) headerAround(includes string, body writer) []byte {
+	var h writer
+	guard := "STENCILC_" + p.Workspace + "_H"
+	h.raw(generatedMark + "#ifndef " + guard + "\n#define " + guard + "\n")
+	h.raw(includes + "#include <stdbool.h>\n#include <stdint.h>\n")
 	if text, ok := p.definition("sc_header_includes"); ok {
 		h.raw(text)
 	}

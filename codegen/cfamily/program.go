@@ -22,6 +22,8 @@ type Program struct {
 	Hosted string
 	// Harness, if set, adds a main function that times the last kernel.
 	Harness *Harness
+	// Splits, if set, holds each kernel as it is split over MPI ranks. Its plans are then those of one rank.
+	Splits []Split
 }
 
 // Sources is a printed [Program].
@@ -60,6 +62,8 @@ func (program Program) Print() Sources {
 	switch {
 	case p.target.IsGPU():
 		p.file = newFile(c.with(p.target.String()+"_host.h", "gpu_host.h"), nil)
+	case p.Splits != nil:
+		p.file = newFile(c.with("mpi.h"), nil)
 	case p.Hosted != "":
 		p.file = newFile(c.with("pool.h"), nil)
 	case p.Harness != nil && p.Harness.LIKWID:
@@ -68,13 +72,18 @@ func (program Program) Print() Sources {
 		p.file = newFile(c, nil)
 	}
 	p.claimNames()
-	sources := Sources{Header: p.header(), Names: p.Names}
+	header, publicFunctions := p.header, p.publicFunctions
+	if p.Splits != nil {
+		ranks := p.forRanks()
+		header, publicFunctions = ranks.header, ranks.publicFunctions
+	}
+	sources := Sources{Header: header(), Names: p.Names}
 	if p.target.IsGPU() {
 		sources.Device = p.gpuFunctions()
 	} else {
 		p.variants()
 	}
-	p.publicFunctions()
+	publicFunctions()
 	start, rest := p.complete()
 	sources.Source = []byte(generatedMark + start + "#include \"" + p.Name + ".h\"\n\n" + p.preface + rest)
 	return sources

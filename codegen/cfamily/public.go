@@ -45,13 +45,17 @@ func (p *publisher) closeFunction() {
 	p.raw("")
 }
 
-func (p *publisher) workspaceFunctions() {
+func (p *publisher) faultMessages() {
 	messages := []string{`""`}
 	for _, fault := range *p.faults {
 		messages = append(messages, quote(fault.Error()))
 	}
 	p.initializer("static const char *const sc_faults[]", messages)
 	p.raw("")
+}
+
+func (p *publisher) workspaceFunctions() {
+	p.faultMessages()
 	p.line("struct %s { sc_state state; };\n", p.Workspace)
 	p.comment("The state of calls that are given no workspace.")
 	p.line("static __thread sc_state sc_own;\n")
@@ -81,12 +85,14 @@ func (p *publisher) openInternal(name string, params []api.Param, onDevice bool,
 	return names
 }
 
-func (p *publisher) checkSizes(check *printer) {
+func (p *publisher) checkSizes(check *printer) { p.line("SC_TRY(%s);", p.checkCall(check)) }
+
+func (p *publisher) checkCall(check *printer) string {
 	var args []string
 	for _, v := range check.plan.Entry.Params {
 		args = append(args, p.names.Name(v))
 	}
-	p.line("SC_TRY(%s);", check.enter("ctx", args))
+	return check.enter("ctx", args)
 }
 
 // dispatcher prints the function that checks the arguments and calls the plan for this processor.

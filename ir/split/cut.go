@@ -13,9 +13,9 @@ const beyond = 1 << 60
 
 // Cut is a direction across which a program is split.
 //
-// Part j of P owns the cells from j*Extent/P, rounded down, to where the next part starts. It holds a halo on each
-// side too, which stops at the ends of the axis unless the direction wraps. Subscripts of a part's field count
-// from the first cell that is held.
+// The parts own equally many cells, give or take one. But the two at the ends have only one neighbour, and so get
+// a bonus that is worth the margin that they need not compute. Each part holds a halo on each side too, which stops at
+// the ends of the axis unless the direction wraps. Subscripts of a part's field count from the first cell that is held.
 type Cut struct {
 	*Direction
 	// Parts is the number of parts, Part the rank's own, and Held how many cells of the longest axis it holds.
@@ -24,6 +24,8 @@ type Cut struct {
 
 	// halo is the farthest from its own cells that a part touches any.
 	halo *ir.Expr
+	// margin is the mean width of what a rank computes beside its own cells, and bonus the variable for what that gives.
+	margin, bonus *ir.Expr
 	// origin is the first cell held. ring is the part's own cells, counted from there, and own is those and
 	// all beyond the ends.
 	origin    *ir.Expr
@@ -39,12 +41,28 @@ func newCut(d *Direction) *Cut {
 	local := func(name string) *ir.Expr { return (&ir.Var{Name: d.Name + name, Type: ir.I64}).Ref() }
 	return &Cut{
 		Direction: &private, Parts: size(d.Name + " parts"), Part: size(d.Name + " part"), Held: size(d.Name + " held"),
-		halo: zero, origin: local("_origin"), ring: span{local("_start"), local("_end")}, own: span{local("_from"), local("_to")},
+		halo: zero, margin: zero, bonus: local("_bonus"), origin: local("_origin"), ring: span{local("_start"), local("_end")}, own: span{local("_from"), local("_to")},
 	}
 }
 
 // start is the first cell that part owns.
-func (c *Cut) start(part *ir.Expr) *ir.Expr { return ir.Div(ir.Mul(part, c.Extent), c.Parts.Ref()) }
+func (c *Cut) start(part *ir.Expr) *ir.Expr {
+	even := ir.Add(c.bonus, ir.Div(ir.Mul(part, c.shared()), c.Parts.Ref()))
+	return ir.Select(equal(part, zero), zero, ir.Select(equal(part, c.Parts.Ref()), c.Extent, even))
+}
+
+// shared is the cells that all parts share evenly.
+func (c *Cut) shared() *ir.Expr { return ir.Sub(c.Extent, ir.Mul(ir.Int(2), c.bonus)) }
+
+// given returns e in terms of the arguments alone.
+func (c *Cut) given(e *ir.Expr) *ir.Expr {
+	const largestShare = 4 // of a part
+	bonus := zero
+	if !c.wraps && !c.margin.Is(0) {
+		bonus = ir.Min(c.margin, ir.Div(c.Extent, ir.Mul(ir.Int(largestShare), c.Parts.Ref())))
+	}
+	return ir.Substitute(map[*ir.Var]*ir.Expr{c.bonus.Var: bonus})(e)
+}
 
 // owned is the cells of f that part owns.
 func (c *Cut) owned(f *ir.Field, part *ir.Expr) span {
@@ -67,12 +85,13 @@ func (c *Cut) window() span {
 }
 
 // Holds is the value that the caller gives to Held.
-func (c *Cut) Holds() *ir.Expr { return ir.Sub(c.window().hi, c.window().lo) }
+func (c *Cut) Holds() *ir.Expr { return c.given(ir.Sub(c.window().hi, c.window().lo)) }
 
 // bounds defines the variables that say where the part lies.
 func (c *Cut) bounds() []ir.Stmt {
 	part, next := c.Part.Ref(), ir.Plus(c.Part.Ref(), 1)
 	return []ir.Stmt{
+		&ir.Let{Var: c.bonus.Var, Value: c.given(c.bonus)},
 		&ir.Let{Var: c.origin.Var, Value: c.window().lo},
 		&ir.Let{Var: c.ring.lo.Var, Value: ir.Sub(c.start(part), c.origin)},
 		&ir.Let{Var: c.ring.hi.Var, Value: ir.Sub(c.start(next), c.origin)},
@@ -137,7 +156,9 @@ func (p *Program) Shares(f *ir.Field) (shares []Share[*ir.Expr], first *ir.Expr)
 			continue
 		}
 		own := c.owned(f, c.Part.Ref())
-		shares[c.axis[f]] = Share[*ir.Expr]{own.lo, ir.Sub(own.hi, own.lo), ir.Sub(own.lo, c.window().lo), ir.Plus(c.Holds(), -c.shortfall(f))}
+		shares[c.axis[f]] = Share[*ir.Expr]{
+			c.given(own.lo), c.given(ir.Sub(own.hi, own.lo)), c.given(ir.Sub(own.lo, c.window().lo)), ir.Plus(c.Holds(), -c.shortfall(f)),
+		}
 	}
 	return shares, first
 }

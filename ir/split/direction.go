@@ -152,8 +152,8 @@ func (a *Analysis) seeds(values map[*ir.Var]ir.Value) (seeds []fieldAxis) {
 	heaviest, most := &ir.Sweep{}, -1.0
 	newTracer(values, nil, func(t *tracer, s ir.Stmt, runs float64) {
 		if s, ok := s.(*ir.Sweep); ok && len(a.axesSwept(s)) > 0 {
-			if work := runs * t.accessed(s); work > most {
-				heaviest, most = s, work
+			if accessed, _ := footprintOf(s).bytes(t); runs*accessed > most {
+				heaviest, most = s, runs*accessed
 			}
 		}
 	}).block(a.normal.Body, 1)

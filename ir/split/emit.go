@@ -27,7 +27,7 @@ func (s *splitter) emit(body []ir.Stmt, fresh *halos) []ir.Stmt {
 			declared = append(declared, stmt.Field)
 			out.add(&ir.Declare{Field: s.part(stmt.Field), Scratch: stmt.Scratch})
 		case *ir.Swap:
-			*fresh = fresh.swapped(stmt)
+			*fresh = fresh.swapped(stmt).without(stmt.B) // which is next written, and would only be exchanged in vain
 			out.add(s.host(stmt)...)
 		default:
 			*fresh = fresh.without(slices.Collect(maps.Keys(analysis.EffectsOf(stmt).Written))...)

@@ -45,6 +45,10 @@ func (s *splitter) emitDeep(out *code, r *ir.Repeat, l *deepLoop, fresh *halos) 
 	each := ir.Max(total, one)
 	if len(changing) > 0 {
 		s.Deep, each = true, ir.CeilDiv(each, ir.CeilDiv(each, depth))
+		for i, c := range s.Cuts {
+			growth := l.growth[i].widest()
+			s.Growth, c.margin = ir.Max(s.Growth, growth), ir.Max(c.margin, ir.Div(ir.Mul(growth, depth), ir.Int(2)))
+		}
 	}
 	each = out.let("round_steps", each)
 	rounds := out.repeat("done", zero, total, func(body *code, done *ir.Expr) {

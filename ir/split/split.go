@@ -28,6 +28,8 @@ type Program struct {
 	// Overlap is 1 if a rank computes its interior while its halos travel, and 0 if it waits for them.
 	Depth, Overlap *ir.Var
 	Deep           bool
+	// Growth is the most cells by which a further step of depth widens a halo.
+	Growth *ir.Expr
 	// Room is the condition that a deep program puts on the arguments of every rank.
 	Room *ir.Expr
 
@@ -37,6 +39,8 @@ type Program struct {
 	complexParts map[*ir.Var][2]*ir.Var
 	// steering holds the loops that run over neighbours or phases, whose passes differ widely.
 	steering map[*ir.Repeat]bool
+	// footprints holds those of the sweeps that Load has met.
+	footprints map[*ir.Sweep]*footprint
 }
 
 // splitter is the state of one Split.
@@ -107,8 +111,8 @@ func (a *Analysis) settled(directions []*Direction, deep, cautious bool) (s *spl
 	s = &splitter{
 		Analysis: a, wantsDeep: deep, cautious: cautious,
 		Program: &Program{
-			Depth: size("halo depth"), Overlap: size("halo overlap"), Room: ir.Truth(true),
-			whole: a.fields, complexParts: a.scalars, steering: map[*ir.Repeat]bool{},
+			Depth: size("halo depth"), Overlap: size("halo overlap"), Growth: zero, Room: ir.Truth(true),
+			whole: a.fields, complexParts: a.scalars, steering: map[*ir.Repeat]bool{}, footprints: map[*ir.Sweep]*footprint{},
 		},
 		tasks: map[*ir.Sweep]*task{}, joint: map[*ir.Call][]ir.Stmt{}, loops: map[*ir.Repeat]*deepLoop{},
 		lets: map[*ir.Var]*ir.Expr{}, parts: map[*ir.Field]*ir.Field{}, steady: map[*ir.Repeat]halos{}, reducers: map[reducer]*ir.Kernel{},

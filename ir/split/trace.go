@@ -3,11 +3,8 @@ package split
 import (
 	"errors"
 	"maps"
-	"slices"
 
 	"github.com/stencilc/stencilc/ir"
-	"github.com/stencilc/stencilc/ir/analysis"
-	"github.com/stencilc/stencilc/ir/link"
 )
 
 // guessedCount stands for the length of a range that only the data decides.
@@ -154,112 +151,10 @@ func (t *tracer) volume(ranges []ir.Range) float64 {
 	return points
 }
 
-// rowBytes is what the two ends of a row cost, in bytes of cells.
-const rowBytes = 128
-
-// accessed is the bytes of all the reads and writes of s, with the cost of starting each row.
-func (t *tracer) accessed(s *ir.Sweep) (bytes float64) {
-	row := 1.0
-	if len(s.Ranges) > 0 {
-		row = max(t.length(s.Ranges[len(s.Ranges)-1]), 1)
-	}
-	for _, a := range accessesOf(s) {
-		bytes += float64(a.Field.Elem.Size())*t.volume(a.Ranges) + rowBytes/row
-	}
-	return bytes * t.volume(s.Ranges)
-}
-
-// streamed is the bytes of the cells that s reads, plus those of the cells that it writes.
-func (t *tracer) streamed(s *ir.Sweep) (bytes float64) {
-	for _, accesses := range [][]analysis.Access{analysis.Reads(s), analysis.Writes(s)} {
-		touched := map[*ir.Field]float64{}
-		for _, a := range accesses {
-			touched[a.Field] += float64(a.Field.Elem.Size()) * t.volume(slices.Concat(s.Ranges, a.Ranges))
-		}
-		for f, all := range touched {
-			bytes += min(all, t.bytes(f))
-		}
-	}
-	return bytes
-}
-
 func (t *tracer) bytes(f *ir.Field) float64 {
 	bytes := float64(f.Elem.Size())
 	for _, extent := range f.Extents() {
 		bytes *= t.count(extent)
 	}
 	return bytes
-}
-
-// Load is what one rank does in one call.
-type Load struct {
-	// Accessed is the bytes of every read and write of a cell. Streamed counts a cell that a sweep reads once, and one
-	// that it writes once. Blocked is the same if a loop that no message interrupts makes one pass for many steps.
-	Accessed, Streamed, Blocked float64
-	// Waits is how often the rank waits for others, and Sent holds what it sends to each.
-	Waits float64
-	Sent  map[int64]Traffic
-	// Overlaps says that some of that travels while the rank computes.
-	Overlaps bool
-	// Held is the bytes of its fields, as if all local ones were alive at once.
-	Held float64
-}
-
-// Traffic is some messages, the runs of cells in them, and their bytes.
-type Traffic struct{ Messages, Runs, Bytes float64 }
-
-// blockedSteps is about the most steps of s that time blocking gets out of one pass over memory. That is fewer for
-// a wide stencil, whose tiles lean further with each.
-func blockedSteps(s *ir.Sweep) float64 {
-	const most, lean = 16, 20
-	reach := int64(1)
-	for _, a := range analysis.Reads(s) {
-		for _, sub := range a.Subs {
-			if offset := ir.LinearOf(ir.Unruled(sub)).Const; len(unitIndices(sub)) > 0 {
-				reach = max(reach, offset, -offset)
-			}
-		}
-	}
-	return float64(min(most, max(lean/reach, 1)))
-}
-
-// Load follows the program with the given arguments. An until is taken never to hold.
-func (p *Program) Load(values map[*ir.Var]ir.Value) Load {
-	l, declared := Load{Sent: map[int64]Traffic{}}, map[*ir.Field]float64{}
-	t := newTracer(values, p.steering, func(t *tracer, s ir.Stmt, runs float64) {
-		switch s := s.(type) {
-		case *ir.Sweep:
-			streamed := runs * t.streamed(s)
-			l.Accessed, l.Streamed, l.Blocked = l.Accessed+runs*t.accessed(s), l.Streamed+streamed, l.Blocked+streamed/min(t.steps, blockedSteps(s))
-		case *ir.Declare:
-			declared[s.Field] = max(declared[s.Field], t.bytes(s.Field))
-		case *ir.Call:
-			l.post(t, s, runs)
-		}
-	})
-	t.block(p.Kernel.Body, 1)
-	for _, param := range p.Kernel.Params {
-		if param.Field != nil {
-			l.Held += t.bytes(param.Field)
-		}
-	}
-	for _, bytes := range declared {
-		l.Held += bytes
-	}
-	return l
-}
-
-func (l *Load) post(t *tracer, c *ir.Call, runs float64) {
-	words := make([]int64, len(c.Sizes))
-	for i, size := range c.Sizes {
-		words[i] = int64(t.count(size))
-	}
-	switch m := link.Parse(words); m.Kind {
-	case link.Send:
-		l.Overlaps = l.Overlaps || !m.Idle
-		sent, bytes := l.Sent[m.Peer], float64(m.Bytes())
-		l.Sent[m.Peer] = Traffic{sent.Messages + runs, sent.Runs + runs*bytes/float64(m.Run), sent.Bytes + runs*bytes}
-	case link.Wait:
-		l.Waits += runs
-	}
 }

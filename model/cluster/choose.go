@@ -13,7 +13,7 @@ import (
 
 const (
 	// mostGrids is how many grids of ranks are priced: those whose parts have the least surface.
-	mostGrids = 16
+	mostGrids = 10
 	// Deep halos may make a rank hold haloGrowth times what it must, or smallBytes if that is more.
 	haloGrowth, smallBytes = 1.5, 32 << 20
 )
@@ -89,7 +89,7 @@ func (c *Chooser) deepest(plan Plan, values map[*ir.Var]ir.Value, job Job, wish 
 		}
 		if best.Depth == 0 || choice.Seconds(choice.Compute) < best.Seconds(best.Compute) {
 			best = choice
-		} else if plan.Depth >= 3*best.Depth {
+		} else if plan.Depth >= 2*best.Depth+2 {
 			break
 		}
 	}

@@ -25,7 +25,9 @@ const (
 	// typicalCoreMemory is the bandwidth of a core whose machine file gives none.
 	typicalCoreMemory = 10e9
 	// runSeconds is what each run of cells adds to packing a message.
-	runSeconds = 20e-9
+	runSeconds = 100e-9
+	// Runs of fewer than longRun bytes are packed and unpacked. For the shortest that about doubles their cost.
+	longRun = 16 << 10
 	// A GPU's halos pass through the host: at stagingBandwidth, after stagingSeconds for each run.
 	stagingBandwidth, stagingSeconds = 10e9, 10e-6
 )
@@ -61,15 +63,21 @@ func (j Job) perNode() int { return (j.Ranks + j.Nodes - 1) / j.Nodes }
 // of two ranks are, the more such pairs lie on different nodes.
 func (j Job) price(load split.Load, rank int64) Cost {
 	c, network, perNode := Cost{Load: load, Compute: j.compute(load)}, j.Machine.Network.OrTypical(), float64(j.perNode())
+	nearby := float64(network.NodeBandwidth)
+	if j.Machine.GPU == nil { // the ranks of a node all copy at once, and each byte is read, fetched for writing and written
+		nearby = min(nearby, j.memoryBandwidth(j.perNode())/perNode/3)
+	}
 	for _, peer := range slices.Sorted(maps.Keys(load.Sent)) {
 		sent, away := load.Sent[peer], 0.0
 		if j.Nodes > 1 {
 			away = min(float64(max(peer-rank, rank-peer))/perNode, 1)
 		}
 		c.Network += away * perNode * sent.Bytes / float64(network.Bandwidth)
-		c.Local += sent.Messages*float64(network.NodeLatency) + sent.Runs*runSeconds + (1-away)*sent.Bytes/float64(network.NodeBandwidth)
+		c.Local += sent.Messages*float64(network.NodeLatency) + sent.Runs*runSeconds + (1-away)*sent.Bytes/nearby
 		if j.Machine.GPU != nil {
 			c.Local += 2 * (sent.Runs*stagingSeconds + sent.Bytes/stagingBandwidth)
+		} else if sent.Runs > sent.Messages {
+			c.Local += sent.Bytes / nearby * max(1-sent.Bytes/sent.Runs/longRun, 0)
 		}
 	}
 	if j.Nodes > 1 {
@@ -91,21 +99,25 @@ func (j Job) compute(load split.Load) float64 {
 	if m.GPU != nil {
 		cores, width, sharers = m.Cores(), int(m.GPU.L1Width), 1
 	}
-	if caches := m.Caches(); len(caches) > 0 && load.Held*float64(sharers) < float64(caches[len(caches)-1].Cache.Size())/2 {
-		traffic /= 4 // which a last cache serves
+	if caches := m.Caches(); len(caches) > 0 { // of which the last serves a small grid several times as fast
+		traffic *= min(max(load.Held*float64(sharers)/float64(max(caches[len(caches)-1].Cache.Size(), 1)), 0.25), 1)
 	}
 	peak := float64(cores*cmp.Or(width, 16)) * float64(cmp.Or(m.Clock, 2e9))
 	// Every cell that is held must be read or cleared once, whatever the sweeps do.
 	return load.Accessed/peak + (traffic+load.Held/4)*float64(sharers)/j.memoryBandwidth(cores*sharers)
 }
 
-// memoryBandwidth is what so many cores of a node reach together.
+// memoryBandwidth is what so many cores of a node reach together, counting the lines that a copy fetches for writing.
 func (j Job) memoryBandwidth(cores int) float64 {
+	traffic := 1.5
+	if j.Machine.GPU != nil {
+		traffic = 1
+	}
 	if memory := j.Machine.Memory(); memory != nil {
 		if counts, rates, err := j.Machine.Bandwidths(memory.Name, "copy"); err == nil {
 			i, _ := slices.BinarySearch(counts, cores)
 			sockets := max(min(cores/max(counts[len(counts)-1], 1), j.Machine.Sockets), 1)
-			return float64(rates[min(i, len(rates)-1)]) * float64(sockets)
+			return float64(rates[min(i, len(rates)-1)]) * traffic * float64(sockets)
 		}
 	}
 	return float64(cores) * typicalCoreMemory

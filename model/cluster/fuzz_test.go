@@ -8,7 +8,7 @@ func FuzzWish(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		w, err := ParseWish(text)
 		for name, n := range w.Parts {
-			if err == nil && (n < 1 || n > maxWish) {
+			if err == nil && (n < 1 || n > MaxRanks) {
 				t.Errorf("%q gives %s=%d", text, name, n)
 			}
 		}

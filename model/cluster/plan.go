@@ -56,8 +56,8 @@ type Wish struct {
 	Overlap *bool
 }
 
-// maxWish bounds the numbers of a wish, far above any that helps.
-const maxWish = 1 << 24
+// MaxRanks bounds the ranks that are planned for, and the numbers of a wish.
+const MaxRanks = 1 << 20
 
 // ParseWish reads settings that are joined by commas, such as Z=4,Y=2,depth=8,overlap=on.
 func ParseWish(text string) (Wish, error) {
@@ -72,8 +72,8 @@ func ParseWish(text string) (Wish, error) {
 			w.Overlap = new(value == "on")
 		case key == overlapKey:
 			return w, fmt.Errorf("%s takes on or off, not %q", key, value)
-		case err != nil || n < 1 || n > maxWish:
-			return w, fmt.Errorf("expected NAME=N with a number from 1 to %d, as in Z=4,Y=2,depth=8, not %q", maxWish, setting)
+		case err != nil || n < 1 || n > MaxRanks:
+			return w, fmt.Errorf("expected NAME=N with a number from 1 to %d, as in Z=4,Y=2,depth=8, not %q", MaxRanks, setting)
 		case key == depthKey:
 			w.Depth = n
 		default:

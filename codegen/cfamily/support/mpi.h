@@ -199,6 +199,77 @@ SC_INLINE int sc_mpi_agree(sc_mpi *mpi, bool failed) {
     return first;
 }
 
+//: sc_ranks
+// The workspace of generated code. It starts with its context, so a pointer to that is a pointer to all.
+typedef struct {
+    sc_state state;
+    sc_mpi mpi;
+    bool spans_nodes;
+} sc_ranks;
+
+//: sc_ranks_post
+SC_INLINE int sc_ranks_post(sc_context *ctx, void *cells, const int64_t *words, int64_t count) {
+    return sc_mpi_post(&((sc_ranks *)ctx)->mpi, cells, words, count);
+}
+
+//: sc_ranks_new
+SC_INLINE sc_ranks *sc_ranks_new(MPI_Comm comm, int threads) {
+    sc_mpi mpi;
+    sc_mpi_open(&mpi, comm);
+    sc_ranks *ranks = (sc_ranks *)calloc(1, sizeof *ranks);
+    if (sc_mpi_agree(&mpi, !ranks) < mpi.size || !ranks) {
+        sc_mpi_close(&mpi);
+        free(ranks);
+        return NULL;
+    }
+    int support, neighbours;
+    MPI_Comm node;
+    MPI_Query_thread(&support);
+    MPI_Comm_split_type(mpi.comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_size(node, &neighbours);
+    MPI_Comm_free(&node);
+    ranks->state.context.threads = support < MPI_THREAD_FUNNELED ? 1 : threads;
+    ranks->state.context.message = sc_ranks_post;
+    ranks->mpi = mpi;
+    ranks->spans_nodes = neighbours < mpi.size;
+    return ranks;
+}
+
+//: sc_ranks_free
+SC_INLINE void sc_ranks_free(sc_ranks *ranks) {
+    sc_close(&ranks->state.context);
+    sc_mpi_close(&ranks->mpi);
+    free(ranks);
+}
+
+//: sc_ranks_grid
+// Gives the number of parts along each of some cuts, which start as zeros, and this rank's part.
+SC_INLINE void sc_ranks_grid(MPI_Comm comm, int cuts, int *parts, int *part) {
+    int rank, size, topology, dimensions = 0;
+    MPI_Comm_rank(comm, &rank);
+    MPI_Comm_size(comm, &size);
+    MPI_Topo_test(comm, &topology);
+    if (topology == MPI_CART) MPI_Cartdim_get(comm, &dimensions);
+    if (cuts == 0) return;
+    if (dimensions == cuts) {
+        int periodic[cuts];
+        MPI_Cart_get(comm, cuts, parts, periodic, part);
+        return;
+    }
+    MPI_Dims_create(size, cuts, parts);
+    for (int cut = cuts - 1; cut >= 0; rank /= parts[cut--]) part[cut] = rank % parts[cut];
+}
+
+//: sc_ranks_agree
+// Ends a call on all ranks with the status and the message of the first that has failed.
+SC_INLINE int sc_ranks_agree(sc_ranks *ranks, int status) {
+    int first = sc_mpi_agree(&ranks->mpi, status != SC_OK && status != SC_CANCELLED);
+    if (first == ranks->mpi.size) return status;
+    MPI_Bcast(&status, 1, MPI_INT, first, ranks->mpi.comm);
+    MPI_Bcast(ranks->state.message, sizeof ranks->state.message, MPI_CHAR, first, ranks->mpi.comm);
+    return status;
+}
+
 //: sc_mpi_shim
 // What the runtime calls. Its functions take no type of MPI's, since those differ between implementations.
 static sc_mpi sc_mpi_shim;
