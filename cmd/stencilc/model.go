@@ -28,7 +28,10 @@ func init() {
 	register("model", "Predict a kernel's speed with the ECM and roofline models.", &modelCmd{})
 }
 
-type modelCmd struct{ modelFlags }
+type modelCmd struct {
+	modelFlags
+	ranksFlags
+}
 
 // modelFlags are those of model and compare.
 type modelFlags struct {
@@ -84,7 +87,8 @@ func (c *modelCmd) Run(ctx context.Context) error {
 		return err
 	}
 	target, hardware := model.Target(m)
-	plan, err := schedule.Lower(k, schedule.Options{Target: target, Hardware: hardware, Spec: c.Schedule, Dump: c.dumper()})
+	lowering := schedule.Options{Target: target, Hardware: hardware, Spec: c.Schedule, Dump: c.dumper()}
+	plan, err := schedule.Lower(k, lowering)
 	if err != nil {
 		return err
 	}
@@ -97,6 +101,9 @@ func (c *modelCmd) Run(ctx context.Context) error {
 		return err
 	}
 	r, err := present.New(prediction, c.Schedule)
+	if err == nil {
+		err = c.addRanks(r, prediction, lowering)
+	}
 	if err != nil {
 		return err
 	}

@@ -49,8 +49,8 @@ func (m *Model) HTML() ([]byte, error) {
 		return nil, err
 	}
 	return page{
-		Heading: m.Kernel, Title: m.title(sizeText(p)), Summary: m.summary(), Sections: m.sections(),
-		Charts: []*chart{rooflineChart(p), ecmChart(p, "sweep", names, sweeps), scaling, sizeChart(around, nil)},
+		Heading: m.Kernel, Title: m.title(sizeText(p)), Summary: m.summary(), Sections: append(m.sections(), m.Ranks.sections()...),
+		Charts: append([]*chart{rooflineChart(p), ecmChart(p, "sweep", names, sweeps), scaling, sizeChart(around, nil)}, m.Ranks.charts()...),
 	}.render()
 }
 

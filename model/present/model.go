@@ -22,6 +22,7 @@ type Model struct {
 	// Sweeps lists those that matter, the slowest first.
 	Sweeps  []Sweep `json:"sweeps"`
 	Scaling []Cores `json:"scaling,omitempty"`
+	Ranks   *Ranks  `json:"mpi,omitempty"`
 
 	prediction *model.Prediction
 }

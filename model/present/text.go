@@ -34,6 +34,7 @@ func (m *Model) Text() []byte {
 		b.WriteString("\n")
 		table(&b, "", m.scaling())
 	}
+	m.Ranks.print(&b)
 	return b.Bytes()
 }
 
