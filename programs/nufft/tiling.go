@@ -172,7 +172,7 @@ func (t tiling) bytes() int64 {
 // cycles estimates the processor time of a forward and an adjoint transform of all coils. Its constants were fitted on an EPYC (Zen 5).
 func (t tiling) cycles() float64 {
 	batches := (t.Coils + t.lanes - 1) / t.lanes
-	return float64(batches) * (float64(t.points)*t.pointCycles() + t.gridCycles() + 2*t.tableBytes()/t.bandwidth(t.tableBytes()))
+	return float64(batches) * (float64(t.points)*t.pointCycles() + t.gridCycles() + 2*t.tableBytes()/t.bandwidth(float64(t.bytes())))
 }
 
 // pointCycles is for one point's window, which is read once, and then read and written.

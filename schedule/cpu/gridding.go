@@ -155,9 +155,8 @@ func (a *assumption) ranges(e *ir.Expr) (ranges []ir.Range) {
 }
 
 // point emits the stores of s, for all the points of its window.
-func (v *windowLanes) point(b *lower.Block, s *ir.Sweep) {
-	defer func() { v.hot = b.Stmts }()
-	v.enter(b, nil)
+func (v *windowLanes) point(s *ir.Sweep) {
+	defer func() { v.hot = v.block().Stmts }()
 	inner := v.Inner(s)
 	if len(s.Values) > 0 || slices.ContainsFunc(s.Stores, func(st ir.Store) bool { return st.Guard != nil }) {
 		v.block().Ranges(inner, func(b *lower.Block) { b.Point(s, v.host.Write) })
@@ -187,7 +186,7 @@ func (v *windowLanes) store(st ir.Store, run *run, p segment, value *ir.Expr) {
 		v.store(st, run, high, lanesOf(value, low.count, high.count))
 		return
 	}
-	pointer, offset := v.cell(st.Field, run.at(p.first).List(st.Subs))
+	pointer, offset := v.host.Pointer(st.Field).Ref(), v.offset(st.Field, run.at(p.first).List(st.Subs))
 	if st.Accumulate {
 		value = ir.New(ir.OpAdd, value.Type, loop.VectorAt(pointer, offset, p.lanes()), value)
 	}

@@ -20,7 +20,9 @@ type strip struct {
 	// arrays is the block around both loops, and ahead the part of the first for a point that has passed.
 	arrays, ahead *lower.Block
 	// slot is the point's place among those, in both loops.
-	slot *ir.Expr
+	slot   *ir.Expr
+	index  *ir.Var
+	tables map[*ir.Expr]*table
 	// carried lists the integers that pass from one loop to the other, and kept how the second reads each.
 	carried, kept []*ir.Expr
 }
@@ -30,15 +32,14 @@ func (v *windowLanes) inStrips(b *lower.Block, r ir.Range, s *ir.Sweep, needs []
 	fits, end := hoistTests(b, needs, r.Index), b.Let(r.Index.Name+"_end", r.Hi)
 	b.For("strip", r.Lo, end, ir.Int(stripPoints), func(b *lower.Block, start *ir.Expr) {
 		r.Lo, r.Hi = start, b.Let("strip_end", ir.Min(ir.Plus(start, stripPoints), end))
-		slot := &ir.Var{Name: "slot", Type: ir.I64, Role: ir.Index}
 		passed, failed, rest := b.Variable("passed", ir.Int(0)), b.Variable("failed", ir.Int(0)), b.Array("rest", ir.I64, stripPoints, false)
-		v.strip = &strip{arrays: b, ahead: b.Nested(), slot: slot.Ref()}
-		v.strip.ahead.Emit(&loop.Define{Var: slot, Value: passed.Ref()})
+		v.strip = &strip{arrays: b, ahead: b.Nested(), index: r.Index, tables: map[*ir.Expr]*table{}}
+		v.strip.slot = (&ir.Var{Name: "slot", Type: ir.I64, Role: ir.Index}).Ref()
+		v.strip.ahead.Emit(&loop.Define{Var: v.strip.slot.Var, Value: passed.Ref()})
 		v.prefetch(v.strip.ahead, s)
 		second := b.Build(func(b *lower.Block) {
-			b.Range(ir.Range{Index: slot, Lo: ir.Int(0), Hi: passed.Ref()}, func(b *lower.Block) {
-				b.Emit(&loop.Define{Var: r.Index, Value: v.strip.carry("points", r.Index.Ref())})
-				v.point(b, s)
+			v.inGroups(b, s, passed.Ref(), func(b *lower.Block) {
+				v.eachSlot(b, ir.Int(0), passed.Ref(), func() { v.point(s) })
 			})
 		})
 		b.Range(r, func(b *lower.Block) {
@@ -56,6 +57,19 @@ func (v *windowLanes) inStrips(b *lower.Block, r ir.Range, s *ir.Sweep, needs []
 			slowly(b)
 		})
 	})
+}
+
+// eachSlot loops over some points that have passed.
+func (v *windowLanes) eachSlot(b *lower.Block, lo, hi *ir.Expr, body func()) {
+	b.Range(ir.Range{Index: v.strip.slot.Var, Lo: lo, Hi: hi}, func(b *lower.Block) { v.atSlot(b, body) })
+}
+
+// atSlot makes b the block of the point in the present slot.
+func (v *windowLanes) atSlot(b *lower.Block, body func()) {
+	b.Emit(&loop.Define{Var: v.strip.index, Value: v.strip.carry("points", v.strip.index.Ref())})
+	v.scopes, v.corners = nil, map[*ir.Expr]*ir.Expr{}
+	v.enter(b, nil)
+	body()
 }
 
 // hoistTests returns the condition that all of needs hold, with what is the same for every value of index computed here.
@@ -90,35 +104,51 @@ func (s *strip) carry(name string, e *ir.Expr) *ir.Expr {
 	return s.kept[i]
 }
 
-// cell returns the address of a cell of f, as a pointer and an offset. The first loop works out the part that data gives.
-func (v *windowLanes) cell(f *ir.Field, subs []*ir.Expr) (pointer, offset *ir.Expr) {
-	pointer = v.host.Pointer(f).Ref()
+// cornerOf splits the offset of a cell of f into the part that data gives for the whole window, and the rest.
+// It returns nil if there is no such part.
+func (v *windowLanes) cornerOf(f *ir.Field, subs []*ir.Expr) (corner, rest *ir.Expr) {
 	fixed, moving := make([]*ir.Expr, len(subs)), make([]*ir.Expr, len(subs))
 	for axis, sub := range subs {
 		within := ir.LinearOf(sub)
 		within.Terms = slices.DeleteFunc(within.Terms, func(t ir.Term) bool { return !v.Has(t.Atom.Var) })
 		moving[axis], fixed[axis] = within.Expr(), ir.LinearOf(sub).Sub(within).Expr()
 	}
-	corner := lower.Offset(f, fixed)
-	if v.strip == nil || len(v.indices(corner)) > 0 || !analysis.ReadsField(corner) {
-		return pointer, lower.Offset(f, subs)
+	if corner = lower.Offset(f, fixed); len(v.indices(corner)) > 0 || !analysis.ReadsField(corner) {
+		return nil, nil
+	}
+	return corner, lower.Offset(f, moving)
+}
+
+// offset is that of a cell of f. The first loop works out its corner.
+func (v *windowLanes) offset(f *ir.Field, subs []*ir.Expr) *ir.Expr {
+	corner, rest := v.cornerOf(f, subs)
+	if v.strip == nil || corner == nil {
+		return lower.Offset(f, subs)
 	}
 	place := v.strip.carry(f.Name+"_corners", corner)
 	if v.corners[place] == nil {
 		v.corners[place] = v.scopes[0].block.Let(f.Name+"_corner", place)
 	}
-	return pointer, ir.Add(v.corners[place], lower.Offset(f, moving))
+	return ir.Add(v.corners[place], rest)
 }
 
-// tabulate has the first loop fill in the table of e.
-func (s *strip) tabulate(v *windowLanes, e *ir.Expr, t *table) {
+// tabulate returns the table of the weight e, which the first loop fills in.
+func (s *strip) tabulate(v *windowLanes, e *ir.Expr, index *ir.Var) *table {
+	if s.tables[e] != nil {
+		return s.tables[e]
+	}
+	t := v.newTable(e, index)
 	cells, name := analysis.Cells(t.ranges), cmp.Or(e.Name, "weights")
 	t.cells = loop.Address(s.arrays.Array(name, e.Type, stripPoints*cells, false), ir.Mul(s.slot, ir.Int(cells)))
 	early := *v
 	early.scopes, early.strip = nil, nil
 	early.enter(s.ahead, nil)
-	t.storeAt(s.ahead, t.cells, early.direct(e, t.run))
+	for i, value := range early.direct(e, t.run) {
+		s.ahead.Store(t.cells, ir.Int(t.segments[i].first), value)
+	}
 	t.vectors = t.each(func(p segment) *ir.Expr { return loop.VectorAt(t.cells, ir.Int(p.first), p.lanes()) })
+	s.tables[e] = t
+	return t
 }
 
 // scatteredLoads lists the loads from which every point of a window takes one short run of cells, at a place that data gives.

@@ -51,7 +51,7 @@ type valueKey struct {
 type table struct {
 	*run
 	vectors []*ir.Expr
-	// cells, once it is needed, points to a copy in memory.
+	// cells points to the values of a weight, which are in memory.
 	cells *ir.Expr
 }
 
@@ -62,7 +62,7 @@ func (n *nest) newWindowLanes(w *analysis.Window, s *ir.Sweep) *windowLanes {
 			size = 8
 		}
 	}
-	return &windowLanes{nest: n, Window: w, width: n.vectorBytes / size, free: ir.FreeVars{}, corners: map[*ir.Expr]*ir.Expr{}}
+	return &windowLanes{nest: n, Window: w, width: n.vectorBytes / size, free: ir.FreeVars{}}
 }
 
 func (v *windowLanes) newRun(ranges []ir.Range) *run { return cut(ranges, v.width) }
@@ -139,11 +139,10 @@ func (v *windowLanes) compute(e *ir.Expr, r *run) []*ir.Expr {
 	case len(inLanes) == 0 && r != onePoint:
 		value := v.vectors(e, onePoint)[0]
 		return r.each(func(p segment) *ir.Expr { return lower.Splat(value, p.lanes()) })
-	case len(inLanes) == 1 && len(r.ranges) > 1 && (len(indices) == 1 || e.Op == ir.OpLoad),
-		len(inLanes) == 1 && v.strip != nil && v.isWeight(e):
+	case len(inLanes) == 1 && (len(r.ranges) > 1 && (len(indices) == 1 || e.Op == ir.OpLoad) || v.isWeight(e)):
 		return r.each(func(p segment) *ir.Expr { return v.repeated(e, inLanes[0], r, p) })
 	case len(inLanes) == 0 && v.isWeight(e):
-		return []*ir.Expr{v.lookup(e, indices[0], ir.Sub(indices[0].Ref(), v.Ranges[indices[0]].Lo))}
+		return []*ir.Expr{loop.At(v.table(e, indices[0]).cells, ir.Sub(indices[0].Ref(), v.Ranges[indices[0]].Lo))}
 	}
 	return v.direct(e, r)
 }
@@ -202,8 +201,7 @@ func (v *windowLanes) load(e *ir.Expr, r *run, p segment) *ir.Expr {
 		low, high := p.halves()
 		return joined(v.load(e, r, low), v.load(e, r, high))
 	}
-	pointer, offset := v.cell(e.Field, r.at(p.first).List(e.Args))
-	return loop.VectorAt(pointer, offset, p.lanes())
+	return loop.VectorAt(v.host.Pointer(e.Field).Ref(), v.offset(e.Field, r.at(p.first).List(e.Args)), p.lanes())
 }
 
 // sum takes its last index into the lanes if that continues the rows that it reads, and adds the lanes up afterwards.
@@ -223,20 +221,26 @@ func (v *windowLanes) total(term *ir.Expr, ranges []ir.Range, r *run) []*ir.Expr
 	if len(ranges) == 0 {
 		return v.vectors(term, r)
 	}
-	// Adding to minus zero changes nothing, so the first addition is left out of unrolled code.
-	start := ir.New(ir.OpNeg, term.Type, ir.Number(term.Type, 0))
-	totals := r.each(func(p segment) *ir.Expr { return v.block().Variable("total", lower.Splat(start, p.lanes())).Ref() })
-	v.loops(ranges, len(totals), func() {
-		for i, value := range v.block().Values(v.vectors(term, r)...) {
-			v.block().Assign(totals[i].Var, ir.New(ir.OpAdd, term.Type, totals[i], value))
-		}
-	})
+	totals := r.totals(v.block(), term.Type)
+	v.loops(ranges, len(totals), func() { v.addTo(totals, term, r) })
 	return totals
 }
 
-// isWeight reports whether e uses one index of the window, and does enough for each of its values to be worth a table.
+// totals returns a new accumulator for each segment. Adding to minus zero changes nothing, so the C compiler drops the first addition.
+func (r *run) totals(b *lower.Block, t ir.Type) []*ir.Expr {
+	start := ir.New(ir.OpNeg, t, ir.Number(t, 0))
+	return r.each(func(p segment) *ir.Expr { return b.Variable("total", lower.Splat(start, p.lanes())).Ref() })
+}
+
+func (v *windowLanes) addTo(totals []*ir.Expr, term *ir.Expr, r *run) {
+	for i, value := range v.block().Values(v.vectors(term, r)...) {
+		v.block().Assign(totals[i].Var, ir.New(ir.OpAdd, term.Type, totals[i], value))
+	}
+}
+
+// isWeight reports whether e uses one index of the window, and does enough for each of its values to be worth computing ahead.
 func (v *windowLanes) isWeight(e *ir.Expr) bool {
-	if !isLanewise(e) || len(v.indices(e)) != 1 {
+	if v.strip == nil || !isLanewise(e) || len(v.indices(e)) != 1 {
 		return false
 	}
 	operations := 0
@@ -259,7 +263,7 @@ func (v *windowLanes) repeated(e *ir.Expr, index *ir.Var, r *run, p segment) *ir
 	}
 	scalar := func(point int) *ir.Expr {
 		if v.isWeight(e) {
-			return v.lookup(e, index, ir.Int(r.place(index, point)))
+			return loop.At(v.table(e, index).cells, ir.Int(r.place(index, point)))
 		}
 		return r.at(point)(e)
 	}
@@ -279,26 +283,23 @@ func (v *windowLanes) repeated(e *ir.Expr, index *ir.Var, r *run, p segment) *ir
 }
 
 func (v *windowLanes) table(e *ir.Expr, index *ir.Var) (t *table) {
+	if v.isWeight(e) {
+		return v.strip.tabulate(v, e, index)
+	}
 	v.home(e, index, func(s *scope, _ bool) {
 		if t = s.tables[e]; t != nil {
 			return
 		}
-		t = &table{run: v.newRun([]ir.Range{v.padded(e, v.Ranges[index])})}
+		t = v.newTable(e, index)
 		// The index may be that of an open loop, which must not draw the table's parts into itself.
 		v.scopes = slices.DeleteFunc(slices.Clone(v.scopes), func(s *scope) bool { return s.index == index })
-		if s.tables[e] = t; v.strip != nil && v.isWeight(e) {
-			v.strip.tabulate(v, e, t)
-			return
-		}
-		t.vectors = v.named(cmp.Or(e.Name, "weights"), v.direct(e, t.run))
+		s.tables[e], t.vectors = t, v.named(cmp.Or(e.Name, "weights"), v.direct(e, t.run))
 	})
 	return t
 }
 
-func (t *table) storeAt(b *lower.Block, cells *ir.Expr, vectors []*ir.Expr) {
-	for i, p := range t.segments {
-		b.Store(cells, ir.Int(p.first), vectors[i])
-	}
+func (v *windowLanes) newTable(e *ir.Expr, index *ir.Var) *table {
+	return &table{run: v.newRun([]ir.Range{v.padded(e, v.Ranges[index])})}
 }
 
 // padded lengthens r to whole vectors, if e may be evaluated for the further values.
@@ -321,16 +322,4 @@ func (v *windowLanes) padded(e *ir.Expr, r ir.Range) ir.Range {
 		}
 	}
 	return long
-}
-
-// lookup reads one value of a table from memory, where broadcasting it takes no shuffle.
-func (v *windowLanes) lookup(e *ir.Expr, index *ir.Var, place *ir.Expr) *ir.Expr {
-	t := v.table(e, index)
-	if t.cells == nil {
-		v.home(e, index, func(s *scope, _ bool) {
-			t.cells = s.block.Array(cmp.Or(e.Name, "weights"), e.Type, analysis.Cells(t.ranges), false)
-			t.storeAt(s.block, t.cells, t.vectors)
-		})
-	}
-	return loop.At(t.cells, place)
 }
