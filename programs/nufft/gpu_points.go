@@ -28,12 +28,7 @@ func (b binning) sortPoints() sortedPoints {
 	})
 	keys = sortByBits(keys, pointBits, bits.Len(uint(product(blocks)-1))+blockBits*dims)
 
-	s := sortedPoints{order: make([]int32, b.points), rank: make([]int32, b.points)}
-	inParallel(b.points, func(at int) {
-		m := keys[at] & (1<<pointBits - 1)
-		s.rank[m], s.order[at] = int32(at), int32(m)
-	})
-	s.locateAll(b.geometry, b.om)
+	s := pointsInOrder(keys, pointBits, b.geometry, b.om)
 	for at, key := range keys {
 		if at == 0 || key>>pointBits != keys[at-1]>>pointBits {
 			s.starts = append(s.starts, int32(at))
@@ -41,29 +36,6 @@ func (b binning) sortPoints() sortedPoints {
 	}
 	s.starts = append(s.starts, int32(b.points))
 	return s
-}
-
-// sortByBits sorts keys by so many bits from the lowest one on, and keeps the order of equals. It may return another slice.
-func sortByBits(keys []uint64, lowest, count int) []uint64 {
-	const digitBits = 11
-	spare := make([]uint64, len(keys))
-	for shift := lowest; shift < lowest+count; shift += digitBits {
-		var next [1 << digitBits]int
-		for _, key := range keys {
-			next[key>>shift%uint64(len(next))]++
-		}
-		before := 0
-		for digit, n := range next {
-			next[digit], before = before, before+n
-		}
-		for _, key := range keys {
-			at := &next[key>>shift%uint64(len(next))]
-			spare[*at] = key
-			*at++
-		}
-		keys, spare = spare, keys
-	}
-	return keys
 }
 
 // runs lists stretches of the sorted points, each within one bin.

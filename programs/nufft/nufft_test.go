@@ -128,6 +128,7 @@ func TestTransformsMatchDirectSums(t *testing.T) {
 		{[]int{5, 3}, 40, false, Options{Width: []int{6}, Coils: 2, PerCoil: true, Weights: Full}},
 		{[]int{7, 20, 9}, 500, false, Options{Tol: 1e-3, Coils: 3, Weights: OnTheFly}},
 		{[]int{4, 4}, 0, false, Options{Tol: 1e-4}},
+		{[]int{6, 6}, 30000, false, Options{Tol: 1e-6, Coils: 8}}, // crowded tiles, and points that share windows
 	} {
 		t.Run(fmt.Sprint(c.shape), func(t *testing.T) {
 			if c.double {

@@ -3,6 +3,7 @@ package nufft
 import (
 	"math/bits"
 	"runtime"
+	"slices"
 	"sync"
 )
 
@@ -17,16 +18,45 @@ type sortedPoints struct {
 	starts []int32
 }
 
-// locateAll fills in the cells and offsets of points whose order is known.
-func (s *sortedPoints) locateAll(g geometry, om []float64) {
+// pointsInOrder locates the samples whose numbers are the low bits of keys. It leaves the starts to the caller.
+func pointsInOrder(keys []uint64, lowBits int, g geometry, om []float64) sortedPoints {
 	dims := len(g)
-	s.cells, s.offsets = make([]int32, len(om)), make([]float64, len(om))
-	inParallel(len(s.order), func(at int) {
+	s := sortedPoints{
+		cells: make([]int32, len(om)), offsets: make([]float64, len(om)),
+		order: make([]int32, len(keys)), rank: make([]int32, len(keys)),
+	}
+	inParallel(len(keys), func(at int) {
+		m := int(keys[at] & (1<<lowBits - 1))
+		s.rank[m], s.order[at] = int32(at), int32(m)
 		for i, a := range g {
-			first, u := a.locate(om[int(s.order[at])*dims+i])
+			first, u := a.locate(om[m*dims+i])
 			s.cells[at*dims+i], s.offsets[at*dims+i] = int32(first), u
 		}
 	})
+	return s
+}
+
+// sortByBits sorts keys by so many bits from the lowest one on, and keeps the order of equals. It may return another slice.
+func sortByBits(keys []uint64, lowest, count int) []uint64 {
+	const digitBits = 11
+	spare := make([]uint64, len(keys))
+	for shift := lowest; shift < lowest+count; shift += digitBits {
+		var next [1 << digitBits]int
+		for _, key := range keys {
+			next[key>>shift%uint64(len(next))]++
+		}
+		before := 0
+		for digit, n := range next {
+			next[digit], before = before, before+n
+		}
+		for _, key := range keys {
+			at := &next[key>>shift%uint64(len(next))]
+			spare[*at] = key
+			*at++
+		}
+		keys, spare = spare, keys
+	}
+	return keys
 }
 
 // inParallel calls f with each number below n, on as many cores as are worth waking.
@@ -44,33 +74,35 @@ func inParallel(n int, f func(int)) {
 	all.Wait()
 }
 
-// sortPoints keeps the order of the points within a tile, so that the samples of one readout stay together.
+// sortPoints orders the points by tile, and within that by cell if a tile outgrows the first cache. If it does not,
+// they keep their order there, which makes the samples cheaper to sort.
 func (t tiling) sortPoints() sortedPoints {
-	dims, tiles := len(t.shape), t.tiles()
-	shifts := listOf(t.tile(), func(size int) int { return bits.TrailingZeros(uint(size)) })
-	s := sortedPoints{order: make([]int32, t.points), rank: make([]int32, t.points)}
+	const largeTile = 64 << 10 // bytes
+	dims, tiles, pointBits := len(t.shape), t.tiles(), bits.Len(uint(t.points))
+	sides := listOf(t.tile(), func(size int) int { return bits.TrailingZeros(uint(size)) })
+	tileBits, cellBits := bits.Len(uint(product(tiles)-1)), bits.TrailingZeros(uint(product(t.tile())))
+	if t.tileBytes() < largeTile || pointBits+cellBits+tileBits > 64 {
+		cellBits = 0
+	}
+	keys, shift := make([]uint64, t.points), t.shifter()
 	inParallel(t.points, func(m int) {
-		tile := 0
+		tile, cell := 0, 0
 		for i, a := range t.geometry {
 			first, _ := a.locate(t.om[m*dims+i])
-			tile = tile*tiles[i] + first>>shifts[i]
+			if i == dims-1 {
+				first -= shift(first)
+			}
+			tile, cell = tile*tiles[i]+first>>sides[i], cell<<sides[i]|first&(1<<sides[i]-1)
 		}
-		s.rank[m] = int32(tile)
+		keys[m] = uint64(tile<<cellBits|cell&(1<<cellBits-1))<<pointBits | uint64(m)
 	})
-	// A tile's count moves two places down, first to become its start and then, as points are placed, the next one's.
-	starts := make([]int32, product(tiles)+2)
-	for _, tile := range s.rank {
-		starts[tile+2]++
+	keys = sortByBits(keys, pointBits, cellBits+tileBits)
+	s := pointsInOrder(keys, pointBits, t.geometry, t.om)
+	s.starts = make([]int32, product(tiles)+1)
+	for tile := range product(tiles) {
+		end, _ := slices.BinarySearchFunc(keys, tile+1, func(key uint64, tile int) int { return int(key>>(pointBits+cellBits)) - tile })
+		s.starts[tile+1] = int32(end)
 	}
-	for i := 2; i < len(starts); i++ {
-		starts[i] += starts[i-1]
-	}
-	for m, tile := range s.rank {
-		at := starts[tile+1]
-		s.rank[m], s.order[at], starts[tile+1] = at, int32(m), at+1
-	}
-	s.starts = starts[:len(starts)-1]
-	s.locateAll(t.geometry, t.om)
 	return s
 }
 

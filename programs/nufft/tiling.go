@@ -65,7 +65,7 @@ func (t tiling) mostTerms() int {
 func (t tiling) cellBytes() int { return 2 * t.lanes * t.realBytes() }
 
 // vectorCells is how many cells a vector holds, or 1 if a cell takes several.
-func (t tiling) vectorCells() int { return max(t.device.Hardware.VectorBytes/t.cellBytes(), 1) }
+func (t tiling) vectorCells() int { return max(t.vectorBytes()/t.cellBytes(), 1) }
 
 // spans are the widths of the windows, with the last made up to whole vectors by weights of zero.
 func (t tiling) spans() []int {
@@ -87,19 +87,35 @@ func (t tiling) slack() int {
 // shifts is the least power of two above the slack.
 func (t tiling) shifts() int { return 1 << bits.Len(uint(t.slack())) }
 
-// alignRows moves the first cell of each window back to a multiple of a vector if the slack allows. It returns by how much.
-func (t tiling) alignRows(cells []int32) []uint8 {
-	dims, slack, mask := len(t.shape), int32(t.slack()), int32(t.vectorCells()-1)
-	shifts := make([]uint8, t.points)
-	for p := range shifts {
-		x := &cells[p*dims+dims-1]
-		shift := *x & mask
-		if shift > slack {
-			shift = 0
+// shifter returns the function that gives by how much a row starts before its first cell: at a multiple of a vector, if the slack allows.
+func (t tiling) shifter() func(first int) int {
+	slack, mask := t.slack(), t.vectorCells()-1
+	return func(first int) int {
+		if first&mask > slack {
+			return 0
 		}
-		*x, shifts[p] = *x-shift, uint8(shift)
+		return first & mask
 	}
+}
+
+// alignRows moves the first cell of each window back by its shift, and returns the shifts.
+func (t tiling) alignRows(cells []int32) []uint8 {
+	dims, shift, shifts := len(t.shape), t.shifter(), make([]uint8, t.points)
+	inParallel(t.points, func(p int) {
+		x := &cells[p*dims+dims-1]
+		shifts[p] = uint8(shift(int(*x)))
+		*x -= int32(shifts[p])
+	})
 	return shifts
+}
+
+// vectorBytes is that of one complex number where the device has no vectors.
+func (t tiling) vectorBytes() int { return max(t.device.Hardware.VectorBytes, 2*t.realBytes()) }
+
+// vectors is how many a window takes.
+func (t tiling) vectors() int {
+	spans := t.spans()
+	return product(spans[:len(spans)-1]) * max(spans[len(spans)-1]*t.cellBytes()/t.vectorBytes(), 1)
 }
 
 // tile is the shape of a tile, whose cells stay in a core's own caches while its points are handled.
@@ -110,6 +126,15 @@ func (t tiling) tile() []int {
 		return []int{64, 64}
 	}
 	return [][]int{{1024}, {32, 32}, {16, 16, 16}}[len(t.geometry)-1]
+}
+
+// tileBytes is the size of the cells that the points of a tile reach.
+func (t tiling) tileBytes() int {
+	bytes, spans := t.cellBytes(), t.spans()
+	for i, size := range t.tile() {
+		bytes *= size + spans[i] - 1
+	}
+	return bytes
 }
 
 // tiles is their number along each axis.
@@ -178,15 +203,13 @@ func (t tiling) cycles() float64 {
 // pointCycles is for one point's window, which is read once, and then read and written.
 func (t tiling) pointCycles() float64 {
 	const perPoint, perVector, perMultiply, perStagedByte = 8, 3.7, 1.5, 0.7
-	vectorBytes, spans := max(t.device.Hardware.VectorBytes, 8), t.spans()
-	rows := product(spans[:len(spans)-1])
-	vectors := rows * max(spans[len(spans)-1]*t.cellBytes()/vectorBytes, 1)
+	vectorBytes, vectors := t.vectorBytes(), t.vectors()
 	// The vectors of a row that could not be aligned each straddle two cache lines, and cost double.
 	straddling := (1 - float64(t.slack()+1)/float64(t.vectorCells())) * float64(vectorBytes) / lineBytes
 	multiplies := 0
 	switch t.weights {
 	case OnTheFly:
-		for _, span := range spans {
+		for _, span := range t.spans() {
 			multiplies += t.degree() * ((span*t.realBytes()-1)/vectorBytes + 1)
 		}
 	case Full:
