@@ -54,7 +54,7 @@ func (p *prover) expand(e *ir.Expr) poly {
 		return p.lookup(e, p.arguments(e))
 	case e.Op == ir.OpConvert && e.Type == ir.I64 && isExact(e.Args[0].Type):
 		return p.poly(e.Args[0])
-	case e.Type != ir.I64 || e.Lanes > 0:
+	case e.Type != ir.I64 && (e.Type != ir.I32 || e.Op != ir.OpAnd) || e.Lanes > 0: // a mask cannot overflow
 		return p.opaque(e)
 	}
 	switch e.Op {
