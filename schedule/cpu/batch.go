@@ -31,8 +31,9 @@ func (t *target) batch(b *lower.Builder, r *ir.Repeat) bool {
 		args := map[*ir.Var]*ir.Expr{}
 		for _, f := range batch.Locals {
 			cells, pointer := ir.Int(storage[f].Cells()), b.Pointer(storage[f].Flat)
-			k.Emit(&loop.Alloc{Var: pointer, Extents: []*ir.Expr{threads, cells}})
-			args[pointer] = loop.Address(pointer.Ref(), ir.Mul(intrinsic(loop.Thread), cells))
+			copies := &ir.Var{Name: f.Name + "_copies", Type: f.Elem, Role: ir.Pointer}
+			k.Emit(&loop.Alloc{Var: copies, Extents: []*ir.Expr{threads, cells}})
+			args[pointer] = loop.Address(copies.Ref(), ir.Mul(intrinsic(loop.Thread), cells))
 		}
 		k.Emit(&loop.Parallel{Threads: threads, Body: k.Build(func(k *lower.Block) {
 			own := slice(ir.Range{Lo: ir.Int(0), Hi: passes}, intrinsic(loop.Thread), intrinsic(loop.Threads))
