@@ -146,16 +146,16 @@ func (c *Collector) Search(ctx context.Context, shape store.Shape) error {
 	})
 }
 
-// Fill times some schedules on every shape in passes, until two timings agree or there are five. A search's
+// Fill times some schedules on every shape in passes, until two timings agree or there are three. A search's
 // winner has been lucky, and anything else that the machine did for a moment would teach the chooser nonsense.
 func (c *Collector) Fill(ctx context.Context, specs []string) error {
-	const passes = 5
+	const passes = 3
 	for pass := range passes {
 		for _, sample := range c.Dataset.Samples {
 			due := slices.DeleteFunc(slices.Clone(specs), func(spec string) bool {
 				seconds := sample.timings(spec)
 				if spec == schedule.Default { // which the others are timed beside
-					return seconds == nil
+					return seconds != nil
 				}
 				return len(seconds) != pass || pass > 1 && seconds[1] <= tie*seconds[0]
 			})
