@@ -126,17 +126,29 @@ func (t *Table) rows() []int {
 	return rows
 }
 
-// train gives the default a head start, so that only a clear gain displaces it.
 func (t *Table) train(rows []int) *forest.Forest {
 	var shapes [][]int64
 	var speeds [][]float64
 	for _, row := range rows {
-		shapes, speeds = append(shapes, t.Shapes[row]), append(speeds, slices.Clone(t.GFLOPS[row]))
-		if at := slices.Index(t.Profiles, schedule.Default); at >= 0 {
-			speeds[len(speeds)-1][at] *= tie
-		}
+		shapes, speeds = append(shapes, t.Shapes[row]), append(speeds, t.worth(row))
 	}
 	return forest.Train(shapes, speeds)
+}
+
+var regret, lead = 3.0, 1.015
+
+// worth is a row's speeds as a chooser should weigh them. The default has a head start, and to fall behind it
+// counts several times, so that only a clear and safe gain displaces it.
+func (t *Table) worth(row int) []float64 {
+	speeds, at := slices.Clone(t.GFLOPS[row]), slices.Index(t.Profiles, schedule.Default)
+	if at < 0 {
+		return speeds
+	}
+	for i, speed := range speeds {
+		speeds[i] = max(speed-(regret-1)*max(t.GFLOPS[row][at]-speed, 0), 0)
+	}
+	speeds[at] *= lead
+	return speeds
 }
 
 // Score is the geometric mean, over shapes, of a way of choosing's speed as a share of the best profile's.

@@ -104,7 +104,7 @@ func TestProducts(t *testing.T) {
 	}{
 		{stencilc.C, single, gemm.Options{}},
 		{stencilc.C, double, gemm.Options{Layout: nt}},
-		{stencilc.C, double, gemm.Options{Layout: tn, Schedule: "contract=on,vector=32,registers=5x3,block=20x30x50,split=3"}},
+		{stencilc.C, double, gemm.Options{Layout: tn, Schedule: "contract=on,vector=32,registers=5x3,block=20x30x50,split=3,pack=on"}},
 		{stencilc.C, single, gemm.Options{Layout: tt}},
 		{stencilc.OpenCL, single, gemm.Options{}},
 		{stencilc.OpenCL, double, gemm.Options{Layout: tt, Schedule: "items=4x8,registers=3x2,slab=6,fetch=3x1,load=2,buffers=1,split=2"}},
