@@ -26,6 +26,8 @@ type knob struct {
 	// firm, if set, says when every schedule gives the key, with the model's value where it is not varied.
 	// That spares the compiler a search of its own, and the plan its kernels for other sizes.
 	firm func(*work) bool
+	// seldom says that other values seldom gain much. For a list that holds for its last number.
+	seldom bool
 	// limit, if set, is the greatest number that makes sense along an axis.
 	limit func(w *work, axis, axes int) int
 }
@@ -44,20 +46,20 @@ type ladder struct {
 var onOrOff = []string{"on", "off"}
 
 var cpuKnobs = []knob{
-	{key: "fuse", words: []string{"off"}},
-	{key: "vector", last: &ladder{least: 32, most: 32, usual: 64}},
-	{key: "unroll", outer: &ladder{least: 1, most: 8, usual: 1, reach: 4}, last: &ladder{least: 1, most: 4, usual: 1}},
+	{key: "fuse", words: []string{"off"}, seldom: true},
+	{key: "vector", last: &ladder{least: 32, most: 32, usual: 64}, seldom: true},
+	{key: "unroll", outer: &ladder{least: 1, most: 8, usual: 1, reach: 4}, last: &ladder{least: 1, most: 4, usual: 1}, seldom: true},
 	{key: "slide", words: onOrOff},
 	{key: "stream", words: onOrOff},
-	{key: "pad", words: onOrOff},
+	{key: "pad", words: onOrOff, seldom: true},
 	{key: "depth", last: &ladder{least: 1, most: 128, usual: 1}, limit: (*work).steps},
-	{key: "tile", outer: &ladder{least: 1, most: 1024, usual: 2048, reach: 8}, last: &ladder{least: 32, most: 1 << 16, usual: 1 << 17, reach: 8}, limit: (*work).extent},
-	{key: "band", last: &ladder{least: 1, most: 1024, usual: 1, reach: 6}},
+	{key: "tile", outer: &ladder{least: 1, most: 1024, usual: 2048, reach: 8}, last: &ladder{least: 32, most: 1 << 16, usual: 1 << 17, reach: 8}, seldom: true, limit: (*work).extent},
+	{key: "band", last: &ladder{least: 1, most: 1024, usual: 1, reach: 6}, seldom: true},
 	{key: "grain", words: []string{"1", strconv.Itoa(maxSetting)}, limit: (*work).isSmall},
 }
 
 var gpuKnobs = []knob{
-	{key: "fuse", words: []string{"off"}},
+	{key: "fuse", words: []string{"off"}, seldom: true},
 	{key: "group", last: &ladder{least: 32, most: 1024, usual: 256, doubling: true}},
 	{key: "points", last: &ladder{least: 1, most: 16, usual: 2, doubling: true}},
 	{key: "team", last: &ladder{least: 1, most: 256, usual: 32, doubling: true}},
@@ -72,8 +74,8 @@ var gpuKnobs = []knob{
 	{key: "staged", last: &ladder{least: 1, most: 6, usual: 3}},
 	{key: "vector", words: onOrOff},
 	{key: "stash", words: onOrOff},
-	{key: "double", words: onOrOff},
-	{key: "peel", words: onOrOff},
+	{key: "double", words: onOrOff, seldom: true},
+	{key: "peel", words: onOrOff, seldom: true},
 }
 
 // The knobs of products of matrices.
@@ -111,6 +113,8 @@ type Dimension struct {
 	Open    int
 	// Numbers holds the options in rising order, with the model's number at Open. It is nil if they are words.
 	Numbers []float64
+	// Seldom says that the other options seldom gain much.
+	Seldom bool
 }
 
 // NewSpace returns the space around a plan's schedule. Leaf gives the call's arguments and what the device reports.
@@ -132,6 +136,9 @@ func NewSpace(plan *loop.Plan, leaf func(*ir.Expr) (ir.Value, error)) Space {
 			for i, n := range reported {
 				dimensions[i].settle(n)
 			}
+		}
+		if len(dimensions) > 0 {
+			dimensions[len(dimensions)-1].Seldom = k.seldom
 		}
 		space = append(space, dimensions...)
 	}

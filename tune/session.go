@@ -142,11 +142,22 @@ func defaultFailed(t Trial) error {
 	return errors.New(t.Message)
 }
 
+// measure times a candidate. A new record that rests on the default's runs is timed twice, and the worse stands,
+// because anything that slowed those alone would make one.
 func (s *session) measure(ctx context.Context, compiled Trial) (Trial, error) {
+	trial, err := s.measureOnce(ctx, compiled)
+	if err != nil || trial.Steady == 0 || trial.Steady >= Best(s.trials).Seconds() {
+		return trial, err
+	}
+	again, err := s.measureOnce(ctx, compiled)
+	return slices.MaxFunc([]Trial{trial, again}, bySeconds), err
+}
+
+func (s *session) measureOnce(ctx context.Context, compiled Trial) (Trial, error) {
 	r := request{Schedule: compiled.Schedule, Dials: true, Time: s.Time}
 	if len(s.trials) > 0 {
 		r.Hopeless = hopeless * Best(s.trials).Seconds()
-		if pace := cmp.Or(s.pace, s.trials[0].Seconds()); pace < longRun {
+		if pace := cmp.Or(s.pace, s.trials[0].Seconds()); s.drifts() && pace < longRun {
 			r.Pace = pace
 		}
 	}
@@ -223,7 +234,7 @@ func (p *proposer) propose(ctx context.Context, n int) (specs []string) {
 		}
 		inParallel(len(points), p.Jobs, func(i, _ int) { p.inspect(points[i]) })
 		for _, point := range points {
-			if in := p.inspect(point); in.code == "" || p.tried[in.code] || p.tried[in.effect] || p.has(p.spec(point)) {
+			if in := p.inspect(point); in.code == "" || p.tried[in.code] || p.tried[in.effect] || p.has(p.spec(point)) || p.isLongShot(in) {
 				p.search.Withdraw(point)
 				refusals++
 			} else {
@@ -232,6 +243,13 @@ func (p *proposer) propose(ctx context.Context, n int) (specs []string) {
 		}
 	}
 	return specs
+}
+
+// isLongShot reports whether a schedule is expected to be too slow for one of a search's first trials.
+func (p *proposer) isLongShot(in insight) bool {
+	const early, slower = 24, 1.3
+	start := p.expected(p.inspect(p.space.Start))
+	return len(p.trials) < early && start > 0 && p.expected(in) > slower*start
 }
 
 // catchUp tells the search of the trials since it last heard. One from outside its space stands for the nearest point.

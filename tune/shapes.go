@@ -154,7 +154,7 @@ func (c *Collector) Fill(ctx context.Context, specs []string) error {
 		for _, sample := range c.Dataset.Samples {
 			due := slices.DeleteFunc(slices.Clone(specs), func(spec string) bool {
 				seconds := sample.timings(spec)
-				if spec == schedule.Default { // which the others are timed beside
+				if spec == schedule.Default && c.drifts() { // the others are timed beside it
 					return seconds != nil
 				}
 				return len(seconds) != pass || pass > 1 && seconds[1] <= tie*seconds[0]

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/stencilc/stencilc/internal/snapshot"
+	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/model"
 	"github.com/stencilc/stencilc/schedule"
@@ -20,12 +21,13 @@ import (
 
 // insight is what lowering a schedule tells, at a small part of the cost of a trial.
 type insight struct {
-	// code is the same for schedules whose plans are, and empty for one that the compiler refuses.
+	// code is the same for schedules whose plans are, as far as that matters to the call. It is empty for one
+	// that the compiler refuses.
 	code string
 	// effect is the printed schedule, which is the same for plans that differ only for other arguments.
 	effect string
-	// seconds is the model's, or zero if it has none.
-	seconds float64
+	// seconds is the model's, or zero if it has none, and price is the plan's own.
+	seconds, price float64
 }
 
 // survey is the space of a session, and what is known of its points before any timing.
@@ -33,6 +35,8 @@ type survey struct {
 	*session
 	dimensions schedule.Space
 	space      *search.Space
+	// swept is the model's seconds for one step at a time, which prices are shares of.
+	swept float64
 
 	lock     sync.Mutex
 	insights map[search.Point]insight
@@ -49,9 +53,29 @@ func (t *Tuner) lower(spec string) (plan *loop.Plan, err error) {
 	return schedule.Lower(t.Kernel, o)
 }
 
-func codeOf(plan *loop.Plan) string {
-	encoded, _ := snapshot.Encode(plan.Funcs)
+func codeOf(funcs []*loop.Func) string {
+	encoded, _ := snapshot.Encode(funcs)
 	return store.Digest(string(encoded))
+}
+
+// mainKernels returns the GPU kernels that a call spends its time in, beside many for other sizes and for odd
+// steps. It returns nil if the host's code matters too, as it does on a CPU and to the launches of reductions.
+func mainKernels(p *model.Prediction) (kernels []*loop.Func) {
+	const slight = 0.02
+	for _, s := range p.Sweeps {
+		if s.Seconds < slight*p.Seconds {
+			continue
+		}
+		if s.Launch == nil || slices.ContainsFunc(s.PointExprs(), hasReduction) {
+			return nil
+		}
+		kernels = append(kernels, s.Code.Func)
+	}
+	return kernels
+}
+
+func hasReduction(e *ir.Expr) bool {
+	return ir.Contains(e, func(n *ir.Expr) bool { return n.Op.IsReduction() })
 }
 
 // newSurvey lays out the space, without the keys that are fixed or make no difference.
@@ -67,6 +91,7 @@ func (s *session) newSurvey() (*survey, error) {
 	for i, idle := range v.idle() {
 		v.space.Params[i].Pinned = idle
 	}
+	v.swept = v.inspect(search.Point(v.dimensions.Nearest("depth=1"))).seconds
 	return v, nil
 }
 
@@ -78,9 +103,12 @@ func (v *survey) lay(dimensions schedule.Space) {
 		if d.Numbers == nil {
 			param = search.Param{Values: make([]float64, len(d.Options)), Unordered: true}
 		}
+		param.Seldom = d.Seldom
 		v.space.Params, start = append(v.space.Params, param), append(start, byte(d.Open))
 	}
-	v.space.Start = search.Point(start)
+	if v.space.Start = search.Point(start); v.drifts() {
+		v.space.Noise = 0.03
+	}
 }
 
 // idle reports for each dimension whether it changes nothing, neither at the start nor with time blocking.
@@ -120,15 +148,36 @@ func (v *survey) inspect(p search.Point) insight {
 		return known
 	}
 	if plan, err := v.lower(v.spec(p)); err == nil {
-		known.code, known.effect = codeOf(plan), schedule.Spell(plan, v.leaf)
-		if prediction, err := model.Predict(plan, model.Options{Machine: v.machine, Values: v.layout.Values, Cores: v.info.Threads}); err == nil {
-			known.seconds = prediction.Seconds
-		}
+		known = v.examine(plan)
 	}
 	v.lock.Lock()
 	defer v.lock.Unlock()
 	v.insights[p] = known
 	return known
+}
+
+func (v *survey) examine(plan *loop.Plan) insight {
+	in := insight{code: codeOf(plan.Funcs), effect: schedule.Spell(plan, v.leaf)}
+	if plan.Price != nil {
+		price, _ := ir.Eval(plan.Price, v.leaf)
+		in.price = price.Re
+	}
+	if prediction, err := model.Predict(plan, model.Options{Machine: v.machine, Values: v.layout.Values, Cores: v.info.Threads}); err == nil {
+		if kernels := mainKernels(prediction); kernels != nil {
+			in.code = store.Digest(codeOf(kernels), in.price)
+		}
+		in.seconds = prediction.Seconds
+	}
+	return in
+}
+
+// expected is the best guess at a schedule's seconds. A GPU's compiler knows what a tile costs in registers,
+// and the model does not.
+func (v *survey) expected(in insight) float64 {
+	if in.price > 0 && in.price != 1 && v.swept > 0 {
+		return in.price * v.swept
+	}
+	return in.seconds
 }
 
 // predictions has the model price the start's neighbours and some other points, unless the time is up. It
@@ -152,7 +201,7 @@ func (v *survey) predictions(ctx context.Context, limit time.Duration) map[searc
 	seconds := map[search.Point]float64{}
 	for p, known := range v.insights {
 		if known.seconds > 0 && v.space.Holds(p) {
-			seconds[p] = known.seconds
+			seconds[p] = v.expected(known)
 		}
 	}
 	return seconds

@@ -135,11 +135,10 @@ func (t *Table) train(rows []int) *forest.Forest {
 	return forest.Train(shapes, speeds)
 }
 
-var regret, lead = 3.0, 1.015
-
-// worth is a row's speeds as a chooser should weigh them. The default has a head start, and to fall behind it
-// counts several times, so that only a clear and safe gain displaces it.
+// worth is a row's speeds as a chooser should weigh them. To fall behind the default counts several times,
+// so that only a safe gain displaces it.
 func (t *Table) worth(row int) []float64 {
+	const regret = 5
 	speeds, at := slices.Clone(t.GFLOPS[row]), slices.Index(t.Profiles, schedule.Default)
 	if at < 0 {
 		return speeds
@@ -147,7 +146,6 @@ func (t *Table) worth(row int) []float64 {
 	for i, speed := range speeds {
 		speeds[i] = max(speed-(regret-1)*max(t.GFLOPS[row][at]-speed, 0), 0)
 	}
-	speeds[at] *= lead
 	return speeds
 }
 

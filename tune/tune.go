@@ -178,6 +178,9 @@ func New(k *ir.Kernel, o Options) (*Tuner, error) {
 	return t, err
 }
 
+// drifts reports whether the device's speed changes from one moment to the next, as a CPU's does.
+func (t *Tuner) drifts() bool { return t.info.Target == driver.C || t.info.Hardware.Processor }
+
 // Close ends the child processes.
 func (t *Tuner) Close() { t.crew.close() }
 

@@ -45,6 +45,9 @@ type Plan struct {
 	Dials []int64
 	// Choices is the schedule that the plan follows.
 	Choices []Choice
+	// Price, if set, is the target's own estimate of the time of its blocked loop, as a share of that of sweeps.
+	// It is an F64, and may use what a Choice may.
+	Price *ir.Expr
 	// Notes explains the schedule: what was done to each loop, or why it could not be.
 	Notes []Note
 }

@@ -50,6 +50,7 @@ func (t *Target) block(b *lower.Builder, r *ir.Repeat) bool {
 	steps := b.Setting("step_count", r.Count())
 	l.plan(b, steps)
 	l.report(b)
+	b.Price(l.share(steps))
 	left := ir.Truth(true) // whether no earlier option is chosen
 	for _, o := range l.options {
 		b.If(ir.All(left, o.chosen), func(block *lower.Block) { l.run(b.In(block), o) })
@@ -135,6 +136,16 @@ func (l *blocked) plan(b *lower.Builder, steps *ir.Expr) {
 		}
 		o.chosen = b.Setting("blocks", o.chosen)
 	}
+}
+
+// share is the time of the chosen option's launches, as a share of that of sweeps for the same steps.
+func (l *blocked) share(steps *ir.Expr) *ir.Expr {
+	share := number(1)
+	for _, o := range slices.Backward(l.options) {
+		passes := ir.Mul(ir.Int(2), ir.CeilDiv(steps, ir.Int(2*o.depth)))
+		share = ir.Select(o.chosen, ir.New(ir.OpQuo, ir.F64, ir.Mul(real64(passes), l.passCycles(o)), ir.Mul(real64(steps), l.stepCycles(l.size()))), share)
+	}
+	return share
 }
 
 // divide decides how many of the steps an option takes, and returns the time of them all. Where the last

@@ -34,7 +34,8 @@ type estimate struct {
 }
 
 // estimate completes a shape for p and returns its costs, or nil if it does not fit the device.
-func (l *blocked) estimate(p *pipeline, s shape) *estimate {
+// One that is forced may spill, and be slow to compile.
+func (l *blocked) estimate(p *pipeline, s shape, forced bool) *estimate {
 	cells, threads := 1, 1
 	for a := range p.axes {
 		cells, threads = cells*s.cells[a], threads*s.threads[a]
@@ -48,8 +49,7 @@ func (l *blocked) estimate(p *pipeline, s shape) *estimate {
 			e.state += v.kept() * wordsOf(v.elem) * cells
 		}
 	}
-	// A schedule that gives the whole shape gets it, even if it spills.
-	limit, forced := l.registerLimit(threads), l.choices.Depth > 0 && len(l.choices.Cells) > 0
+	limit := l.registerLimit(threads)
 	if e.state > limit && !forced {
 		return nil
 	}

@@ -49,11 +49,11 @@ func (l *blocked) search() ([]*estimate, error) {
 func (l *blocked) best(streams bool) *estimate {
 	var best *estimate
 	// improves considers a depth, and reports whether it is among the better so far.
-	improves := func(depth int) bool {
+	improves := func(depth int, forced bool) bool {
 		const near = 1.25
 		p, promising := newPipeline(l.step, depth, streams), false
 		for _, s := range l.shapes(p) {
-			e := l.estimate(p, s)
+			e := l.estimate(p, s, forced)
 			if e == nil {
 				continue
 			}
@@ -65,13 +65,16 @@ func (l *blocked) best(streams bool) *estimate {
 		return promising
 	}
 	for depth := l.choices.Depth; depth > 0 && best == nil; depth-- {
-		improves(depth)
+		// A schedule that gives the cells gets them, even if every tile with those spills.
+		if improves(depth, false); best == nil && len(l.choices.Cells) > 0 {
+			improves(depth, true)
+		}
 	}
 	if l.choices.Depth > 0 {
 		return best
 	}
 	for _, depth := range depths {
-		if !improves(depth) {
+		if !improves(depth, false) {
 			break
 		}
 	}

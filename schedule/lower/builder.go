@@ -179,12 +179,8 @@ func (b *Builder) expand(e *ir.Expr) *ir.Expr { return ir.Substitute(b.lets)(e) 
 // loop stands, since that is where the time goes. Values that only running the plan would give are left out.
 func (b *Builder) Choose(c loop.Choice) {
 	c.Values, c.When = ir.Rewriter(b.expand).List(c.Values), b.expand(c.When)
-	k := b.plan.Kernel
-	for e := range ir.Walk(append(c.Values, c.When)...) {
-		given := slices.Contains(k.Sizes, e.Var) || slices.Contains(k.Params, ir.Param{Scalar: e.Var})
-		if e.Op == ir.OpLoad || e.Op == ir.OpFault || e.Op == ir.OpVar && !given {
-			return
-		}
+	if !b.isGiven(append(c.Values, c.When)...) {
+		return
 	}
 	switch i := slices.IndexFunc(b.plan.Choices, func(made loop.Choice) bool { return made.Key == c.Key }); {
 	case i < 0:
@@ -195,6 +191,25 @@ func (b *Builder) Choose(c loop.Choice) {
 		return
 	}
 	b.chosenIn[c.Key] = b.loops
+}
+
+// Price records the plan's [loop.Plan.Price], unless an earlier loop has.
+func (b *Builder) Price(share *ir.Expr) {
+	if share = b.expand(share); b.plan.Price == nil && b.isGiven(share) {
+		b.plan.Price = share
+	}
+}
+
+// isGiven reports whether some values follow from the kernel's arguments alone.
+func (b *Builder) isGiven(values ...*ir.Expr) bool {
+	k := b.plan.Kernel
+	for e := range ir.Walk(values...) {
+		given := slices.Contains(k.Sizes, e.Var) || slices.Contains(k.Params, ir.Param{Scalar: e.Var})
+		if e.Op == ir.OpLoad || e.Op == ir.OpFault || e.Op == ir.OpVar && !given {
+			return false
+		}
+	}
+	return true
 }
 
 // Note adds a line to the schedule's explanation.

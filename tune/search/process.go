@@ -29,6 +29,8 @@ const (
 type sample struct {
 	Point
 	trend, value float64
+	// doubt is the variance of the value that is known beforehand.
+	doubt float64
 }
 
 // process is a Gaussian process. Its covariance has a product over the parameters, in which they all
@@ -98,7 +100,7 @@ func (p *process) predict(s sample) (mean, variance float64) {
 
 func (p *process) add(s sample) {
 	mean, variance := p.predict(s)
-	deviation := math.Sqrt(variance + p.noise)
+	deviation := math.Sqrt(variance + p.noise + s.doubt)
 	p.factor = append(p.factor, append(slices.Clip(p.scratch), deviation))
 	p.samples, p.residuals = append(p.samples, s), append(p.residuals, (s.value-mean)/deviation)
 }

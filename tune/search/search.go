@@ -20,11 +20,11 @@ const (
 	// homely is for how many timings a search that has a start changes one parameter at a time.
 	homely = 24
 	// A search opens with fromModel points if it has a model, and with atRandom if it has no start.
-	fromModel, atRandom = 4, 8
+	fromModel, atRandom = 6, 8
 	// trust turns the model's gain in speed, and caution a step from the start, into deviations of the timings.
 	trust, caution = 3, 0.3
 	// believable is the most that the model is taken to gain on a start which was itself chosen with care.
-	believable = 1.25
+	believable = 1.1
 	// attempts is how many random points may be known or forbidden before a space counts as exhausted.
 	attempts = 20000
 )
@@ -116,13 +116,25 @@ func (s *Search) opening() (Point, bool) {
 	if start := s.space.Start; start != "" && s.isOpen(start) {
 		return start, true
 	}
-	if i := slices.IndexFunc(s.ranking, func(x sample) bool { return s.isOpen(x.Point) }); i >= 0 && begun < fromModel {
+	if i := slices.IndexFunc(s.ranking, s.opens); i >= 0 && begun < fromModel {
 		return s.ranking[i].Point, true
 	}
 	if s.space.Start == "" && begun < atRandom {
 		return s.draw()
 	}
 	return "", false
+}
+
+// opens reports whether a point is open, and moves only parameters that no other has moved yet.
+func (s *Search) opens(x sample) bool {
+	for p := range s.taken {
+		for i := range len(p) {
+			if p[i] != s.space.Start[i] && x.Point[i] != s.space.Start[i] {
+				return false
+			}
+		}
+	}
+	return s.isOpen(x.Point)
 }
 
 func (t timing) succeeded() bool { return !math.IsInf(t.seconds, 1) }
@@ -148,7 +160,10 @@ func (s *Search) sample(p Point) sample {
 	}
 	for i := range len(s.space.Start) {
 		if steps := math.Abs(float64(p[i]) - float64(s.space.Start[i])); steps > 0 {
-			x.trend -= caution * (1 + math.Log2(steps)/4)
+			x.trend -= caution * (1 + math.Log2(steps)/2)
+			if s.space.Params[i].Seldom {
+				x.trend -= 2 * caution
+			}
 		}
 	}
 	return x
@@ -174,7 +189,7 @@ func (s *Search) learn() {
 	samples := make([]sample, len(kept))
 	for i, t := range kept {
 		samples[i] = s.sample(t.Point)
-		samples[i].value = speeds[i] / spread
+		samples[i].value, samples[i].doubt = speeds[i]/spread, math.Pow(s.space.Noise/spread, 2)
 	}
 	s.process = s.learner.fit(samples, 12, s.random)
 }

@@ -33,6 +33,8 @@ type Param struct {
 	Unordered bool
 	// Pinned keeps the parameter at its value in the space's Start.
 	Pinned bool
+	// Seldom says that moving it from there seldom helps.
+	Seldom bool
 }
 
 // Space is the points that a search may choose from.
@@ -44,6 +46,8 @@ type Space struct {
 	Points []Point
 	// Start, if set, is a point that is known to be good. The search goes outwards from it.
 	Start Point
+	// Noise is the share by which two timings of one point are known to differ.
+	Noise float64
 }
 
 // Holds reports whether p meets the constraints.
