@@ -138,13 +138,14 @@ func (t *Table) train(rows []int) *forest.Forest {
 // worth is a row's speeds as a chooser should weigh them. To fall behind the default counts several times,
 // so that only a safe gain displaces it.
 func (t *Table) worth(row int) []float64 {
-	const regret = 5
+	const regret, most = 4, 0.5 // what is added to a loss: so many times itself, up to a share of the default
 	speeds, at := slices.Clone(t.GFLOPS[row]), slices.Index(t.Profiles, schedule.Default)
 	if at < 0 {
 		return speeds
 	}
+	usual := speeds[at]
 	for i, speed := range speeds {
-		speeds[i] = max(speed-(regret-1)*max(t.GFLOPS[row][at]-speed, 0), 0)
+		speeds[i] = max(speed-min(regret*max(usual-speed, 0), most*usual), 0)
 	}
 	return speeds
 }
