@@ -25,7 +25,7 @@ func runsOf(shape []int64, shares []Share) runs {
 	for whole := true; whole && r.outer > 0; {
 		r.outer--
 		s := shares[r.outer]
-		r.length, whole = r.length*s.Count, s.Count == shape[r.outer] && s.Count == s.Extent
+		r.length, whole = r.length*s.Count, s.Count == max(shape[r.outer], s.Extent)
 	}
 	for _, s := range shares[:r.outer] {
 		r.count *= s.Count

@@ -105,8 +105,8 @@ type Launch struct {
 	Args   []*ir.Expr
 }
 
-// Message(pointer, words…) is the intrinsic for a call of a kernel that is marked Message. It stands alone
-// in a Do, and stops the plan if it fails.
+// Message is the intrinsic for a call of a kernel that is marked Message, and takes a pointer and the call's sizes.
+// It stands alone in a Do, and stops the plan if it fails.
 const Message ir.Intrinsic = "message"
 
 // Fail stops the plan with a fault. Value, if set, is the fault's I64 value.

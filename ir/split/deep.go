@@ -94,7 +94,8 @@ func (s *splitter) canRunAhead(t *task, l *deepLoop) bool {
 	}
 	for i, c := range s.each(s.ringsOf(t, true)) {
 		p := t.places[i]
-		if c.slack > 0 || p.index != nil && !(p.coef == 1 && (p.period != nil || p.outside == 0) && pass.Box(t.Sweep) == len(t.Ranges)) {
+		goesRound := p.coef == 1 && (p.period != nil || p.outside == 0) && pass.Box(t.Sweep) == len(t.Ranges)
+		if c.slack > 0 || p.index != nil && !goesRound {
 			return false
 		}
 		for _, e := range s.splitLoads(t.Exprs()...) {
@@ -138,7 +139,7 @@ func (l *deepLoop) canMergeLater(r record, t *task) bool {
 		fixed, stepwise := steady && !l.varies(st.Guard) || steady && onlyFaults(st.Guard), false
 		for _, sub := range st.Subs {
 			coef, rest, linear := ir.LinearOf(sub).Split(l.Index)
-			fixed = fixed && !(anyNode(isIndex, sub) && l.varies(sub))
+			fixed = fixed && (!anyNode(isIndex, sub) || !l.varies(sub))
 			stepwise = stepwise || linear && coef != 0 && !l.varies(rest.Expr()) && isHostValue(sub)
 		}
 		if !fixed && !stepwise || slices.ContainsFunc(accessesOf(r.Sweep), func(a analysis.Access) bool { return a.Field == st.Field && !isBeside(a.Subs, st.Subs) }) {

@@ -74,7 +74,7 @@ func Analyse(k *ir.Kernel, o Options) (*Analysis, error) {
 	var tried []*Direction
 	var refusal error
 	for _, seed := range a.seeds(o.Values) {
-		if slices.ContainsFunc(tried, func(d *Direction) bool { at, ok := d.axis[seed.field]; return ok && at == seed.axis }) {
+		if slices.ContainsFunc(tried, seed.liesAlong) {
 			continue
 		}
 		d, stop := a.direction(seed)
@@ -147,6 +147,11 @@ type fieldAxis struct {
 
 func (f fieldAxis) extent() *ir.Expr { return f.field.Axes[f.axis].Extent }
 
+func (f fieldAxis) liesAlong(d *Direction) bool {
+	axis, laid := d.axis[f.field]
+	return laid && axis == f.axis
+}
+
 // seeds lists the axes along which the heaviest sweep moves, of the fields with the most axes first.
 func (a *Analysis) seeds(values map[*ir.Var]ir.Value) (seeds []fieldAxis) {
 	heaviest, most := &ir.Sweep{}, -1.0
@@ -208,6 +213,9 @@ func (a *Analysis) align(seed fieldAxis, whole map[*ir.Field]bool) *Direction {
 	d := &Direction{Name: a.name(seed), Extent: seed.extent(), axis: map[*ir.Field]int{seed.field: seed.axis}}
 	lay := func(f *ir.Field, axis int) bool {
 		if _, laid := d.axis[f]; laid || whole[f] || axis < 0 || !areClose(f.Axes[axis].Extent, seed.extent()) {
+			return false
+		}
+		if slices.ContainsFunc(a.Directions, fieldAxis{f, axis}.liesAlong) { // an axis is cut once at most
 			return false
 		}
 		d.axis[f] = axis

@@ -214,10 +214,11 @@ func (f *frame) settleAnew(e *ir.Expr, at path) *ir.Expr {
 	case e.Op.IsLazy():
 		cond := f.settle(e.Args[0], at)
 		holds, fails := at.under(cond), at.under(ir.Not(cond))
-		if e.Op == ir.OpSelect {
+		switch e.Op {
+		case ir.OpSelect:
 			return e.With(cond, f.settle(e.Args[1], holds), f.settle(e.Args[2], fails))
-		} else if e.Op == ir.OpOrElse {
-			holds = fails
+		case ir.OpOrElse:
+			return e.With(cond, f.settle(e.Args[1], fails))
 		}
 		return e.With(cond, f.settle(e.Args[1], holds))
 	}

@@ -51,7 +51,7 @@ func (s *splitter) survey(sweep *ir.Sweep) {
 		all = append(all, e.Ranges...)
 	}
 	for _, r := range all {
-		if other, ok := s.ranges[r.Index]; ok && !(ir.Equal(r.Lo, other.Lo) && ir.Equal(r.Hi, other.Hi)) {
+		if other, ok := s.ranges[r.Index]; ok && (!ir.Equal(r.Lo, other.Lo) || !ir.Equal(r.Hi, other.Hi)) {
 			r.Lo, r.Hi = ir.Min(r.Lo, other.Lo), ir.Max(r.Hi, other.Hi)
 		}
 		s.ranges[r.Index] = r

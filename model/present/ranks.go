@@ -69,7 +69,7 @@ func rankRows(k *ir.Kernel, points []cluster.Point) (rows []RankRow) {
 	for _, p := range points {
 		sent := p.Traffic()
 		row := RankRow{
-			Ranks: p.Ranks, Nodes: p.Nodes, BeyondOneNode: p.Nodes > 1, Sizes: map[string]int64{}, Split: p.Plan.String(),
+			Ranks: p.Ranks, Nodes: p.Nodes, BeyondOneNode: p.Nodes > 1, Sizes: map[string]int64{}, Split: p.String(),
 			Seconds: p.Seconds, MLUPS: p.Updates / p.Seconds / 1e6, Efficiency: 1,
 			Waiting: p.Seconds - p.Computing, Messages: sent.Messages, SentBytes: sent.Bytes, HeldBytes: p.Held,
 		}
