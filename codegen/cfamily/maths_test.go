@@ -24,6 +24,8 @@ var statedAccuracy = []struct {
 	{ir.OpExp, 2, 0, func(x float64) float64 { return math.Exp(min(x, 700)) * math.Exp(max(x-700, 0)) }},
 	{ir.OpExpm1, 3, 0, math.Expm1}, {ir.OpTanh, 4, 0, math.Tanh},
 	{ir.OpLog, 2, 0, preciseLog}, {ir.OpLog1p, 3, 0, math.Log1p},
+	{ir.OpAtan, 3, 0, math.Atan}, {ir.OpAsin, 5, 0, func(x float64) float64 { return math.Atan2(x, math.Sqrt((1-x)*(1+x))) }},
+	{ir.OpAcos, 5, 0, func(x float64) float64 { return 2 * math.Atan2(math.Sqrt(1-x), math.Sqrt(1+x)) }},
 	{ir.OpJ0, 6, 1, math.J0}, {ir.OpJ1, 6, 1, func(x float64) float64 { return math.Copysign(1, x) * math.J1(math.Abs(x)) }},
 }
 

@@ -2,8 +2,8 @@
 // fused multiply-add, and hold for every argument: the few that a polynomial cannot reach go to the C library.
 //
 // A quarter turn and log(2) are sums of parts so short that their whole multiples are exact. The polynomials
-// interpolate at Chebyshev's nodes: (sin(r) / r - 1) / r^2, (cos(r) - 1) / r^2 and (2 atanh(s) / s - 2) / s^2
-// in the square of the argument, and (exp(r) - 1 - r) / r^2.
+// interpolate at Chebyshev's nodes: (sin(r) / r - 1) / r^2, (cos(r) - 1) / r^2, (2 atanh(s) / s - 2) / s^2 and
+// (atan(t) / t - 1) / t^2 in the square of the argument, and (exp(r) - 1 - r) / r^2.
 
 //: sc_any_$t | narrow f32x f64x
 SC_VECTOR bool $name($M mask) { return mask[0] | mask[1]; }
@@ -136,6 +136,51 @@ SC_VECTOR $T $name($T x) {
     return sc_select_$t(x == 0, x, sc_log_$t(sum) + lost);
 }
 
+//: sc_atan2_$t | f32x f64x
+// Symmetry brings the angle into the first eighth of a turn, and a rotation to within a sixteenth of zero.
+SC_VECTOR $T $name($T y, $T x) {
+    $T a = sc_abs_$t(y), b = sc_abs_$t(x), eighth = sc_splat_$t(($E)0.7853981633974483);
+    $M steep = a > b;
+    $T t = sc_select_$t(a == b, ($T)(($M)sc_splat_$t(1) & (a > 0)), sc_select_$t(steep, b, a) / sc_select_$t(steep, a, b));
+    $M turned = t > ($E)0.41421356237309503;
+    t = sc_select_$t(turned, (t - 1) / (t + 1), t);
+    $T z = t * t, angle = t + t * z * SC_POLYNOMIAL(sc_horner_$t, sc_arctangent_$e, z) + ($T)(($M)eighth & turned);
+    angle = sc_select_$t(steep, 2 * eighth - angle, angle);
+    return sc_copysign_$t(sc_select_$t(($M)x < 0, 4 * eighth - angle, angle), y);
+}
+
+//: sc_atan_$t | f32x f64x
+SC_VECTOR $T $name($T x) { return sc_atan2_$t(x, sc_splat_$t(1)); }
+
+//: sc_asin_$t | f32x f64x
+SC_VECTOR $T $name($T x) { return sc_atan2_$t(x, sc_sqrt_$t((1 - x) * (1 + x))); }
+
+//: sc_acos_$t | f32x f64x
+SC_VECTOR $T $name($T x) { return sc_atan2_$t(sc_sqrt_$t((1 - x) * (1 + x)), x); }
+
+//: sc_hypot_$t | f32x f64x
+// A power of two brings the sides to where their squares neither overflow nor vanish.
+SC_VECTOR $T $name($T x, $T y) {
+    $T a = sc_abs_$t(x), b = sc_abs_$t(y), far = sc_two_to_$t(sc_splat_$t(SC_BIAS_$e * 2 / 5));
+    $T up = sc_two_to_$t(sc_splat_$t(SC_BIAS_$e * 3 / 4)), one = sc_splat_$t(1), infinite = sc_splat_$t(INFINITY);
+    $M large = a + b > far, small = a + b < 1 / far;
+    $T scale = sc_select_$t(large, 1 / up, sc_select_$t(small, up, one)), back = sc_select_$t(large, up, sc_select_$t(small, 1 / up, one));
+    $T length = sc_sqrt_$t(a * scale * (a * scale) + b * scale * (b * scale)) * back;
+    return sc_select_$t((a == infinite) | (b == infinite), infinite, length);
+}
+
+//: sc_pow_$t | f32x
+// Double precision has the digits that the product loses. Negative and infinite numbers go to the C library.
+SC_VECTOR $T $name($T x, $T y) {
+    f64x$LANES logarithm = sc_log_f64x$LANES(__builtin_convertvector(x, f64x$LANES));
+    $T result = __builtin_convertvector(sc_exp_f64x$LANES(__builtin_convertvector(y, f64x$LANES) * logarithm), $T);
+    $M special = ~((x >= 0) & (x < INFINITY) & (sc_abs_$t(y) < INFINITY) & (y != 0)) | (($M)x < 0);
+    if (__builtin_expect(sc_any_$t(special), 0)) {
+        for (int i = 0; i < $LANES; i++) result[i] = powf(x[i], y[i]);
+    }
+    return result;
+}
+
 //: sc_j0_$t:0 sc_j1_$t:1 | f32x f64x
 // A range of arguments that no lane is in costs nothing.
 SC_VECTOR $T $name($T signed_x) {
@@ -218,4 +263,16 @@ static const $T $name[] = {
 static const $T $name[] = {
     0.14616576421644387, 0.15331711346672997, 0.18182889433757515, 0.22222211130560726, 0.28571428626001427,
     0.3999999999989945, 0.666666666666667,
+};
+
+//: sc_arctangent_$t | f32
+static const $T $name[] = {
+    -0.0645159726f, 0.107436316f, -0.142639464f, 0.199995402f, -0.333333318f,
+};
+
+//: sc_arctangent_$t | f64
+static const $T $name[] = {
+    -0.019174543572024857, 0.03922974453661491, -0.05085383488842918, 0.05858136251906162, -0.06664509989818046,
+    0.07692183087342026, -0.0909090457366906, 0.11111111015146714, -0.1428571428466518, 0.19999999999995513,
+    -0.3333333333333333,
 };

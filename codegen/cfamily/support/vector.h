@@ -76,6 +76,19 @@ SC_VECTOR $T $name($T x) { return sc_select_$t(x < 0, ($T)-($U)x, x); }
 //: sc_min_$t:< sc_max_$t:> | i32x u32x i64x u64x
 SC_VECTOR $T $name($T a, $T b) { return sc_select_$t(a $1 b, a, b); }
 
+//: sc_div_$t | i32x i64x
+// Divides, rounding down. Once it is inlined, a constant divisor becomes a product.
+SC_VECTOR $T $name($T a, $T b) {
+    $T divisor = b - 2 * (b == -1), quotient = a / divisor, rest = a - quotient * divisor;
+    return sc_select_$t(b == -1, ($T)-($U)a, quotient + ((rest != 0) & ((rest ^ divisor) < 0)));
+}
+
+//: sc_div_$t | u32x u64x
+SC_VECTOR $T $name($T a, $T b) { return a / b; }
+
+//: sc_mod_$t | i32x u32x i64x u64x
+SC_VECTOR $T $name($T a, $T b) { return ($T)(($U)a - ($U)sc_div_$t(a, b) * ($U)b); }
+
 //: sc_min_$t:min sc_max_$t:max | narrow f32x f64x
 SC_VECTOR $T $name($T a, $T b) {
     for (int i = 0; i < $LANES; i++) a[i] = sc_$1_$e(a[i], b[i]);
