@@ -108,6 +108,10 @@ func (l *blocked) price(e *estimate) bool {
 			least, compute, small = cost, cycles, fits
 		}
 	}
+	// On rows, a turn that waits for memory gains nothing from fewer moves, and the longer code is slower to fetch.
+	if len(e.axes) == 2 && l.choices.Unroll == 0 && compute < e.memoryCycles() {
+		e.unroll = [2]int{1, 1}
+	}
 	e.busy = e.turnCycles(e.memoryCycles(), compute) * e.testing(e.peel)
 	e.score = l.score(e)
 	return small

@@ -11,8 +11,8 @@ import (
 	"github.com/stencilc/stencilc/schedule/lower"
 )
 
-// aheadSteps is how many steps' loads a thread keeps in flight.
-const aheadSteps = 16
+// batchSteps is the most steps that a thread makes at a time. If it makes one, it looks aheadSteps ahead.
+const batchSteps, aheadSteps = 32, 12
 
 // recur lowers a loop whose columns are independent as one launch, in which a thread takes a column
 // through every step. It reports whether r is such a loop.
@@ -24,7 +24,7 @@ func (t *Target) recur(b *lower.Builder, r *ir.Repeat) bool {
 	c.looksAhead, c.batches = t.hardware.Warp > 0, map[*ir.Repeat]*pass.Batch{}
 	for s := range ir.Statements([]ir.Stmt{r}) {
 		if inner, ok := s.(*ir.Repeat); ok && !t.plain {
-			c.batches[inner] = pass.Jam(inner, aheadSteps, b.Facts)
+			c.batches[inner] = pass.Jam(inner, batchSteps, b.Facts)
 		}
 	}
 	b.Note(r.Pos, "the loop's columns are independent, so it is one launch with a thread for each")
@@ -32,11 +32,20 @@ func (t *Target) recur(b *lower.Builder, r *ir.Repeat) bool {
 		b := b.In(block)
 		first := c.sweeps[0]
 		// Columns are few beside a sweep's points, so small work-groups spread them over more compute units.
-		g := t.newGrid(b, c.box, onePoint(len(c.box), min(64, t.groupThreads())))
-		body := b.NewBlock()
-		g.each(body, false, func(k *lower.Block) { c.emit(b, k, r) })
-		f := kernel(b, nameOf("recur", first), fmt.Sprintf("The loop at line %d, for one column in each thread.", r.Pos.Line), body, g.threads)
-		g.launch(b, f)
+		threads, body := min(relayThreads, t.groupThreads()), b.NewBlock()
+		var launch func(*lower.Builder, *loop.Func)
+		if batch := c.batches[r]; batch != nil && len(c.box) > 0 && t.relays(batch.Sweep) {
+			y := newRelay(b, body, c.box, threads)
+			rest := c.emitBatches(b, body, r, batch, y.point)
+			body.If(y.active, func(k *lower.Block) { c.emitSteps(b, k, r, rest) })
+			launch = y.launch
+		} else {
+			g := t.newGrid(b, c.box, onePoint(len(c.box), threads))
+			g.each(body, false, func(k *lower.Block) { c.emit(b, k, r) })
+			launch, threads = g.launch, g.threads
+		}
+		f := kernel(b, nameOf("recur", first), fmt.Sprintf("The loop at line %d, for one column in each thread.", r.Pos.Line), body, threads)
+		launch(b, f)
 		for _, s := range c.sweeps {
 			b.Describe(loop.Nest{Sweep: s, Func: f, Runs: ir.Mul(b.Runs, r.Count()), Hot: f.Body, Points: 1})
 		}
@@ -181,7 +190,7 @@ func lookAhead(b *lower.Builder, k *lower.Block, r *ir.Repeat, rename func(*ir.S
 }
 
 // emitBatches emits the whole batches of r, and returns the range of the steps that are left.
-func (c *columns) emitBatches(b *lower.Builder, k *lower.Block, r *ir.Repeat, batch *pass.Batch) ir.Range {
+func (c *columns) emitBatches(b *lower.Builder, k *lower.Block, r *ir.Repeat, batch *pass.Batch, point func(*lower.Block, *ir.Sweep)) ir.Range {
 	size, left := ir.Int(batch.Steps), r.Range
 	whole := ir.Range{Index: r.Index, Lo: r.Lo, Hi: r.Hi, Step: size}
 	if rest := k.Let(r.Index.Name+"_left", ir.Mod(r.Count(), size)); r.Down {
@@ -190,10 +199,10 @@ func (c *columns) emitBatches(b *lower.Builder, k *lower.Block, r *ir.Repeat, ba
 		whole.Hi, left.Lo = ir.Sub(r.Hi, rest), ir.Sub(r.Hi, rest)
 	}
 	batches := k.Range(whole, func(k *lower.Block) {
-		for step := 0; c.looksAhead && step < batch.Steps && (step == 0 || !batch.AlongRows()); step++ {
-			lookAhead(b, k, r, c.rename, int64(2*batch.Steps+step))
+		if c.looksAhead && batch.AlongRows() {
+			lookAhead(b, k, r, c.rename, int64(2*batch.Steps))
 		}
-		k.Point(c.rename(batch.Sweep), b.Write)
+		point(k, c.rename(batch.Sweep))
 	})
 	batches.Down, batches.Unroll = r.Down, 1
 	return left
@@ -212,19 +221,37 @@ func (c *columns) emit(b *lower.Builder, k *lower.Block, body ...ir.Stmt) {
 		case *ir.Repeat:
 			steps := s.Range
 			steps.Hi = k.Let(s.Index.Name+"_end", s.Hi)
-			batch := c.batches[s]
-			if batch != nil {
-				steps = c.emitBatches(b, k, s, batch)
+			if batch := c.batches[s]; batch != nil {
+				steps = c.emitBatches(b, k, s, batch, func(k *lower.Block, s *ir.Sweep) { k.Point(c.loadedFirst(k, s), b.Write) })
 			}
-			k.Range(steps, func(k *lower.Block) {
-				if c.looksAhead && len(s.Body) > 0 && batch == nil {
-					lookAhead(b, k, s, c.rename, aheadSteps)
-				}
-				c.emit(b, k, s.Body...)
-				if s.Until != nil {
-					k.If(s.Until, func(k *lower.Block) { k.Emit(&loop.Break{}) })
-				}
-			}).Down = s.Down
+			c.emitSteps(b, k, s, steps)
 		}
 	}
+}
+
+// loadedFirst emits the loads of s, and returns s in terms of their values. The compiler would otherwise move each
+// down to the step that needs it, and wait for it there.
+func (c *columns) loadedFirst(k *lower.Block, s *ir.Sweep) *ir.Sweep {
+	s = ir.Share().Sweep(s)
+	loads, values := strictLoads(s), map[*ir.Expr]*ir.Expr{}
+	k.Keep(loads...)
+	for _, load := range loads {
+		if c.looksAhead && (load.Type.IsReal() || load.Type.Size() == 4) {
+			values[load] = k.Let(load.Field.Name+"_at", eager(load))
+		}
+	}
+	return lower.Replace(values).Sweep(s)
+}
+
+// emitSteps emits some steps of r, one at a time.
+func (c *columns) emitSteps(b *lower.Builder, k *lower.Block, r *ir.Repeat, steps ir.Range) {
+	k.Range(steps, func(k *lower.Block) {
+		if c.looksAhead && len(r.Body) > 0 && c.batches[r] == nil {
+			lookAhead(b, k, r, c.rename, aheadSteps)
+		}
+		c.emit(b, k, r.Body...)
+		if r.Until != nil {
+			k.If(r.Until, func(k *lower.Block) { k.Emit(&loop.Break{}) })
+		}
+	}).Down = r.Down
 }

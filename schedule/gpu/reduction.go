@@ -110,6 +110,9 @@ func (r reduction) shared() int {
 	return n
 }
 
+// rowTerms is how many terms of a long row one worker takes, which spreads the cost of starting it.
+const rowTerms = 32
+
 // share returns r over the terms that fall to one of so many workers. Neighbouring workers take
 // neighbouring terms of a row, and as many take each row as leave them several terms each.
 func (r reduction) share(worker, workers *ir.Expr) *ir.Expr {
@@ -127,7 +130,7 @@ func (r reduction) share(worker, workers *ir.Expr) *ir.Expr {
 	if len(outer) > 0 {
 		rows, length := lower.Volume(outer), last.Count()
 		spare, _ := divide(ir.U64, workers, ir.Max(rows, ir.Int(1)))
-		across := ir.Mul(ir.Div(length, ir.Int(termsPerThread*coalesced)), ir.Int(coalesced))
+		across := ir.Mul(ir.Div(length, ir.Int(rowTerms*coalesced)), ir.Int(coalesced))
 		across = between(ir.Max(across, spare, ir.Min(length, ir.Int(coalesced))), ir.Int(1), workers).Named("across")
 		down, _ := divide(ir.U32, workers, across)
 		var row *ir.Expr

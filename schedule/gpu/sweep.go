@@ -21,9 +21,13 @@ func (t *Target) Sweep(b *lower.Builder, s *ir.Sweep) {
 
 // sweep lowers a sweep whose box is not empty, point by point.
 func (t *Target) sweep(b *lower.Builder, s *ir.Sweep) {
+	if !t.plain {
+		s = b.JoinTerms(s)
+	}
 	switch {
 	case t.privatise(b, s):
 	case t.reduce(b, s):
+	case t.storeTogether(b, s):
 	default:
 		t.pointwise(b, s)
 	}

@@ -60,6 +60,28 @@ func (b *Block) Point(s *ir.Sweep, write Writer) {
 	})
 }
 
+// Targets lists the cells that stores write.
+func Targets(stores []ir.Store) []*ir.Expr {
+	cells := make([]*ir.Expr, len(stores))
+	for i, st := range stores {
+		cells[i] = st.Field.At(st.Subs...)
+	}
+	return cells
+}
+
+// Replace returns a Rewriter that puts each of values in the place of its key.
+func Replace(values map[*ir.Expr]*ir.Expr) ir.Rewriter {
+	values[nil] = nil
+	var rewrite ir.Rewriter
+	rewrite = func(e *ir.Expr) *ir.Expr {
+		if _, ok := values[e]; !ok {
+			values[e] = rewrite.Operands(e)
+		}
+		return values[e]
+	}
+	return rewrite
+}
+
 // Shift returns a Rewriter that moves each index by its offset.
 func Shift(offsets map[*ir.Var]int64) ir.Rewriter {
 	return ir.Rewrite(func(e *ir.Expr) *ir.Expr {

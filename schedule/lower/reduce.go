@@ -1,11 +1,13 @@
 package lower
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/analysis"
 	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/ir/pass"
 )
 
 // reduce emits the reduction e, in one loop with the others here that have the same ranges.
@@ -78,6 +80,14 @@ func Splat(e *ir.Expr, lanes int) *ir.Expr {
 // join the F64 total. The rounding error of so few stays below 2e-6.
 const shortSum = 64
 
+// Term returns the argument of the reduction e in the type in which a run of them is added up.
+func Term(e *ir.Expr) *ir.Expr {
+	if e.Op == ir.OpSum && e.Type == ir.I64 {
+		return cmp.Or(pass.SmallTerm(e.Args[0], shortSum), e.Args[0])
+	}
+	return e.Args[0]
+}
+
 // SumInRuns makes the scalar sums of b's function take short runs of terms as its vectors do. It is for
 // a device that is slow to convert.
 func (b *Block) SumInRuns() { b.runs = true }
@@ -97,12 +107,40 @@ func (b *Block) ReduceSerially(group []*ir.Expr) []*ir.Expr {
 		totals = b.Totals(group)
 	}
 	last := len(ranges) - 1
-	b.Ranges(ranges[:last], func(b *Block) { b.Gather(group, totals, ranges[last]) })
+	if last > 0 && group[0].Lanes > 0 && totals[0].Type != group[0].Type {
+		b.gatherRows(group, totals)
+	} else {
+		b.Ranges(ranges[:last], func(b *Block) { b.Gather(group, totals, ranges[last]) })
+	}
 	values := make([]*ir.Expr, len(group))
 	for i, e := range group {
 		values[i] = ir.Convert(e.Type, totals[i].Ref())
 	}
 	return values
+}
+
+// gatherRows is [Block.Gather] over several ranges, whose runs of terms go on from one short row to the next.
+func (b *Block) gatherRows(group []*ir.Expr, totals []*ir.Var) {
+	const half = shortSum / 2
+	ranges, parts, held := group[0].Ranges, b.parts(group), b.Variable("held", ir.Int(0))
+	flush := func(b *Block) {
+		for i, e := range group {
+			b.Assign(totals[i], Combine(e, totals[i].Ref(), parts[i].Ref()))
+			b.Assign(parts[i], Splat(ir.Identity(e.Op, e.Type), e.Lanes))
+		}
+		b.Assign(held, ir.Int(0))
+	}
+	b.Ranges(ranges[:len(ranges)-1], func(b *Block) {
+		row := ranges[len(ranges)-1]
+		end := b.Let(row.Index.Name+"_end", row.Hi)
+		b.For(row.Index.Name+"_run", row.Lo, end, ir.Int(half), func(b *Block, start *ir.Expr) {
+			run := ir.Range{Index: row.Index, Lo: start, Hi: b.Let("run_end", ir.Min(ir.Plus(start, half), end))}
+			b.Gather(group, parts, run)
+			b.Assign(held, ir.Add(held.Ref(), ir.Sub(run.Hi, start)))
+			b.If(ir.Less(ir.Int(half), held.Ref()), flush)
+		})
+	})
+	flush(b)
 }
 
 // Totals returns a new accumulator for each reduction of group.
