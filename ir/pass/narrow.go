@@ -11,14 +11,28 @@ import (
 func narrowIntegers(k *ir.Kernel, _ Options) {
 	sizes := newSizer(k)
 	replaceEach(k, func(s *ir.Sweep, _ facts) []ir.Stmt {
-		n := narrower{sizer: sizes, narrow: map[*ir.Expr]*ir.Expr{}, loads: containing(isLoad)}
-		n.rewrite = rewriting(n.widened)
+		n := newNarrower(sizes)
 		s = withStores(s, slices.Clone(s.Stores))
 		for i, st := range s.Stores {
 			s.Stores[i].Value = n.rewrite(st.Value)
 		}
 		return block(s)
 	})
+}
+
+// SmallTerm returns the I64 term of a sum as an I32, if so many such terms are sure to add up to one, or else nil.
+func SmallTerm(e *ir.Expr, terms int) *ir.Expr {
+	n := newNarrower(newSizer(&ir.Kernel{}))
+	if n.magnitude(e)*float64(terms) >= capacity(ir.I32) {
+		return nil
+	}
+	return n.narrowed(e)
+}
+
+func newNarrower(sizes sizer) *narrower {
+	n := &narrower{sizer: sizes, narrow: map[*ir.Expr]*ir.Expr{}, loads: containing(isLoad)}
+	n.rewrite = rewriting(n.widened)
+	return n
 }
 
 type narrower struct {

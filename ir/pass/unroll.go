@@ -230,6 +230,13 @@ func isComponent(s *ir.Sweep, index *ir.Var, count int) bool {
 		return false
 	}
 	contiguous := func(st ir.Store) bool { return len(st.Subs) > 0 && uses(vars, st.Subs[len(st.Subs)-1]) }
+	// The corners of the cell that holds a particle share most of their work.
+	corner := func(st ir.Store) bool {
+		return st.Accumulate && slices.ContainsFunc(st.Subs, func(sub *ir.Expr) bool { return uses(vars, sub) && anyNode(isLoad, sub) })
+	}
+	if count < maxRounds && slices.ContainsFunc(s.Stores, corner) {
+		return true
+	}
 	if slices.ContainsFunc(s.Stores, contiguous) && count <= maxComponents {
 		return count <= maxRounds || !slices.ContainsFunc(s.Stores, accumulates)
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/stencilc/stencilc/schedule/lower"
 )
 
-// copiesShare is how many points there must be for each cell of the threads' copies of an accumulation's targets.
-const copiesShare = 4
+// copiesShare is how many additions there must be for each cell of the threads' copies of an accumulation's targets.
+const copiesShare = 2
 
 // sink is a field to which a sweep adds, with the run of its cells that a worker may change.
 type sink struct {
@@ -44,7 +44,7 @@ func (t *target) accumulate(b *lower.Builder, s *ir.Sweep) bool {
 	}
 	b.If(lower.NonEmpty(n.box), func(block *lower.Block) {
 		threads := block.Let("threads", t.threadsBeside(b, n.work()))
-		small := ir.All(ir.Less(ir.Int(1), threads), ir.Less(ir.Mul(ir.Int(copiesShare), threads, cells), lower.Volume(n.box)))
+		small := ir.All(ir.Less(ir.Int(1), threads), ir.Less(ir.Mul(ir.Int(copiesShare), threads, cells), ir.Mul(ir.Int(len(s.Stores)), lower.Volume(n.box))))
 		block.IfElse(small,
 			func(block *lower.Block) { n.intoCopies(b.In(block), sinks, threads) },
 			func(block *lower.Block) { n.byOwners(block, sinks, threads) })

@@ -103,9 +103,10 @@ func (t *target) inChunks(b *lower.Builder, s *ir.Sweep, members, group []*ir.Ex
 		d.partials, results[members[i]] = append(d.partials, partial), ir.Convert(e.Type, all)
 	}
 	d.size = min(max(chunkNodes/len(slices.Collect(ir.Walk(group...))), 1), chunkRows)
-	d.chunk, d.single = t.newNest(b, d.adding(s, d.size), b.Facts, true), t.newNest(b, d.adding(s, 1), b.Facts, false)
+	point := termsOf(b, s, group)
+	d.chunk, d.single = t.newNest(b, d.adding(point, d.size), b.Facts, true), t.newNest(b, d.adding(point, 1), b.Facts, false)
 	d.share(b, threads, parts.Hi)
-	t.inSlices(b, replace(results).Sweep(s))
+	t.inSlices(b, lower.Replace(results).Sweep(s))
 	for range group {
 		b.Emit(&loop.Release{})
 	}
@@ -121,13 +122,25 @@ func placeOf(part *ir.Var, box []ir.Range) []*ir.Expr {
 	return []*ir.Expr{part.Ref(), ir.Plus(point, partialMargin)}
 }
 
-// adding returns the sweep over the box of s that adds count terms to the partial results.
+// termsOf returns a sweep whose values are one term of each of group, over the box of s with its rows joined.
+func termsOf(b *lower.Builder, s *ir.Sweep, group []*ir.Expr) *ir.Sweep {
+	terms := &ir.Sweep{Ranges: s.Ranges, Pos: s.Pos}
+	for _, e := range group {
+		terms.Values = append(terms.Values, e.Args[0])
+	}
+	for joined := terms; joined != nil; joined = b.JoinLastRanges(terms, false) {
+		terms = joined
+	}
+	return terms
+}
+
+// adding returns the sweep that adds count terms to the partial results, given the sweep s of one term.
 func (d *downwards) adding(s *ir.Sweep, count int) *ir.Sweep {
 	sweep, subs := &ir.Sweep{Ranges: s.Ranges, Pos: s.Pos}, placeOf(d.part, s.Ranges)
 	for i, e := range d.group {
-		some, partial := e.Args[0], d.partials[i]
+		some, partial := s.Values[i], d.partials[i]
 		for next := 1; next < count; next++ {
-			some = lower.Combine(e, some, lower.Shift(map[*ir.Var]int64{d.terms[len(d.terms)-1].Index: int64(next)})(e.Args[0]))
+			some = lower.Combine(e, some, lower.Shift(map[*ir.Var]int64{d.terms[len(d.terms)-1].Index: int64(next)})(s.Values[i]))
 		}
 		before := ir.Select(d.fresh.Ref(), ir.Identity(e.Op, partial.Elem), partial.At(subs...))
 		sweep.Stores = append(sweep.Stores, ir.Store{Field: partial, Subs: subs, Value: lower.Combine(e, before, some)})

@@ -16,11 +16,15 @@ const maxOverhang = 8
 type ends struct {
 	row   ir.Range
 	rules map[*ir.Field]*overhang
+	// bare holds the loads that have lost their rules.
+	bare map[*ir.Expr]bool
 }
 
 // overhang is how many cells a row reads before and after one axis of a field.
 type overhang struct {
 	axis int
+	// extent is where the rule ends the axis, which in a padded field is before its end.
+	extent *ir.Expr
 	// rule gives the subscript of such a cell. OpInside stands for the rule that they are zero.
 	rule          ir.Op
 	before, after int
@@ -28,7 +32,7 @@ type overhang struct {
 
 // withoutRules returns s without the rules that its last range meets, as far as patches can stand in for them.
 func withoutRules(s *ir.Sweep, row ir.Range) (*ir.Sweep, *ends) {
-	en := &ends{row, map[*ir.Field]*overhang{}}
+	en := &ends{row, map[*ir.Field]*overhang{}, map[*ir.Expr]bool{}}
 	done := map[*ir.Expr]*ir.Expr{nil: nil}
 	var rewrite ir.Rewriter
 	rewrite = func(e *ir.Expr) *ir.Expr {
@@ -38,9 +42,24 @@ func withoutRules(s *ir.Sweep, row ir.Range) (*ir.Sweep, *ends) {
 		return done[e]
 	}
 	if s = rewrite.Sweep(s); len(en.rules) == 0 {
-		return s, nil
+		return nil, nil
+	}
+	for e := range ir.Walk(s.PointExprs()...) {
+		if en.wouldSpoil(e) {
+			return nil, nil
+		}
 	}
 	return s, en
+}
+
+// wouldSpoil reports whether e is a load that needs the very cells which another's patches replace.
+func (en *ends) wouldSpoil(e *ir.Expr) bool {
+	o := en.rules[e.Field]
+	if o == nil || en.bare[e] || en.axisOf(e) != o.axis || ir.Equal(o.extent, e.Field.Axes[o.axis].Extent) {
+		return false
+	}
+	_, after, ok := en.beyond(e.Args[o.axis], o.extent)
+	return ok && after > 0
 }
 
 // unruled returns e without its rule along the row, if it is a load that has one.
@@ -55,7 +74,7 @@ func (en *ends) unruled(e *ir.Expr) *ir.Expr {
 	}
 	ruled := load.Args[axis]
 	rule, bare := ruled.Op, load.With(slices.Clone(load.Args)...)
-	bare.Args[axis] = ruled.Args[0]
+	bare.Args[axis], en.bare[bare] = ruled.Args[0], true
 	if load != e {
 		all := conjuncts(e.Args[0])
 		others := slices.DeleteFunc(slices.Clone(all), func(c *ir.Expr) bool { return ir.Equal(c, ir.Inside(ruled.Args[0], ruled.Args[1])) })
@@ -64,13 +83,13 @@ func (en *ends) unruled(e *ir.Expr) *ir.Expr {
 		}
 		rule, bare = ir.OpInside, ir.Select(ir.All(others...), bare, e.Args[2])
 	}
-	before, after, ok := en.beyond(load, axis)
+	before, after, ok := en.beyond(ruled, ruled.Args[1])
 	o := en.rules[load.Field]
-	if !ok || max(before, after) > maxOverhang || !ir.Equal(ruled.Args[1], load.Field.Axes[axis].Extent) || o != nil && (o.axis != axis || o.rule != rule) {
+	if !ok || max(before, after) > maxOverhang || o != nil && (o.axis != axis || o.rule != rule || !ir.Equal(o.extent, ruled.Args[1])) {
 		return e
 	}
 	if o == nil {
-		o = &overhang{axis: axis, rule: rule}
+		o = &overhang{axis: axis, extent: ruled.Args[1], rule: rule}
 	}
 	o.before, o.after, en.rules[load.Field] = max(o.before, before), max(o.after, after), o
 	return bare
@@ -86,11 +105,11 @@ func (en *ends) axisOf(load *ir.Expr) int {
 	return axis
 }
 
-// beyond returns how far before and after an axis the row takes a load, if that is constant.
-func (en *ends) beyond(load *ir.Expr, axis int) (before, after int, ok bool) {
-	d, beside := ir.Distance(ir.Unruled(load.Args[axis]), en.row.Index.Ref())
+// beyond returns how far before and after an axis the row takes a subscript, if that is constant.
+func (en *ends) beyond(sub, extent *ir.Expr) (before, after int, ok bool) {
+	d, beside := ir.Distance(ir.Unruled(sub), en.row.Index.Ref())
 	lo, starts := en.row.Lo.Int()
-	hi, stops := ir.Distance(en.row.Hi, load.Field.Axes[axis].Extent)
+	hi, stops := ir.Distance(en.row.Hi, extent)
 	near := func(n int64) bool { return -1<<20 < n && n < 1<<20 }
 	return int(-lo - d), int(hi + d), beside && starts && stops && near(d) && near(lo) && near(hi)
 }
@@ -101,11 +120,11 @@ func (en *ends) patched(v *vectoriser, load, cells *ir.Expr) *ir.Expr {
 		return cells
 	}
 	o := en.rules[load.Field]
-	before, after, ok := en.beyond(load, o.axis)
+	before, after, ok := en.beyond(load.Args[o.axis], o.extent)
 	if !ok || load.Args[o.axis].Op.IsRule() {
 		return cells
 	}
-	sub, extent := load.Args[o.axis], load.Field.Axes[o.axis].Extent
+	sub, extent := load.Args[o.axis], o.extent
 	patch := func(cells, touches, first *ir.Expr, count int) *ir.Expr {
 		if count <= 0 {
 			return cells
@@ -126,7 +145,7 @@ func (en *ends) patched(v *vectoriser, load, cells *ir.Expr) *ir.Expr {
 
 // cell returns what load gives at a subscript outside the axis.
 func (o *overhang) cell(load, outside *ir.Expr) *ir.Expr {
-	extent, subs := load.Field.Axes[o.axis].Extent, slices.Clone(load.Args)
+	extent, subs := o.extent, slices.Clone(load.Args)
 	switch before := outside.Op == ir.OpConst && outside.Value.Int < 0; {
 	case o.rule == ir.OpInside:
 		return ir.Number(load.Type, 0)

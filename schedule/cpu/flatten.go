@@ -18,7 +18,8 @@ func (n *nest) flatten(mayStream bool) bool {
 	if rolled := withComponentIndex(s); rolled != nil {
 		s = rolled
 	}
-	flat := joinLastRanges(n.host, s)
+	// Rows that are neighbours are better unrolled than joined, unless they are likely to be the components of cells.
+	flat := n.host.JoinLastRanges(s, len(s.Ranges) > 2 || s.Ranges[len(s.Ranges)-1].Hi.Op == ir.OpConst)
 	if flat == nil {
 		return false
 	}
@@ -108,72 +109,4 @@ func withComponentIndex(s *ir.Sweep) *ir.Sweep {
 
 func sameStore(a, b ir.Store) bool {
 	return a.Accumulate == b.Accumulate && ir.Equal(a.Guard, b.Guard) && ir.Equal(a.Field.At(a.Subs...), b.Field.At(b.Subs...)) && ir.Equal(a.Value, b.Value)
-}
-
-// joining makes one range of two, through views of the fields in which two axes are one.
-type joining struct {
-	host *lower.Builder
-	// inner covers a whole axis, and joined takes the place of both.
-	outer, inner, joined ir.Range
-	// Neighbours along the outer range are allowed only if it is likely to be the one that vectors should follow.
-	neighbours bool
-	views      map[joinedAxes]*ir.Field
-}
-
-type joinedAxes struct {
-	field *ir.Field
-	outer int
-}
-
-// joinLastRanges returns s with its last two ranges as one, or nil unless they serve only to name cells that
-// follow each other in memory.
-func joinLastRanges(host *lower.Builder, s *ir.Sweep) *ir.Sweep {
-	n := len(s.Ranges)
-	if n < 2 || !s.Ranges[n-1].Lo.Is(0) {
-		return nil
-	}
-	j := &joining{host: host, outer: s.Ranges[n-2], inner: s.Ranges[n-1], views: map[joinedAxes]*ir.Field{}}
-	index := &ir.Var{Name: j.outer.Index.Name, Type: ir.I64, Role: ir.Index}
-	j.joined = ir.Range{Index: index, Lo: ir.Mul(j.outer.Lo, j.inner.Hi), Hi: ir.Mul(j.outer.Hi, j.inner.Hi)}
-	j.neighbours = n > 2 || j.inner.Hi.Op == ir.OpConst
-	flat := ir.Rewrite(j.cell).Sweep(s)
-	flat.Ranges = append(flat.Ranges[:n-2], j.joined)
-	for i, st := range flat.Stores {
-		cell := j.cell(st.Field.At(st.Subs...))
-		flat.Stores[i].Field, flat.Stores[i].Subs = cell.Field, cell.Args
-	}
-	// A field has one name in a sweep, or a load would seem to be safe from a store.
-	for e := range ir.Walk(append(flat.Exprs(), targets(flat.Stores)...)...) {
-		for axes, view := range j.views {
-			if e.Field == axes.field || e.Field != nil && e.Field != view && host.Pointer(e.Field) == host.Pointer(view) {
-				return nil
-			}
-		}
-		if e.Var == j.outer.Index || e.Var == j.inner.Index {
-			return nil
-		}
-	}
-	return flat
-}
-
-// cell returns a load through its field's view, if it runs along both ranges.
-func (j *joining) cell(e *ir.Expr) *ir.Expr {
-	axis := slices.IndexFunc(e.Args, func(sub *ir.Expr) bool { return sub.Op == ir.OpVar && sub.Var == j.inner.Index }) - 1
-	if e.Op != ir.OpLoad || axis < 0 || !ir.Equal(e.Field.Axes[axis+1].Extent, j.inner.Hi) {
-		return e
-	}
-	width, extent, sub := j.inner.Hi, e.Field.Axes[axis].Extent, e.Args[axis]
-	d, beside := ir.Distance(ir.Unruled(sub), j.outer.Index.Ref())
-	wraps := sub.Op == ir.OpWrap && width.Op == ir.OpConst && ir.Equal(sub.Args[1], extent)
-	if !beside || d != 0 && !j.neighbours || sub.Op.IsRule() && !wraps {
-		return e
-	}
-	key := joinedAxes{e.Field, axis}
-	if j.views[key] == nil {
-		j.views[key] = j.host.View(e.Field, slices.Replace(slices.Clone(e.Field.Axes), axis, axis+2, ir.Axis{Extent: ir.Mul(extent, width)}))
-	}
-	if sub = ir.Add(j.joined.Index.Ref(), ir.Mul(ir.Int(d), width)); wraps {
-		sub = ir.New(ir.OpWrap, ir.I64, sub, j.views[key].Axes[axis].Extent)
-	}
-	return j.views[key].At(slices.Replace(slices.Clone(e.Args), axis, axis+2, sub)...).Named(e.Name)
 }

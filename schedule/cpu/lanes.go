@@ -128,7 +128,9 @@ func (s *survey) pays() bool {
 func (s *survey) widest() int {
 	size := 4
 	for _, e := range s.vector {
-		size = max(size, e.Type.Size())
+		if size = max(size, e.Type.Size()); e.Op == ir.OpPow && e.Args[1].Type.IsReal() {
+			size = 8 // it is computed in F64
+		}
 		for _, a := range e.Args {
 			if e.Op != ir.OpLoad {
 				size = max(size, a.Type.Size())

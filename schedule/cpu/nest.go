@@ -58,7 +58,7 @@ func (t *target) newNest(host *lower.Builder, s *ir.Sweep, facts analysis.Facts,
 	}
 	if rows := n.vectorRows(); rows != nil {
 		rows.build(mayStream)
-	} else {
+	} else if !n.stage() {
 		n.peel()
 	}
 	if n.best != n.general {

@@ -35,7 +35,7 @@ func (r *rows) fetchAhead(b *lower.Block, blk *block, streams *ir.Expr) {
 		fetch(b, cell)
 	}
 	b.If(ir.Not(streams), func(b *lower.Block) {
-		for _, cell := range r.leading(targets(r.inner.Stores)) {
+		for _, cell := range r.leading(lower.Targets(r.inner.Stores)) {
 			if !slices.ContainsFunc(read, func(load *ir.Expr) bool { return load.Field == cell.Field }) {
 				fetch(b, cell)
 			}
@@ -68,13 +68,4 @@ func (r *rows) sameStream(a, b *ir.Expr) bool {
 	return a.Field == b.Field && slices.EqualFunc(a.Args[:last], b.Args[:last], func(a, b *ir.Expr) bool {
 		return ir.Uses(a, ir.Indices(r.box)...) || ir.Equal(a, b)
 	})
-}
-
-// targets lists the cells that stores write.
-func targets(stores []ir.Store) []*ir.Expr {
-	cells := make([]*ir.Expr, len(stores))
-	for i, st := range stores {
-		cells[i] = st.Field.At(st.Subs...)
-	}
-	return cells
 }

@@ -20,7 +20,7 @@ func (n *nest) reduceInVectors(b *lower.Block, group []*ir.Expr) []*ir.Expr {
 	last := ranges[len(ranges)-1]
 	terms := make([]*ir.Expr, len(group))
 	for i, e := range group {
-		terms[i] = e.Args[0]
+		terms[i] = lower.Term(e)
 	}
 	in := newInterior(last.Index, n.facts.With(ranges...), terms)
 	terms = ir.Share().List(in.simplify().List(terms))
@@ -29,22 +29,24 @@ func (n *nest) reduceInVectors(b *lower.Block, group []*ir.Expr) []*ir.Expr {
 		return nil
 	}
 	size := s.widest()
-	for _, e := range group {
-		size = max(size, e.Type.Size())
+	for _, term := range terms {
+		size = max(size, term.Type.Size())
 	}
 	lanes, copies := n.vectorBytes/size, max(chains/len(group), 1)
 	if len(s.vector) > largeBlock/2/chains {
 		copies = 1
 	}
-	var wide []*ir.Expr // for each copy, the group over vectors that follow those of the copy before
+	var wide []*ir.Expr     // for each copy, the group over vectors that follow those of the copy before
+	var totalled []*ir.Expr // the same, in the types of the results
 	v := s.vectoriser(n.host, b, lanes)
 	for c := range copies {
 		shift := ir.Substitute(map[*ir.Var]*ir.Expr{last.Index: ir.Plus(last.Index.Ref(), c*lanes)})
 		for i, e := range group {
-			wide = append(wide, ir.New(e.Op, e.Type, shift(v.of(terms[i]))))
+			wide = append(wide, ir.New(e.Op, terms[i].Type, shift(v.of(terms[i]))))
+			totalled = append(totalled, ir.New(e.Op, e.Type, wide[len(wide)-1].Args...))
 		}
 	}
-	totals, vectors := b.Totals(group), b.Totals(wide)
+	totals, vectors := b.Totals(group), b.Totals(totalled)
 	b.Ranges(ranges[:len(ranges)-1], func(b *lower.Block) {
 		lo, hi := b.Let(last.Index.Name+"_lo", last.Lo), b.Let(last.Index.Name+"_hi", last.Hi)
 		at, to := in.bounds(b, lo, hi, 1)
@@ -129,23 +131,10 @@ func (t *target) shareReductions(b *lower.Builder, s *ir.Sweep) bool {
 	})})
 	slicer.sweep, slicer.unroll = s, nil
 	slicer.describe(b, loop.Nest{})
-	joiner := t.newNest(b, replace(joined).Sweep(s), b.Facts, false)
+	joiner := t.newNest(b, lower.Replace(joined).Sweep(s), b.Facts, false)
 	joiner.call(b.Block, joiner.best, nil, nil)
 	for range fields {
 		b.Emit(&loop.Release{})
 	}
 	return true
-}
-
-// replace returns a Rewriter that puts each of values in the place of its key.
-func replace(values map[*ir.Expr]*ir.Expr) ir.Rewriter {
-	values[nil] = nil
-	var rewrite ir.Rewriter
-	rewrite = func(e *ir.Expr) *ir.Expr {
-		if _, ok := values[e]; !ok {
-			values[e] = rewrite.Operands(e)
-		}
-		return values[e]
-	}
-	return rewrite
 }

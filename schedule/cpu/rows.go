@@ -9,6 +9,9 @@ import (
 	"github.com/stencilc/stencilc/schedule/lower"
 )
 
+// unalignedVectors is the longest row for which alignment gains less than the vector that it adds.
+const unalignedVectors = 3
+
 // rows builds the vector workers of a nest.
 //
 // A row is one loop over vectors that are aligned with its first store, whose ends are stored in part.
@@ -138,7 +141,7 @@ func (r *rows) roam() bool {
 	var reaches []*reach
 	profiles := map[*ir.Field]bool{}
 	atStart := ir.Substitute(map[*ir.Var]*ir.Expr{r.in.x: ir.Int(0)})
-	for _, cell := range append(r.single.loads(), targets(r.inner.Stores)...) {
+	for _, cell := range append(r.single.loads(), lower.Targets(r.inner.Stores)...) {
 		step, _ := stride(cell.Field, cell.Args, r.in.x)
 		subs := atStart.List(cell.Args)
 		if step <= 0 || slices.ContainsFunc(subs, func(e *ir.Expr) bool { return !r.in.perRow(e) }) {
@@ -290,7 +293,8 @@ func (r *rows) vectorLoop(b *lower.Block, blk *block, row ir.Range, streams bool
 	}
 	start := row.Lo
 	if len(groups[0]) == 1 && !blk.transposes {
-		start = b.Let(x.Name+"_start", ir.Sub(row.Lo, misalignment(groups[0], row.Lo)))
+		short := ir.All(ir.Truth(!r.plain), ir.Compare(ir.OpLe, ir.Sub(row.Hi, row.Lo), ir.Int(unalignedVectors*r.lanes)))
+		start = b.Let(x.Name+"_start", ir.Select(short, row.Lo, ir.Sub(row.Lo, misalignment(groups[0], row.Lo))))
 	}
 	past := make([]*ir.Expr, len(groups))
 	for i, g := range groups {

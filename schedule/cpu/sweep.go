@@ -23,9 +23,13 @@ const (
 
 // Sweep implements [lower.Target].
 func (t *target) Sweep(b *lower.Builder, s *ir.Sweep) {
-	if !t.contract(b, s) {
-		t.sweep(b, windowLast(s))
+	if t.contract(b, s) {
+		return
 	}
+	if !t.plain {
+		s = b.JoinTerms(s)
+	}
+	t.sweep(b, windowLast(s))
 }
 
 // sweep runs one sweep on all threads, each with a slice of the box.

@@ -30,13 +30,16 @@ func footprintOf(box []ir.Range, sweeps ...*ir.Sweep) footprint {
 	type component struct {
 		field *ir.Field
 		fixed string
+		cells int
 	}
 	reach := map[component][2]int64{}
 	for _, s := range sweeps {
 		for _, a := range slices.Concat(analysis.Reads(s), analysis.Writes(s)) {
-			key, plane, used := component{field: a.Field}, int64(0), 0
-			for _, sub := range a.Subs {
+			key, plane, used := component{field: a.Field, cells: 1}, int64(0), 0
+			for axis, sub := range a.Subs {
 				switch {
+				case sub.Op == ir.OpConst && axis == len(a.Subs)-1 && lower.RowLength(a.Field).Op == ir.OpConst:
+					key.cells = int(min(lower.RowLength(a.Field).Value.Int, maxComponents)) // they share their cache lines
 				case sub.Op == ir.OpConst:
 					key.fixed += sub.String() + ","
 				case ir.Uses(sub, ir.Indices(s.Ranges)...):
@@ -57,8 +60,8 @@ func footprintOf(box []ir.Range, sweeps ...*ir.Sweep) footprint {
 	}
 	f := footprint{}
 	for key, span := range reach {
-		f.bytes += key.field.Elem.Size()
-		f.layers += key.field.Elem.Size() * int(min(span[1]-span[0], 128)+1)
+		f.bytes += key.cells * key.field.Elem.Size()
+		f.layers += key.cells * key.field.Elem.Size() * int(min(span[1]-span[0], 128)+1)
 	}
 	return footprint{max(f.bytes, 1), max(f.layers, 1)}
 }
