@@ -51,7 +51,7 @@ func main() {
 type result struct{ forward, adjoint, err float64 }
 
 func (r result) String() string {
-	return fmt.Sprintf("%.3g + %.3g (%.0e)", 1e3*r.forward, 1e3*r.adjoint, r.err)
+	return fmt.Sprintf("%.4g + %.4g (%.0e)", 1e3*r.forward, 1e3*r.adjoint, r.err)
 }
 
 // table prints a row for each problem and number of coils. The ratio takes the fastest peer in each direction.

@@ -7,8 +7,10 @@ import (
 )
 
 const (
-	// maxWindow is the most values of one index of a window, and leastRun the fewest cells in one of its rows.
-	maxWindow, leastRun = 32, 4
+	// maxWindow is the most values of one index of a window.
+	maxWindow = 32
+	// leastRun and maxRun bound the consecutive cells in one of its rows.
+	leastRun, maxRun = 4, 512
 )
 
 // Window is a dense block of real cells, of a constant shape and at a place that depends on data, which each
@@ -54,7 +56,7 @@ func WindowOf(s *ir.Sweep) *Window {
 		}
 	}
 	if e := copied(s); e != nil {
-		if run := RunOf(e.Field, e.Args, swept); Cells(run) > 1 && ReadsField(e.Args...) {
+		if run := RunOf(e.Field, e.Args, swept); Cells(run) > 1 && Cells(run) <= maxRun && ReadsField(e.Args...) {
 			w.add(e.Args, run, run)
 		}
 	}
@@ -111,10 +113,10 @@ func Cells(ranges []ir.Range) int {
 	return cells
 }
 
-// isWindow reports whether run is long enough, and one of ranges moves along an axis from a place that data gives.
+// isWindow reports whether run has a fit length, and one of ranges moves along an axis from a place that data gives.
 func isWindow(subs []*ir.Expr, run, ranges []ir.Range) bool {
 	fromData := func(e *ir.Expr) bool { return e.Op == ir.OpLoad || e.Op == ir.OpConvert && e.Args[0].Type.IsReal() }
-	return Cells(run) >= leastRun && slices.ContainsFunc(subs, func(sub *ir.Expr) bool {
+	return Cells(run) >= leastRun && Cells(run) <= maxRun && slices.ContainsFunc(subs, func(sub *ir.Expr) bool {
 		return ir.Contains(sub, fromData) && slices.ContainsFunc(ranges, func(r ir.Range) bool { return Cells([]ir.Range{r}) > 1 && follows(sub, r.Index) })
 	})
 }

@@ -65,6 +65,7 @@ func checkPair[T Complex](t *testing.T, device *stencilc.Device, p pair, tol flo
 }
 
 func TestGoldenCases(t *testing.T) {
+	t.Parallel()
 	index, err := os.ReadFile(sharedData(t, "cases", "index.json"))
 	must(t, err)
 	var cases []struct {
@@ -113,17 +114,20 @@ func checkSpots(t *testing.T, shape []int, om []float64, x, y []complex64, tol f
 
 // Like samples pile up in the dense centre, and their rounding errors with them.
 func TestPropellerWithAPhantomAndEqualSamples(t *testing.T) {
+	t.Parallel()
 	om, shape := loadArray[float64](t, sharedData(t, "propeller_om2D.npz")), []int{256, 256}
 	checkSpots(t, shape, om, Phantom[complex64](shape), slices.Repeat([]complex64{1.1 + 0.3i}, len(om)/2), 1e-6)
 }
 
 func TestSinglePrecisionHoldsOnALargeImage(t *testing.T) {
+	t.Parallel()
 	r, shape := rand.New(rand.NewPCG(3, 3)), []int{1024, 1024}
 	checkSpots(t, shape, scattered(r, 2*5000), noise[complex64](r, product(shape)), noise[complex64](r, 5000), 1e-5)
 }
 
 // The worst image is one pixel in a corner, and the worst points share one offset from the grid.
 func TestTheToleranceHoldsInTheWorstPlace(t *testing.T) {
+	t.Parallel()
 	device := openDevice(t, stencilc.Interp)
 	for _, shape := range [][]int{{40}, {12, 12}} {
 		for _, tol := range []float64{1e-2, 1e-4, 1e-6} {

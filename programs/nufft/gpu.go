@@ -115,21 +115,21 @@ func (b binning) powers() [][][]float64 {
 	return table
 }
 
-func (g *binned[T]) interpolate(ctx context.Context, grid, samples *stencilc.Buffer[T], first int) error {
+func (g *binned[T]) Interpolate(ctx context.Context, grid, samples *stencilc.Buffer[T], first int) error {
 	if err := g.gather.run(ctx, grid, g.sorted); err != nil {
 		return err
 	}
 	return g.unsort.runFrom(ctx, first, samples, g.sorted)
 }
 
-func (g *binned[T]) spread(ctx context.Context, samples, grid *stencilc.Buffer[T], first int) error {
+func (g *binned[T]) Spread(ctx context.Context, samples, grid *stencilc.Buffer[T], first int) error {
 	if err := g.sort.runFrom(ctx, first, samples, g.sorted); err != nil {
 		return err
 	}
 	return g.spreadSorted(ctx, grid)
 }
 
-func (g *binned[T]) resample(ctx context.Context, grid *stencilc.Buffer[T]) error {
+func (g *binned[T]) Resample(ctx context.Context, grid *stencilc.Buffer[T]) error {
 	if err := g.gather.run(ctx, grid, g.sorted); err != nil {
 		return err
 	}

@@ -44,12 +44,12 @@ type Plan[T Complex] struct {
 // gridder is the part of a plan that depends on the kind of device: it orders the points, and keeps their weights.
 // Its methods take the grid, and the caller's samples, of which they use one batch of coils from first on.
 type gridder[T Complex] interface {
-	// interpolate overwrites the samples.
-	interpolate(ctx context.Context, grid, samples *stencilc.Buffer[T], first int) error
-	// spread is the adjoint of interpolate, and overwrites the grid.
-	spread(ctx context.Context, samples, grid *stencilc.Buffer[T], first int) error
-	// resample is interpolate and then spread, with samples of its own.
-	resample(ctx context.Context, grid *stencilc.Buffer[T]) error
+	// Interpolate overwrites the samples.
+	Interpolate(ctx context.Context, grid, samples *stencilc.Buffer[T], first int) error
+	// Spread is the adjoint of Interpolate, and overwrites the grid.
+	Spread(ctx context.Context, samples, grid *stencilc.Buffer[T], first int) error
+	// Resample is Interpolate and then Spread, with samples of its own.
+	Resample(ctx context.Context, grid *stencilc.Buffer[T]) error
 }
 
 // design is how a gridder has chosen to solve a problem.
@@ -133,13 +133,13 @@ func (p *Plan[T]) forwardOp() operation[T] {
 		if err := p.fourier.Forward(ctx, image, p.cells, first); err != nil {
 			return err
 		}
-		return p.gridder.interpolate(ctx, p.cells, samples, first)
+		return p.gridder.Interpolate(ctx, p.cells, samples, first)
 	}}
 }
 
 func (p *Plan[T]) adjointOp() operation[T] {
 	return operation[T]{p.samples(), p.images(), func(ctx context.Context, samples, image *stencilc.Buffer[T], first int) error {
-		if err := p.gridder.spread(ctx, samples, p.cells, first); err != nil {
+		if err := p.gridder.Spread(ctx, samples, p.cells, first); err != nil {
 			return err
 		}
 		return p.fourier.Adjoint(ctx, p.cells, image, first)
@@ -151,7 +151,7 @@ func (p *Plan[T]) selfAdjointOp() operation[T] {
 		if err := p.fourier.Forward(ctx, image, p.cells, first); err != nil {
 			return err
 		}
-		if err := p.gridder.resample(ctx, p.cells); err != nil {
+		if err := p.gridder.Resample(ctx, p.cells); err != nil {
 			return err
 		}
 		return p.fourier.Adjoint(ctx, p.cells, result, first)

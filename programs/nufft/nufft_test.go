@@ -115,7 +115,7 @@ func transposed[E any](matrix []E, rows int) []E {
 }
 
 func TestTransformsMatchDirectSums(t *testing.T) {
-	device := openDevice(t, stencilc.C)
+	t.Parallel()
 	for _, c := range []struct {
 		shape  []int
 		points int
@@ -131,7 +131,12 @@ func TestTransformsMatchDirectSums(t *testing.T) {
 		{[]int{6, 6}, 30000, false, Options{Tol: 1e-6, Coils: 8}}, // crowded tiles, and points that share windows
 	} {
 		t.Run(fmt.Sprint(c.shape), func(t *testing.T) {
-			if c.double {
+			t.Parallel()
+			target := stencilc.C
+			if c.points < 10 { // not worth compiling for
+				target = stencilc.Interp
+			}
+			if device := openDevice(t, target); c.double {
 				checkPlan[complex128](t, device, c.shape, c.points, c.Options)
 			} else {
 				checkPlan[complex64](t, device, c.shape, c.points, c.Options)
@@ -142,7 +147,7 @@ func TestTransformsMatchDirectSums(t *testing.T) {
 
 // Spreading alone, followed by an exact Fourier sum and the window's correction, is the adjoint.
 func TestGriddingAlone(t *testing.T) {
-	device, r := openDevice(t, stencilc.C), rand.New(rand.NewPCG(2, 2))
+	device, r := openDevice(t, stencilc.Interp), rand.New(rand.NewPCG(2, 2))
 	const modes, points, coils = 10, 30, 3
 	om := scattered(r, points)
 	problem, err := pose[complex64](device, []int{modes}, om, Options{Tol: 1e-4, Coils: coils})

@@ -142,7 +142,7 @@ func (p *Plan[T]) interpolateOn(ctx context.Context, grid, samples *stencilc.Buf
 		if err := p.repack(ctx, &p.pack, "pack", grid, first); err != nil {
 			return err
 		}
-		return p.gridder.interpolate(ctx, p.cells, samples, first)
+		return p.gridder.Interpolate(ctx, p.cells, samples, first)
 	}
 	return p.onBuffers(ctx, operation[T]{p.grids(), p.samples(), batch}, grid, samples)
 }
@@ -150,7 +150,7 @@ func (p *Plan[T]) interpolateOn(ctx context.Context, grid, samples *stencilc.Buf
 // spreadOn is the adjoint of interpolateOn.
 func (p *Plan[T]) spreadOn(ctx context.Context, samples, grid *stencilc.Buffer[T]) error {
 	batch := func(ctx context.Context, samples, grid *stencilc.Buffer[T], first int) error {
-		if err := p.gridder.spread(ctx, samples, p.cells, first); err != nil {
+		if err := p.gridder.Spread(ctx, samples, p.cells, first); err != nil {
 			return err
 		}
 		return p.repack(ctx, &p.unpack, "unpack", grid, first)

@@ -119,14 +119,14 @@ func (t tiling) powers() []float64 {
 	return table
 }
 
-func (t *tiled[T]) interpolate(ctx context.Context, grid, samples *stencilc.Buffer[T], first int) error {
+func (t *tiled[T]) Interpolate(ctx context.Context, grid, samples *stencilc.Buffer[T], first int) error {
 	if err := t.gather.run(ctx, grid, t.staged); err != nil {
 		return err
 	}
 	return t.unsort[min(t.lanes, t.Coils-first)].runFrom(ctx, first, samples, t.staged)
 }
 
-func (t *tiled[T]) spread(ctx context.Context, samples, grid *stencilc.Buffer[T], first int) error {
+func (t *tiled[T]) Spread(ctx context.Context, samples, grid *stencilc.Buffer[T], first int) error {
 	if t.stage == nil {
 		return runAll(ctx, t.scatter, first, grid, samples)
 	}
@@ -145,7 +145,7 @@ func runAll[T Complex](ctx context.Context, steps []*step[T], first int, buffers
 	return nil
 }
 
-func (t *tiled[T]) resample(ctx context.Context, grid *stencilc.Buffer[T]) error {
+func (t *tiled[T]) Resample(ctx context.Context, grid *stencilc.Buffer[T]) error {
 	if t.rescatter == nil {
 		t.rescatter = t.onSorted(t.scatter)
 	}

@@ -35,7 +35,7 @@ func newWindow(width int, band float64) *window {
 	band = max(band, leastBand)
 	// The best shape puts the transform's first zero near the nearest alias. This fits a search for it.
 	span := float64(width)
-	shift := (1.15 + 0.1/band + 0.02/(band*band*band)/4) * min(1, (span-1.2)/3)
+	shift := (1.15 + 0.1/band + 0.005/(band*band*band)) * min(1, (span-1.2)/3)
 	edge := span * span * band * band
 	w := &window{width: width, beta: math.Pi * math.Sqrt(max(span*span*(1-band)*(1-band)-shift, edge-0.5, 0))}
 	w.fit(band, degreeFor(band, roughMisfit(width, band)/2))
@@ -50,9 +50,10 @@ func roughMisfit(width int, band float64) float64 {
 
 // degreeFor is the degree of a polynomial in u that follows exp(-pi i band u) to within tol.
 func degreeFor(band, tol float64) int {
-	degree, tail := 1, math.Pow(math.Pi*band/2, 2)
+	reach := math.Pi * band / 2
+	degree, tail := 1, reach*reach
 	for ; tail > tol && degree < maxDegree; degree++ {
-		tail *= math.Pi * band / 2 / float64(degree+2)
+		tail *= reach / float64(degree+2)
 	}
 	return degree
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/analysis"
 	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/ir/pass"
 	"github.com/stencilc/stencilc/schedule/lower"
@@ -45,9 +46,13 @@ func (t *target) accumulate(b *lower.Builder, s *ir.Sweep) bool {
 	b.If(lower.NonEmpty(n.box), func(block *lower.Block) {
 		threads := block.Let("threads", t.threadsBeside(b, n.work()))
 		small := ir.All(ir.Less(ir.Int(1), threads), ir.Less(ir.Mul(ir.Int(copiesShare), threads, cells), ir.Mul(ir.Int(len(s.Stores)), lower.Volume(n.box))))
+		owners := threads
+		if n.best != n.general && analysis.WindowOf(s) != nil { // the windows of others' cells would be visited in scalar code
+			owners = ir.Int(1)
+		}
 		block.IfElse(small,
 			func(block *lower.Block) { n.intoCopies(b.In(block), sinks, threads) },
-			func(block *lower.Block) { n.byOwners(block, sinks, threads) })
+			func(block *lower.Block) { n.byOwners(block, sinks, owners) })
 	})
 	n.sweep = s
 	n.describe(b, loop.Nest{})

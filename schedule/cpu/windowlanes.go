@@ -16,6 +16,8 @@ const (
 	maxWindowVectors = 200
 	// worthATable is the fewest operations for which a weight is computed for all values of its index at once.
 	worthATable = 3
+	// maxTables bounds the stack that such weights take.
+	maxTables = 8
 )
 
 // windowLanes computes the values of one point over its window. The indices of a run lie in the lanes of vectors, and
@@ -240,7 +242,7 @@ func (v *windowLanes) addTo(totals []*ir.Expr, term *ir.Expr, r *run) {
 
 // isWeight reports whether e uses one index of the window, and does enough for each of its values to be worth computing ahead.
 func (v *windowLanes) isWeight(e *ir.Expr) bool {
-	if v.strip == nil || !isLanewise(e) || len(v.indices(e)) != 1 {
+	if v.strip == nil || !isLanewise(e) || len(v.indices(e)) != 1 || len(v.strip.tables) >= maxTables && v.strip.tables[e] == nil {
 		return false
 	}
 	operations := 0
