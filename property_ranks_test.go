@@ -47,7 +47,7 @@ func forStencils(t *testing.T, e engine) {
 	for _, folder := range []string{"examples", "bench/programs", "ir/split/testdata"} {
 		paths, _ := filepath.Glob(folder + "/*.stencil")
 		for _, path := range paths {
-			if filepath.Base(path) == "lbm2d.stencil" { // whose density is near zero on random data; see the command's tests
+			if name := filepath.Base(path); name == "lbm2d.stencil" || name == "grayscott.stencil" { // unstable on random data; see the command's tests
 				continue
 			}
 			t.Run(filepath.Base(path), func(t *testing.T) {

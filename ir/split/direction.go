@@ -34,6 +34,9 @@ type Analysis struct {
 	// Directions is empty if the kernel sweeps no grid.
 	Directions []*Direction
 
+	// refusal is the first reason that ruled a direction out.
+	refusal *ir.Fault
+
 	gpu     bool
 	normal  *ir.Kernel
 	written map[*ir.Field]bool
@@ -59,6 +62,21 @@ type Direction struct {
 // Analyse finds the directions of the fields that k's heaviest sweep touches. If statements rule out all of
 // them, the error is an [*ir.Fault] at the first.
 func Analyse(k *ir.Kernel, o Options) (*Analysis, error) {
+	a, err := analyse(k, o)
+	if err == nil && a.refusal != nil && !o.Plain {
+		// Fusion can put one boundary rule inside another's subscript, which is then no neighbour's.
+		o.Plain = true
+		if unfused, err := analyse(k, o); err == nil && len(unfused.Directions) > len(a.Directions) {
+			a = unfused
+		}
+	}
+	if err == nil && len(a.Directions) == 0 && a.refusal != nil {
+		return nil, a.refusal
+	}
+	return a, err
+}
+
+func analyse(k *ir.Kernel, o Options) (*Analysis, error) {
 	normal, err := pass.Run(k, pass.Options{Plain: o.Plain})
 	if err != nil {
 		return nil, err
@@ -72,7 +90,6 @@ func Analyse(k *ir.Kernel, o Options) (*Analysis, error) {
 	a := &Analysis{Source: k, gpu: o.GPU, normal: normal, written: analysis.Written(normal), scalars: map[*ir.Var][2]*ir.Var{}}
 	a.survey()
 	var tried []*Direction
-	var refusal error
 	for _, seed := range a.seeds(o.Values) {
 		if slices.ContainsFunc(tried, seed.liesAlong) {
 			continue
@@ -81,11 +98,8 @@ func Analyse(k *ir.Kernel, o Options) (*Analysis, error) {
 		if tried = append(tried, d); stop == nil {
 			a.Directions = append(a.Directions, d)
 		} else {
-			refusal = cmp.Or[error](refusal, stop.Fault)
+			a.refusal = cmp.Or(a.refusal, stop.Fault)
 		}
-	}
-	if len(a.Directions) == 0 && refusal != nil {
-		return nil, refusal
 	}
 	return a, nil
 }

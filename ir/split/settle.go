@@ -144,7 +144,7 @@ func (f *frame) goTogether(a, b ir.Store) bool {
 	for i, c := range f.each(f.cutsOf(a.Field)) {
 		s, t := a.Subs[c.axis[a.Field]], b.Subs[c.axis[b.Field]]
 		f.places[i] = f.placeAt(s, c, false)
-		if !ir.Equal(s, t) && (!areClose(s, t) || f.places[i].coef != 1) {
+		if !ir.Equal(s, t) && (!areClose(s, t) || f.places[i].index == nil) {
 			return false
 		}
 	}
