@@ -23,7 +23,8 @@ const (
 	// keptRuns is how many of a trial's runs the journal keeps.
 	keptRuns = 8
 	// maxRefusals is how many points in a row may bring nothing new before a space counts as exhausted.
-	maxRefusals = 200
+	// For the first choosy of them, a point is also refused if it has little chance.
+	maxRefusals, choosy = 200, 32
 )
 
 // session is the trials of one case.
@@ -234,7 +235,8 @@ func (p *proposer) propose(ctx context.Context, n int) (specs []string) {
 		}
 		inParallel(len(points), p.Jobs, func(i, _ int) { p.inspect(points[i]) })
 		for _, point := range points {
-			if in := p.inspect(point); in.code == "" || p.tried[in.code] || p.tried[in.effect] || p.has(p.spec(point)) || p.isLongShot(in) {
+			in := p.inspect(point)
+			if in.code == "" || p.tried[in.code] || p.tried[in.effect] || p.has(p.spec(point)) || refusals < choosy && p.isLongShot(in) {
 				p.search.Withdraw(point)
 				refusals++
 			} else {
