@@ -9,6 +9,7 @@ device's own clock from an empty cache, as Triton's do_bench does.
 import argparse
 import ctypes
 import json
+import os
 import statistics
 import subprocess
 import time
@@ -111,7 +112,8 @@ def main() -> None:
         product, reports, peer = prepare((m, n, k)), [], []
         for _ in range(args.rounds):
             time.sleep(0.15)  # until the peer's threads stop spinning
-            reports.append(json.loads(subprocess.check_output(command)))
+            # OpenCL's loader cuts up its variables in this process, and a child that inherited those would miss devices.
+            reports.append(json.loads(subprocess.check_output(command, env=os.environ)))
             peer.append(peer_seconds(product, args.time))
         rows = {"whole call": (min(r["seconds"] for r in reports), min(peer))}
         if target == "cuda":
@@ -119,6 +121,7 @@ def main() -> None:
         gflop = 2e-9 * m * n * k
         for how, (ours, theirs) in rows.items():
             print(f"| {m}×{n}×{k} | {how} | {gflop / ours:.0f} | {gflop / theirs:.0f} | {theirs / ours:.2f} |", flush=True)
+    print(f"\nstencilc ran on {reports[0]['device']}.")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,8 @@
 //
 // A sweep becomes one launch with a thread for every few points (sweep.go), unless threads can share
 // its reductions (reduce.go) or its accumulations (accumulate.go). A loop whose columns are independent
-// becomes one launch (recurrence.go), and so does a batch (batch.go). A sum of products is computed in tiles (product.go).
+// becomes one launch (recurrence.go), and so does a batch (batch.go). A sum of products is computed in tiles (product.go) of one of some shapes
+// (profile.go), by a kernel (multiply.go) that brings in its operands (operand.go, deal.go) and stores its sums (totals.go).
 //
 // Any other loop is blocked in time if it can be. Its body is restated as a step that each cell can
 // compute by itself (restate.go), several steps are chained into a pipeline (pipeline.go), and that is

@@ -185,19 +185,16 @@ const (
 
 // time estimates how long the busiest compute unit works on so many tiles and parts.
 func (p product) time(f profile, groups, parts *ir.Expr) *ir.Expr {
-	real := func(e *ir.Expr) *ir.Expr { return ir.Convert(ir.F64, e) }
-	times := func(picoseconds float64, count *ir.Expr) *ir.Expr {
-		return ir.Mul(ir.Const(ir.F64, ir.Value{Re: picoseconds}), count)
-	}
+	times := func(picoseconds float64, count *ir.Expr) *ir.Expr { return ir.Mul(number(picoseconds), count) }
 	cells, sums := float64(f.extent(0)*f.extent(1)), float64(f.registers[0]*f.registers[1])
 	perTerm := cells*(multiplyTime+readTime*float64(f.registers[0]+f.registers[1])/sums) + copyTime*float64(f.extent(0)+f.extent(1))
-	terms := real(lower.RoundUp(ir.CeilDiv(p.Terms.Hi, parts), ir.Int(f.depth())))
+	terms := real64(lower.RoundUp(ir.CeilDiv(p.Terms.Hi, parts), ir.Int(f.depth())))
 	load := ir.CeilDiv(ir.Mul(groups, parts), ir.Int(p.hardware.ComputeUnits))
 	rounds := ir.CeilDiv(load, ir.Int(max(p.resident(f), 1)))
-	join := times(joinTime, real(ir.Min(ir.Plus(parts, -1), ir.Int(1))))
-	join = ir.Add(join, times(partialTime*cells, real(ir.Select(ir.Less(ir.Int(1), parts), ir.Mul(groups, parts), ir.Int(0)))))
-	return ir.Add(join, times(perTerm, ir.Mul(real(load), terms)), times(sumTime*cells*float64(f.slices), real(load)),
-		times(stallTime*sums/float64(f.slices), ir.Mul(real(rounds), terms)))
+	join := times(joinTime, real64(ir.Min(ir.Plus(parts, -1), ir.Int(1))))
+	join = ir.Add(join, times(partialTime*cells, real64(ir.Select(ir.Less(ir.Int(1), parts), ir.Mul(groups, parts), ir.Int(0)))))
+	return ir.Add(join, times(perTerm, ir.Mul(real64(load), terms)), times(sumTime*cells*float64(f.slices), real64(load)),
+		times(stallTime*sums/float64(f.slices), ir.Mul(real64(rounds), terms)))
 }
 
 // choose emits the host's choice among profiles. It returns the number of the quickest, and its parts.

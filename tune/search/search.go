@@ -189,7 +189,7 @@ func (s *Search) learn() {
 	samples := make([]sample, len(kept))
 	for i, t := range kept {
 		samples[i] = s.sample(t.Point)
-		samples[i].value, samples[i].doubt = speeds[i]/spread, math.Pow(s.space.Noise/spread, 2)
+		samples[i].value, samples[i].doubt = speeds[i]/spread, s.space.Noise*s.space.Noise/(spread*spread)
 	}
 	s.process = s.learner.fit(samples, 12, s.random)
 }
