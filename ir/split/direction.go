@@ -39,6 +39,7 @@ type Analysis struct {
 
 	gpu     bool
 	normal  *ir.Kernel
+	pure    analysis.Effects // of the normal form before it got its second buffers
 	written map[*ir.Field]bool
 	scalars map[*ir.Var][2]*ir.Var // the two parts of each complex one
 	// fields lists all that the kernel has, and touches the accesses of each sweep.
@@ -84,10 +85,11 @@ func analyse(k *ir.Kernel, o Options) (*Analysis, error) {
 	for range maxUnfolded {
 		normal = pass.Unfold(normal, func(c *ir.Call) bool { return passesGrid(normal, c) })
 	}
+	pure := analysis.EffectsOf(normal.Body...)
 	if !o.GPU {
 		normal = pass.RotateAll(normal)
 	}
-	a := &Analysis{Source: k, gpu: o.GPU, normal: normal, written: analysis.Written(normal), scalars: map[*ir.Var][2]*ir.Var{}}
+	a := &Analysis{Source: k, gpu: o.GPU, normal: normal, pure: pure, written: analysis.Written(normal), scalars: map[*ir.Var][2]*ir.Var{}}
 	a.survey()
 	var tried []*Direction
 	for _, seed := range a.seeds(o.Values) {

@@ -24,7 +24,7 @@ func (s *splitter) emit(body []ir.Stmt, fresh *halos) []ir.Stmt {
 			out.add(&ir.If{Cond: s.onParts(stmt.Cond), Then: s.emit(stmt.Then, fresh), Else: s.emit(stmt.Else, &other), Pos: stmt.Pos})
 			*fresh = fresh.where(other.covers).with(other.where(fresh.covers)...)
 		case *ir.Declare:
-			declared = append(declared, stmt.Field)
+			declared, s.writers[stmt.Field] = append(declared, stmt.Field), nil
 			out.add(&ir.Declare{Field: s.part(stmt.Field), Scratch: stmt.Scratch})
 		case *ir.Swap:
 			*fresh = fresh.swapped(stmt).without(stmt.B) // which is next written, and would only be exchanged in vain
@@ -107,11 +107,14 @@ func (s *splitter) emitTask(out *code, t *task, fresh *halos) {
 	stale := s.refresh(needs, fresh)
 	s.holdWrites(t, margins)
 	*fresh = fresh.without(targets(t.Sweep)...)
+	for _, f := range targets(t.Sweep) {
+		s.writers[f] = append(s.writers[f], t)
+	}
 	var rim []*ir.Expr
 	if len(stale) > 0 && t.canBeDivided() && !slices.ContainsFunc(t.places, func(p *place) bool { return p.index == nil }) {
 		rim = s.widest(needs)
 	}
-	s.overlapped(out, stale, rim, rings, func(out *code, z zone) {
+	s.overlapped(out, stale, nil, rim, rings, func(out *code, z zone) {
 		s.run(out, t, z.spans(out, margins, rim), rings)
 	})
 }

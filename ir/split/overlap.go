@@ -22,12 +22,13 @@ type zone struct {
 	phase, more *ir.Expr
 }
 
-// overlapped adds the exchange of the stale halos, and work that needs them. If rim is set, the work can be divided
-// into zones, and the places that are at least that far inside the part need no halo. Those then run while the
-// halos travel, if the arguments ask for that.
-func (s *splitter) overlapped(out *code, stale halos, rim []*ir.Expr, rings cutSet, work func(*code, zone)) {
+// overlapped adds the exchange of the stale halos, what follows when they have arrived, and work that needs them.
+// If rim is set, the work can be divided into zones, and the places that are at least that far inside the part need
+// no halo. Those then run while the halos travel, if the arguments ask for that.
+func (s *splitter) overlapped(out *code, stale halos, arrived code, rim []*ir.Expr, rings cutSet, work func(*code, zone)) {
 	if rim == nil || len(stale) == 0 {
 		s.exchange(out, stale)
+		out.add(arrived...)
 		work(out, zone{splitter: s, rings: rings, more: ir.Truth(false)})
 		return
 	}
@@ -41,7 +42,7 @@ func (s *splitter) overlapped(out *code, stale halos, rim []*ir.Expr, rings cutS
 	}
 	phases := ir.Int(1 + 2*len(s.Cuts))
 	s.steering[out.repeat("phase", ir.Select(divided, zero, phases), ir.Select(divided, phases, ir.Plus(phases, 1)), func(body *code, phase *ir.Expr) {
-		body.when(ir.Any(equal(phase, one), equal(phase, phases)), wait(s.part(stale[0].field)))
+		body.when(ir.Any(equal(phase, one), equal(phase, phases)), append(code{wait(s.part(stale[0].field))}, arrived...)...)
 		work(body, zone{s, rings, phase, ir.Less(ir.Plus(phase, 1), phases)})
 	})] = true
 }

@@ -87,6 +87,7 @@ func (l *deepLoop) halos(s *splitter, steps *ir.Expr) (steady, changing halos) {
 		case wide.sides() == 0:
 		case !l.isSteady(h.field):
 			changing = append(changing, wide)
+		case s.copiesBorder(l, h.field):
 		case l.isSecondBuffer(h.field):
 			steady = append(steady, s.widened(wide, l.growth))
 		default:
@@ -100,6 +101,26 @@ func (l *deepLoop) isSecondBuffer(f *ir.Field) bool {
 	return slices.ContainsFunc(l.swaps, func(swap *ir.Swap) bool { return swap.B == f })
 }
 
+// copiesBorder reports whether f is a second buffer whose halo need not travel. All that a step reads of it and has not
+// written is the border, which was copied from the first buffer before the loop, and can be in the halo too.
+func (s *splitter) copiesBorder(l *deepLoop, f *ir.Field) bool {
+	return l.isSecondBuffer(f) && !s.pure.Touches(f) && !slices.ContainsFunc(s.writers[f], func(t *task) bool { return s.ringsOf(t, true) != 0 })
+}
+
+// borders returns the copies of those borders, once the stale halos have arrived.
+func (r *round) borders(stale halos) (copies code) {
+	for _, h := range stale {
+		i := slices.IndexFunc(r.l.swaps, func(swap *ir.Swap) bool { return swap.A == h.field })
+		if i < 0 || !r.copiesBorder(r.l, r.l.swaps[i].B) {
+			continue
+		}
+		for _, t := range r.writers[r.l.swaps[i].B] {
+			r.run(&copies, t, zone{splitter: r.splitter}.spans(&copies, h.reach, nil), 0)
+		}
+	}
+	return copies
+}
+
 // emitAfter adds the round that follows done steps of r.
 func (r *round) emitAfter(out *code, loop *ir.Repeat, done *ir.Expr) {
 	_, stale := r.l.halos(r.splitter, r.steps)
@@ -111,7 +132,9 @@ func (r *round) emitAfter(out *code, loop *ir.Repeat, done *ir.Expr) {
 	if r.measureRim(); r.inset != nil {
 		rim = r.rimAt(ir.Plus(r.steps, -1), len(r.l.tasks)-1)
 	}
-	r.overlapped(out, stale, rim, rings, func(out *code, z zone) {
+	var arrived code
+	arrived.when(equal(done, zero), r.borders(stale)...)
+	r.overlapped(out, stale, arrived, rim, rings, func(out *code, z zone) {
 		steps, span := *loop, ir.Plus(ir.Mul(ir.Plus(r.steps, -1), loop.Step), 1)
 		if skipped := ir.Mul(done, loop.Step); loop.Down {
 			steps.Hi = ir.Min(loop.Hi, ir.Sub(loop.Hi, skipped))

@@ -62,6 +62,9 @@ type splitter struct {
 	ranges map[*ir.Var]ir.Range
 	lets   map[*ir.Var]*ir.Expr
 
+	// writers holds the tasks that the second step has met for each field.
+	writers map[*ir.Field][]*task
+
 	parts    map[*ir.Field]*ir.Field
 	steady   map[*ir.Repeat]halos
 	reducers map[reducer]*ir.Kernel
@@ -115,7 +118,8 @@ func (a *Analysis) settled(directions []*Direction, deep, cautious bool) (s *spl
 			whole: a.fields, complexParts: a.scalars, steering: map[*ir.Repeat]bool{}, footprints: map[*ir.Sweep]*footprint{},
 		},
 		tasks: map[*ir.Sweep]*task{}, joint: map[*ir.Call][]ir.Stmt{}, loops: map[*ir.Repeat]*deepLoop{},
-		lets: map[*ir.Var]*ir.Expr{}, parts: map[*ir.Field]*ir.Field{}, steady: map[*ir.Repeat]halos{}, reducers: map[reducer]*ir.Kernel{},
+		writers: map[*ir.Field][]*task{},
+		lets:    map[*ir.Var]*ir.Expr{}, parts: map[*ir.Field]*ir.Field{}, steady: map[*ir.Repeat]halos{}, reducers: map[reducer]*ir.Kernel{},
 	}
 	for _, d := range directions {
 		s.Cuts = append(s.Cuts, newCut(d))

@@ -116,8 +116,9 @@ func (j Job) memoryBandwidth(cores int) float64 {
 	if memory := j.Machine.Memory(); memory != nil {
 		if counts, rates, err := j.Machine.Bandwidths(memory.Name, "copy"); err == nil {
 			i, _ := slices.BinarySearch(counts, cores)
-			sockets := max(min(cores/max(counts[len(counts)-1], 1), j.Machine.Sockets), 1)
-			return float64(rates[min(i, len(rates)-1)]) * traffic * float64(sockets)
+			// The figures cover one socket, or the cores that a launcher has bound this rank to. More bring more, if not in step.
+			more := max(float64(cores)/float64(max(counts[len(counts)-1], 1)), 1)
+			return float64(rates[min(i, len(rates)-1)]) * traffic * max(min(more, float64(max(j.Machine.Sockets, 2))), more/4)
 		}
 	}
 	return float64(cores) * typicalCoreMemory
