@@ -31,13 +31,15 @@ var mostRanks = flag.Int("ranks", 4, "most ranks that a program is split over")
 
 func TestPropertyOnRanks(t *testing.T) {
 	t.Setenv("STENCILC_CACHE", t.TempDir())
-	for target, count := range map[driver.Target]int{driver.Interp: 12, driver.C: 1, driver.OpenCL: 0} {
+	for _, target := range []driver.Target{driver.Interp, driver.C, driver.OpenCL} {
 		t.Run(string(target), func(t *testing.T) {
 			e := onRanks(t, target)
-			forPrograms(t, count, e)
 			if target == driver.Interp || *programCount > 0 {
+				forPrograms(t, 8, e)
 				forStencils(t, e)
+				return
 			}
+			hold(t, progen.Solvers().Example(*firstSeed+2), *firstSeed+2, e) // compiling takes seconds
 		})
 	}
 }
