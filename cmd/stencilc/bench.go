@@ -91,17 +91,17 @@ func (r *benchReport) print(k *ir.Kernel) {
 	if r.Threads > 1 {
 		device += fmt.Sprintf(", %d threads", r.Threads)
 	}
-	fmt.Printf("kernel    %s\n", strings.Join(kernel, " "))
-	fmt.Printf("target    %s (%s)\n", r.Target, device)
+	printf("kernel    %s\n", strings.Join(kernel, " "))
+	printf("target    %s (%s)\n", r.Target, device)
 	if r.ranksReport != nil {
-		fmt.Printf("ranks     %s\n", r.describe())
+		printf("ranks     %s\n", r.describe())
 	}
-	fmt.Printf("schedule  %s\n", r.Schedule)
-	fmt.Printf("compile   %s\n", duration(r.CompileSeconds))
-	fmt.Printf("time      %s (median of %d, fastest %s) for %d updates\n", duration(r.Seconds), r.Runs, duration(r.FastestSeconds), r.Updates)
-	fmt.Printf("speed     %.1f MLUP/s, %.1f GB/s, %.1f GFLOP/s\n", r.MLUPS, r.GBS, r.GFLOPS)
+	printf("schedule  %s\n", r.Schedule)
+	printf("compile   %s\n", duration(r.CompileSeconds))
+	printf("time      %s (median of %d, fastest %s) for %d updates\n", duration(r.Seconds), r.Runs, duration(r.FastestSeconds), r.Updates)
+	printf("speed     %.1f MLUP/s, %.1f GB/s, %.1f GFLOP/s\n", r.MLUPS, r.GBS, r.GFLOPS)
 	for _, note := range r.Notes {
-		fmt.Println(note)
+		printf("%v\n", note)
 	}
 }
 

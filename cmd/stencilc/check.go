@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 
 	"github.com/stencilc/stencilc/dsl"
 	"github.com/stencilc/stencilc/ir"
@@ -76,7 +75,7 @@ func (c *checkCmd) check(path string, report *checkReport) error {
 	}
 	for _, r := range dsl.Ranges(program) {
 		if report.Ranges = append(report.Ranges, remarkAt(r.Pos, path, r.Text)); !c.JSON {
-			fmt.Println(r)
+			printf("%v\n", r)
 		}
 	}
 	return nil

@@ -44,7 +44,7 @@ func (c *completionCmd) Run(ctx *kong.Context) error {
 	if c.After && len(c.Words) > 0 {
 		text = strings.Join(completions(ctx.Model.Node, c.Words), "\n") + "\n"
 	}
-	_, err := fmt.Print(text)
+	_, err := fmt.Fprint(stdout, text)
 	return err
 }
 

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"text/tabwriter"
 
 	"github.com/stencilc/stencilc/runtime"
@@ -45,7 +44,7 @@ func (c *devicesCmd) Run() error {
 }
 
 func (r devicesReport) print() error {
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	table := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "TARGET\tDEVICE\tNAME\tDETAILS")
 	for _, d := range r.Devices {
 		fmt.Fprintf(table, "%s\t%d\t%s\t%s\n", d.Target, d.Index, d.Name, details(d))

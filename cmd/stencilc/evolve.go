@@ -190,15 +190,15 @@ func (c *evolveSearchCmd) report(r evolveJSON) error {
 	if c.JSON {
 		return errors.Join(err, printJSON(r))
 	}
-	fmt.Printf("tree        %s  (mod %d)\n", r.Formula, r.Modulus)
+	printf("tree        %s  (mod %d)\n", r.Formula, r.Modulus)
 	if r.Polynomial != "" {
-		fmt.Printf("expanded    %s\n", r.Polynomial)
+		printf("expanded    %s\n", r.Polynomial)
 	}
-	fmt.Printf("nodes       %d\ncoherence   %.4f\naccuracy    %.4f on the %d rows bred on\n", r.Nodes, r.Coherence, r.Accuracy, r.Samples)
+	printf("nodes       %d\ncoherence   %.4f\naccuracy    %.4f on the %d rows bred on\n", r.Nodes, r.Coherence, r.Accuracy, r.Samples)
 	if r.UnseenAccuracy != nil {
-		fmt.Printf("            %.4f on %d other rows\n", *r.UnseenAccuracy, r.UnseenRows)
+		printf("            %.4f on %d other rows\n", *r.UnseenAccuracy, r.UnseenRows)
 	}
-	fmt.Printf("epochs      %d, at %.3g ms each on %s\n", r.Epochs, 1e3*r.SecondsPerEpoch, r.Target)
+	printf("epochs      %d, at %.3g ms each on %s\n", r.Epochs, 1e3*r.SecondsPerEpoch, r.Target)
 	return err
 }
 
@@ -227,7 +227,7 @@ func (c *evolveScoreCmd) Run(ctx context.Context) error {
 		return printJSON(map[string]any{"coherence": coherence})
 	}
 	for _, x := range coherence {
-		fmt.Println(x)
+		printf("%v\n", x)
 	}
 	return nil
 }

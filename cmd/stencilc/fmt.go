@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/stencilc/stencilc/dsl"
 	"github.com/stencilc/stencilc/internal/atomicfile"
@@ -35,9 +34,9 @@ func (c *fmtCmd) Run() error {
 		case c.JSON:
 			files = append(files, file)
 		case c.List && file.Changed:
-			_, err = fmt.Println(path)
+			_, err = fmt.Fprintln(stdout, path)
 		case !c.List && !c.Write:
-			_, err = os.Stdout.WriteString(file.Text)
+			_, err = fmt.Fprint(stdout, file.Text)
 		}
 		failures = append(failures, err)
 	}

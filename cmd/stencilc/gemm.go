@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/stencilc/stencilc/programs/gemm"
@@ -81,13 +80,13 @@ func (c *gemmBenchCmd) Run(ctx context.Context) error {
 	if c.JSON {
 		return printJSON(r)
 	}
-	fmt.Printf("kernel    %s M=%d N=%d K=%d, %s\n", r.Kernel, c.M, c.N, c.K, r.Real)
-	fmt.Printf("target    %s (%s)\n", r.Target, r.Device)
-	fmt.Printf("schedule  %s\n", r.Schedule)
-	fmt.Printf("time      %s (median of %d, fastest %s)\n", duration(r.Seconds), r.Runs, duration(r.FastestSeconds))
-	fmt.Printf("speed     %.1f GFLOP/s\n", r.GFLOPS)
+	printf("kernel    %s M=%d N=%d K=%d, %s\n", r.Kernel, c.M, c.N, c.K, r.Real)
+	printf("target    %s (%s)\n", r.Target, r.Device)
+	printf("schedule  %s\n", r.Schedule)
+	printf("time      %s (median of %d, fastest %s)\n", duration(r.Seconds), r.Runs, duration(r.FastestSeconds))
+	printf("speed     %.1f GFLOP/s\n", r.GFLOPS)
 	if r.DeviceSeconds > 0 {
-		fmt.Printf("device    %s, %.1f GFLOP/s (by its own clock, from an empty cache)\n", duration(r.DeviceSeconds), r.DeviceGFLOPS)
+		printf("device    %s, %.1f GFLOP/s (by its own clock, from an empty cache)\n", duration(r.DeviceSeconds), r.DeviceGFLOPS)
 	}
 	return nil
 }

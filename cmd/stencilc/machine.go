@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -54,7 +53,7 @@ func (c *machineProbeCmd) Run(ctx context.Context) error {
 	if c.JSON {
 		return errors.Join(err, printJSON(m))
 	}
-	fmt.Print(m.Summary())
+	printf("%s", m.Summary())
 	return err
 }
 
@@ -109,7 +108,7 @@ func (c *machineListCmd) Run() error {
 	if c.JSON {
 		return printJSON(map[string]any{"machines": all})
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	table := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "MACHINE\tMODEL\tCORES\tORIGIN")
 	for _, m := range all {
 		fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", cmp.Or(m.Name, fmt.Sprintf("--target %s --device %d", m.Target, m.Device)), m.Model, m.Cores, m.Origin)
@@ -137,9 +136,9 @@ func (c *machineShowCmd) Run() error {
 		return err
 	}
 	for line := range strings.Lines(m.Summary()) {
-		fmt.Print("# ", line)
+		printf("# %s", line)
 	}
-	_, err = os.Stdout.Write(text)
+	_, err = stdout.Write(text)
 	return err
 }
 

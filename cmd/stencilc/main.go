@@ -78,6 +78,8 @@ func execute(args []string) (status int) {
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.Vars{"version": "stencilc " + version()},
 		kong.BindFor(ctx),
+		kong.Writers(stdout, os.Stderr),
+		kong.Exit(func(status int) { os.Exit(cmp.Or(report(stdout.err), status)) }),
 	)...)
 	if len(args) == 0 {
 		parser.Stdout, parser.Exit, args = os.Stderr, func(int) { os.Exit(exitUsage) }, []string{"--help"}
@@ -85,9 +87,11 @@ func execute(args []string) (status int) {
 	parsed, err := parser.Parse(args)
 	if err != nil {
 		deferToFirstRank()
-		return report(usageError{err})
+		return report(cmp.Or[error](stdout.err, usageError{err}))
 	}
-	err = parsed.Run()
+	if err = parsed.Run(); err == nil {
+		err = stdout.err
+	}
 	if status, ok := errors.AsType[reported](err); ok {
 		return int(status)
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 
 	"github.com/alecthomas/kong"
 
@@ -221,6 +220,6 @@ func (f *modelFlags) emit(r printable) error {
 	if f.JSON {
 		return printJSON(r)
 	}
-	_, err := os.Stdout.Write(text())
+	_, err := stdout.Write(text())
 	return err
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
@@ -111,7 +110,7 @@ func (c *nufftBenchCmd) print(r nufftBenchReport) error {
 	if c.JSON {
 		return printJSON(r)
 	}
-	_, err := os.Stdout.Write(report.Text())
+	_, err := stdout.Write(report.Text())
 	return err
 }
 

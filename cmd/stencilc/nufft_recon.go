@@ -221,15 +221,15 @@ func (c *nufftReconCmd) print(r reconReport) error {
 	} else if r.Coils == 1 {
 		maps = "uniform"
 	}
-	fmt.Printf("scan      %s in %s, points %d, coils %d, sensitivities %s\n", times(r.Shape), r.Type, r.Points, r.Coils, maps)
-	fmt.Printf("target    %s (%s)\n", r.Target, r.Device)
-	fmt.Printf("plan      %s\n", planText(r.Info))
-	fmt.Printf("solution  iterations %d, residual %.1e, in %s\n", r.Iterations, r.Residual, duration(r.PlanSeconds+r.Seconds))
+	printf("scan      %s in %s, points %d, coils %d, sensitivities %s\n", times(r.Shape), r.Type, r.Points, r.Coils, maps)
+	printf("target    %s (%s)\n", r.Target, r.Device)
+	printf("plan      %s\n", planText(r.Info))
+	printf("solution  iterations %d, residual %.1e, in %s\n", r.Iterations, r.Residual, duration(r.PlanSeconds+r.Seconds))
 	if r.Error != nil {
-		fmt.Printf("error     %.2f%% against the phantom\n", 100**r.Error)
+		printf("error     %.2f%% against the phantom\n", 100**r.Error)
 	}
 	if r.PNG != "" {
-		fmt.Printf("picture   %s\n", r.PNG)
+		printf("picture   %s\n", r.PNG)
 	}
 	return nil
 }

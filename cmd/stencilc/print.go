@@ -9,9 +9,24 @@ import (
 	"strings"
 )
 
+// stdout is standard output. It keeps its first failure, with which the command then ends.
+var stdout = new(stickyStdout)
+
+type stickyStdout struct{ err error }
+
+func (o *stickyStdout) Write(text []byte) (n int, _ error) {
+	if o.err == nil {
+		n, o.err = os.Stdout.Write(text)
+	}
+	return n, o.err
+}
+
+// printf writes part of a report to standard output.
+func printf(format string, args ...any) { fmt.Fprintf(stdout, format, args...) }
+
 // printJSON writes value to standard output, as all that a command prints there under --json.
 func printJSON(value any) error {
-	encoder := json.NewEncoder(os.Stdout)
+	encoder := json.NewEncoder(stdout)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)

@@ -98,7 +98,7 @@ func (c *runCmd) report(t timing, source *ir.Kernel, call *runtime.Call) error {
 			results[p.Name()] = json.RawMessage(text)
 		}
 		if !c.JSON && len(c.Out) == 0 {
-			if _, err := fmt.Printf("%s = %s\n", p.Name(), text); err != nil {
+			if _, err := fmt.Fprintf(stdout, "%s = %s\n", p.Name(), text); err != nil {
 				return err
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -132,7 +131,7 @@ func (c *sasListCmd) Run() error {
 	if c.JSON {
 		return printJSON(map[string]any{"models": models})
 	}
-	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	w := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
 	for _, m := range models {
 		fmt.Fprintln(w, strings.TrimSuffix(m.Name+": "+m.Doc, ": "))
 		for _, p := range m.Parameters {
@@ -193,7 +192,7 @@ func (c *sasReadCmd) Run() error {
 	if c.JSON {
 		return printJSON(map[string]any{"datasets": sets})
 	}
-	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	w := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
 	for _, s := range sets {
 		fmt.Fprintln(w, strings.TrimSpace(fmt.Sprintf("%s: %d rows, %d dropped. %s", s.Name, s.Rows, s.Dropped, s.Title)))
 		for i, name := range s.Columns {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -108,7 +107,7 @@ func (c *sasEvalCmd) print(d *sas.Data, intensity []float64, seconds float64) er
 	if c.Out != "" || c.PNG != "" {
 		return nil
 	}
-	w := bufio.NewWriter(os.Stdout)
+	w := bufio.NewWriter(stdout)
 	fmt.Fprintln(w, map[bool]string{false: "q\tI", true: "qx\tqy\tI"}[d.Qx != nil])
 	for i, y := range intensity {
 		if d.Qx != nil {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -182,8 +181,8 @@ func (c *sasFitCmd) report(sets []sas.Dataset, r *sas.Result, seconds float64) e
 			"parameters": parameters, "correlations": correlations, "chi2": r.Chi2, "points": r.Points, "steps": r.Steps, "seconds": seconds,
 		})
 	}
-	fmt.Printf("reduced chi2 %.6g from %d points, in %d steps and %.3g s\n", r.Chi2, r.Points, r.Steps, seconds)
-	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	printf("reduced chi2 %.6g from %d points, in %d steps and %.3g s\n", r.Chi2, r.Points, r.Steps, seconds)
+	w := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, "parameter\tvalue\terror\tcorrelations")
 	for i, e := range r.Estimates {
 		fmt.Fprintf(w, "%s\t%.7g\t%.3g\t%s\n", e.Name, e.Value, e.Error, strings.Trim(fmt.Sprintf("%5.2f", r.Correlations[i][:i+1]), "[]"))

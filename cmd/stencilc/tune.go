@@ -231,7 +231,7 @@ func (f *jsonFlag) printFacts(report any, facts [][]string) error {
 		return printJSON(report)
 	}
 	for _, fact := range facts {
-		fmt.Printf("%-9s %s\n", fact[0], fact[1])
+		printf("%-9s %s\n", fact[0], fact[1])
 	}
 	return nil
 }

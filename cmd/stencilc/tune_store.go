@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
@@ -28,12 +27,12 @@ func (c *tuneCmd) list() error {
 		return printJSON(map[string]any{"records": append([]*store.Record{}, records...)})
 	}
 	for _, r := range records {
-		fmt.Printf("%s (%s) on %s\n", r.Kernel, r.Precision, r.Site)
+		printf("%s (%s) on %s\n", r.Kernel, r.Precision, r.Site)
 		for _, e := range r.Entries {
-			fmt.Printf("  %s: %s (%s, %.2f times the default's speed)\n", e.Shape.Spell(r.Axes), e.Schedule, duration(e.Seconds), e.DefaultSeconds/e.Seconds)
+			printf("  %s: %s (%s, %.2f times the default's speed)\n", e.Shape.Spell(r.Axes), e.Schedule, duration(e.Seconds), e.DefaultSeconds/e.Seconds)
 		}
 		if c := r.Chooser; c != nil {
-			fmt.Printf("  from %s to %s: a chooser among %d profiles\n", c.Least.Spell(r.Axes), c.Most.Spell(r.Axes), len(c.Profiles))
+			printf("  from %s to %s: a chooser among %d profiles\n", c.Least.Spell(r.Axes), c.Most.Spell(r.Axes), len(c.Profiles))
 		}
 	}
 	return nil
