@@ -192,6 +192,9 @@ func (c *tuneCmd) replay(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	for _, heading := range recording.Remarks {
+		notice("%s: column %q is left out as remarks", c.Replay, heading)
+	}
 	start := time.Now()
 	e := tune.Replay(recording, func(trials int) bool {
 		return ctx.Err() != nil || tune.Budget(c.Budget).Spent(trials, time.Since(start))

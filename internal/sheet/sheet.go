@@ -80,6 +80,11 @@ func trim(cells []string) []string {
 	return cells[:used]
 }
 
+// HeadsRemarks reports whether a heading says that its column is for people to read.
+func HeadsRemarks(heading string) bool {
+	return slices.Contains([]string{"remark", "note", "comment", "description"}, strings.TrimSuffix(strings.ToLower(heading), "s"))
+}
+
 // Cell returns the text in a column, which is empty past the row's end.
 func (r Row) Cell(column int) string {
 	if column < 0 || column >= len(r.Cells) {

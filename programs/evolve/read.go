@@ -31,7 +31,7 @@ func ReadTable(path string, modulus int, output string) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if g.rows < 2 || g.columns < 2 {
+	if g.rows < 2 || len(g.columns) < 2 {
 		return nil, fmt.Errorf("%s needs at least two rows of numbers, each with input bits and an output in columns of their own", path)
 	}
 	column, err := g.outputColumn(output)
@@ -49,19 +49,22 @@ func ReadTable(path string, modulus int, output string) (*Table, error) {
 
 // grid is the numbers of a file.
 type grid struct {
-	rows, columns int
-	headings      []string
-	number        func(row, column int) (float64, error)
+	rows int
+	// columns holds the places of the columns of numbers. The others hold remarks.
+	columns []int
+	// headings, if there are any, has one for each place.
+	headings []string
+	number   func(row, column int) (float64, error)
 	// place names a row, as an error starts.
 	place func(row int) string
 }
 
 func (g *grid) row(i, output, modulus int) (Row, error) {
-	r := Row{X: make([]uint8, 0, g.columns-1)}
-	for column := range g.columns {
+	r := Row{X: make([]uint8, 0, len(g.columns)-1)}
+	for _, column := range g.columns {
 		switch x, err := g.number(i, column); {
 		case err != nil:
-			return r, err
+			return r, fmt.Errorf("%w%s", err, g.under(column))
 		case column != output && x != 0 && x != 1:
 			return r, fmt.Errorf("%s: column %d holds %g, but an input must be 0 or 1", g.place(i), column+1, x)
 		case column != output:
@@ -76,37 +79,58 @@ func (g *grid) row(i, output, modulus int) (Row, error) {
 	return r, nil
 }
 
+// under ends an error about a cell with its heading.
+func (g *grid) under(column int) string {
+	if g.headings == nil {
+		return ""
+	}
+	return fmt.Sprintf(`; if %.40q is no input or output, head it "remarks"`, g.headings[column])
+}
+
 func (g *grid) legend(output int) string {
 	if g.headings == nil {
-		return fmt.Sprintf("the output is column %d, and x0 to x%d are the others", output+1, g.columns-2)
+		return fmt.Sprintf("the output is column %d, and x0 to x%d are the others", output+1, len(g.columns)-2)
 	}
-	inputs := slices.Delete(slices.Clone(g.headings), output, output+1)
-	return fmt.Sprintf("the output is %q, and x0 to x%d are %q", g.headings[output], g.columns-2, inputs)
+	var inputs []string
+	for _, column := range g.columns {
+		if column != output {
+			inputs = append(inputs, g.headings[column])
+		}
+	}
+	return fmt.Sprintf("the output is %q, and x0 to x%d are %q", g.headings[output], len(inputs)-1, inputs)
+}
+
+// headed returns the columns whose heading matches.
+func (g *grid) headed(matches func(string) bool) []int {
+	return slices.DeleteFunc(slices.Clone(g.columns), func(column int) bool { return g.headings == nil || !matches(g.headings[column]) })
 }
 
 func (g *grid) outputColumn(output string) (int, error) {
 	if output == "" {
 		return g.likelyOutput(), nil
 	}
-	if column := slices.IndexFunc(g.headings, func(h string) bool { return strings.EqualFold(h, output) }); column >= 0 {
-		return column, nil
+	if found := g.headed(func(h string) bool { return strings.EqualFold(h, output) }); len(found) > 0 {
+		return found[0], nil
 	}
-	if n, err := strconv.Atoi(output); err == nil && n >= 1 && n <= g.columns {
+	if n, err := strconv.Atoi(output); err == nil && slices.Contains(g.columns, n-1) {
 		return n - 1, nil
 	}
-	return 0, fmt.Errorf("the output column %q is neither a heading nor a number from 1 to %d", output, g.columns)
+	return 0, fmt.Errorf("the output column %q is neither a heading nor a number from 1 to %d", output, slices.Max(g.columns)+1)
+}
+
+func headsOutputs(heading string) bool {
+	return slices.Contains([]string{"out", "output", "target", "label"}, strings.ToLower(heading))
 }
 
 // likelyOutput finds a heading such as "output", or the only one that is not numbered as in "x0", or the last column.
 func (g *grid) likelyOutput() int {
-	if column := slices.IndexFunc(g.headings, regexp.MustCompile(`(?i)^(out|output|target|label)$`).MatchString); column >= 0 {
-		return column
+	if found := g.headed(headsOutputs); len(found) > 0 {
+		return found[0]
 	}
-	numbered := regexp.MustCompile(`\d$`).MatchString
-	if others := slices.DeleteFunc(slices.Clone(g.headings), numbered); len(others) == 1 && others[0] != "" {
-		return slices.Index(g.headings, others[0])
+	if found := g.headed(regexp.MustCompile(`(^|\D)$`).MatchString); len(found) == 1 && g.headings[found[0]] != "" {
+		return found[0]
 	}
-	return g.columns - 1
+	return slices.Max(g.columns)
 }
 
 func readNPY(path string) (*grid, error) {
@@ -125,8 +149,11 @@ func readNPY(path string) (*grid, error) {
 	if err := f.Read(ir.F64, unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(cells))), 8*len(cells))); err != nil {
 		return nil, err
 	}
-	g := &grid{rows: int(f.Shape[0]), columns: int(f.Shape[1])}
-	g.number = func(row, column int) (float64, error) { return cells[row*g.columns+column], nil }
+	g, width := &grid{rows: int(f.Shape[0])}, int(min(f.Shape[1], f.Cells()))
+	for column := range width {
+		g.columns = append(g.columns, column)
+	}
+	g.number = func(row, column int) (float64, error) { return cells[row*width+column], nil }
 	g.place = func(row int) string { return fmt.Sprintf("%s: row %d", path, row+1) }
 	return g, nil
 }
@@ -143,20 +170,37 @@ func readCSV(path string) (*grid, error) {
 	if top < 0 {
 		return &grid{}, err
 	}
-	g := &grid{columns: len(rows[top].Cells)}
-	if top > 0 && len(rows[top-1].Cells) >= g.columns {
-		g.headings, g.columns = rows[top-1].Cells, len(rows[top-1].Cells)
+	g, width := &grid{}, len(rows[top].Cells)
+	if top > 0 && len(rows[top-1].Cells) >= width {
+		g.headings, width = rows[top-1].Cells, len(rows[top-1].Cells)
 	}
 	rows = slices.DeleteFunc(rows[top:], func(r sheet.Row) bool { return slices.Equal(r.Cells, g.headings) })
+	used := 0
+	for column := range width {
+		if !g.holdsRemarks(rows, column) {
+			g.columns, used = append(g.columns, column), column+1
+		}
+	}
 	for _, r := range rows {
-		if len(r.Cells) != g.columns {
-			return nil, fmt.Errorf("%s: this row has %d columns, but the table starts with %d", r.Place, len(r.Cells), g.columns)
+		if len(r.Cells) < used || len(r.Cells) > width {
+			return nil, fmt.Errorf("%s: this row has %d columns, but the table starts with %d", r.Place, len(r.Cells), width)
 		}
 	}
 	g.rows = len(rows)
 	g.number = func(row, column int) (float64, error) { return cellNumber(rows[row], column) }
 	g.place = func(row int) string { return rows[row].Place }
 	return g, nil
+}
+
+// holdsRemarks reports whether a column is headed as remarks, or has text, gaps and no number. One that is
+// full of text may be outputs in words, which must not be dropped unseen.
+func (g *grid) holdsRemarks(rows []sheet.Row, column int) bool {
+	isNumber := func(r sheet.Row) bool { _, err := cellNumber(r, column); return err == nil }
+	filled := slices.DeleteFunc(slices.Clone(rows), func(r sheet.Row) bool { return r.Cell(column) == "" })
+	if g.headings != nil && (sheet.HeadsRemarks(g.headings[column]) || headsOutputs(g.headings[column])) {
+		return sheet.HeadsRemarks(g.headings[column])
+	}
+	return 0 < len(filled) && len(filled) < len(rows) && !slices.ContainsFunc(filled, isNumber)
 }
 
 func cellNumber(r sheet.Row, column int) (float64, error) {

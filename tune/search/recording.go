@@ -27,6 +27,8 @@ type Recording struct {
 	Names []string
 	Words [][]string
 	Rows  map[Point]Outcome
+	// Remarks holds the headings of the columns that were left out.
+	Remarks []string
 }
 
 // Outcome is how a point fared. Seconds is infinite unless Status is "ok".
@@ -52,11 +54,14 @@ func ReadRecording(path string) (*Recording, error) {
 	rows = slices.DeleteFunc(rows[top+1:], func(row sheet.Row) bool { return slices.Equal(row.Cells, header.Cells) })
 	r, points := &Recording{Rows: map[Point]Outcome{}}, make([][]byte, len(rows))
 	timeAt, statusAt := column(header, TimeColumn), column(header, StatusColumn)
+	var columns []int
 	for at, name := range header.Cells {
-		if at == timeAt || at == statusAt || name == "" {
-			continue
+		if at != timeAt && at != statusAt && name != "" {
+			columns = append(columns, at)
 		}
-		if err := r.addParam(name, at, rows, points); err != nil {
+	}
+	for _, at := range r.withoutRemarks(columns, timeAt, header, rows) {
+		if err := r.addParam(header.Cells[at], at, rows, points); err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 	}
@@ -74,6 +79,38 @@ func ReadRecording(path string) (*Recording, error) {
 	r.Points = slices.Sorted(maps.Keys(r.Rows))
 	r.Allows = func(p Point) bool { return r.Rows[p].Status != "" }
 	return r, nil
+}
+
+// withoutRemarks returns the columns that are parameters. Remarks are known by their heading, or else as text
+// after the time that is not needed to tell the rows apart.
+func (r *Recording) withoutRemarks(columns []int, timeAt int, header sheet.Row, rows []sheet.Row) []int {
+	kept := slices.DeleteFunc(slices.Clone(columns), func(at int) bool { return sheet.HeadsRemarks(header.Cells[at]) })
+	for _, at := range slices.Backward(kept) {
+		others := slices.DeleteFunc(slices.Clone(kept), func(other int) bool { return other == at })
+		isText := func(row sheet.Row) bool { _, err := row.Number(at); return err != nil }
+		if kept[0] < timeAt && timeAt < at && slices.ContainsFunc(rows, isText) && distinct(rows, others) == distinct(rows, kept) {
+			kept = others
+		}
+	}
+	for _, at := range columns {
+		if !slices.Contains(kept, at) {
+			r.Remarks = append(r.Remarks, header.Cells[at])
+		}
+	}
+	return kept
+}
+
+// distinct counts the rows that differ in some columns.
+func distinct(rows []sheet.Row, columns []int) int {
+	seen := map[string]bool{}
+	for _, row := range rows {
+		var key []byte
+		for _, at := range columns {
+			key = strconv.AppendQuote(key, row.Cell(at))
+		}
+		seen[string(key)] = true
+	}
+	return len(seen)
 }
 
 // addParam makes a parameter of a column, and extends the point of each row.
