@@ -104,6 +104,14 @@ func (r *rows) traffic(loads []*ir.Expr) (slots, fetched int) {
 // callWeight is the work of a mathematical function, and unknownTrips the guess for a loop whose length is data.
 const callWeight, unknownTrips = 24, 16
 
+// callsFor is how many scalar calls take as long as the function e does for a vector.
+func callsFor(e *ir.Expr, lanes int) int {
+	if slices.Contains([]ir.Op{ir.OpTan, ir.OpSinh, ir.OpCosh, ir.OpErf, ir.OpPow}, e.Op) {
+		return lanes // the C library computes these, or code that is not much faster
+	}
+	return min(lanes, 3)
+}
+
 // work estimates the scalar operations that the whole sweep takes.
 func (n *nest) work() *ir.Expr {
 	var weigh func(roots []*ir.Expr) *ir.Expr
@@ -129,7 +137,7 @@ func (n *nest) work() *ir.Expr {
 			case e.Op.IsReduction():
 				total = ir.Add(total, ir.Mul(trips(e.Ranges), ir.Plus(weigh(e.Args), 1)))
 			case ir.OpExp <= e.Op && e.Op <= ir.OpHypot || e.Op == ir.OpPow:
-				total = ir.Add(total, ir.Plus(weigh(e.Args), callWeight*n.lanes))
+				total = ir.Add(total, ir.Plus(weigh(e.Args), callWeight*callsFor(e, n.lanes)))
 			case e.Op == ir.OpLoad || e.Type != ir.I64 && len(e.Args) > 0:
 				total = ir.Add(total, ir.Plus(weigh(e.Args), 1))
 			default:
@@ -138,7 +146,7 @@ func (n *nest) work() *ir.Expr {
 		}
 		return total
 	}
-	point := ir.Plus(weigh(n.sweep.PointExprs()), 2*len(n.sweep.Stores))
+	point := ir.Plus(weigh(n.sweep.PointExprs()), 2*len(n.sweep.Stores)+n.packed*n.lanes)
 	return ir.Div(ir.Mul(point, trips(n.sweep.Ranges)), ir.Int(n.lanes))
 }
 

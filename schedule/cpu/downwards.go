@@ -15,8 +15,9 @@ const (
 	chunkRows, chunkNodes = 8, 256
 	// partialMargin is the cells around each part's results, which vectors may stray into and other threads keep out of.
 	partialMargin = 48
-	// slicePoints is how many points for each thread are worth slicing. Where there are fewer, threads share the terms.
-	slicePoints = 8192
+	// Threads share the terms if each would get fewer than slicePoints points, and fewer than pointsPerTerm for each
+	// of its terms. Otherwise the partial results would take too long to pass from core to core.
+	slicePoints, pointsPerTerm = 8192, 8
 )
 
 // downwards is a sweep whose reductions run down the columns of a field, as in total[x] = sum(a[y, x] for y).
@@ -92,7 +93,8 @@ func (t *target) inChunks(b *lower.Builder, s *ir.Sweep, members, group []*ir.Ex
 	d := &downwards{group: group, terms: group[0].Ranges, part: &ir.Var{Name: "part", Type: ir.I64}, fresh: &ir.Var{Name: "fresh", Type: ir.Bool}}
 	work := (&nest{target: t, sweep: s, lanes: max(t.vectorBytes/group[0].Type.Size(), 1)}).work()
 	threads, rows := b.Let("threads", t.threadsBeside(b, work)), d.terms[len(d.terms)-1]
-	few := ir.All(ir.Less(lower.Volume(s.Ranges), ir.Mul(ir.Int(slicePoints), threads)), atLeast(rows.Count(), ir.Mul(ir.Int(chunkRows), threads)))
+	points, terms := ir.Div(lower.Volume(s.Ranges), threads), ir.Div(rows.Count(), threads)
+	few := ir.All(ir.Less(points, ir.Min(ir.Int(slicePoints), ir.Mul(ir.Int(pointsPerTerm), terms))), atLeast(terms, ir.Int(chunkRows)))
 	parts := ir.Range{Index: &ir.Var{Name: "part", Type: ir.I64, Role: ir.Index}, Lo: ir.Int(0), Hi: b.Let("parts", ir.Select(few, threads, ir.Int(1)))}
 	results := map[*ir.Expr]*ir.Expr{}
 	for i, e := range group {

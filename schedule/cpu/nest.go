@@ -38,6 +38,8 @@ type nest struct {
 	unroll []int
 	lanes  int
 	hot    []loop.Stmt
+	// packed is how many of a point's loads take a turn for each lane.
+	packed int
 	// components is how many lanes one point takes.
 	components int
 }

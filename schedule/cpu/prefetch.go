@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
@@ -26,7 +27,12 @@ func (r *rows) fetchAhead(b *lower.Block, blk *block, streams *ir.Expr) {
 		bytes := int(step) * cell.Type.Size() * r.lanes * blk.vectors
 		for _, row := range blk.rows {
 			for line := 0; line+lineBytes/2 <= bytes; line += lineBytes {
-				prefetch(r.host, b, cell.Field, lower.Offset(cell.Field, row.List(cell.Args)), aheadBytes+line)
+				offset := lower.Offset(cell.Field, row.List(cell.Args))
+				if next := r.nextStep(cell); next != nil {
+					prefetch(r.host, b, cell.Field, ir.Add(offset, next), line)
+				} else {
+					prefetch(r.host, b, cell.Field, offset, aheadBytes+line)
+				}
 			}
 		}
 	}
@@ -41,6 +47,23 @@ func (r *rows) fetchAhead(b *lower.Block, blk *block, streams *ir.Expr) {
 			}
 		}
 	})
+}
+
+// nextStep returns how far a cell moves with each step of a recurrence, or nil if the sweep is none. What lies
+// further along the row may belong to another thread.
+func (r *rows) nextStep(cell *ir.Expr) *ir.Expr {
+	st, axis, moves := r.inner.Stores[0], r.stepAxis(), slices.IndexFunc(cell.Args, usesCounter)
+	if axis >= 0 && moves >= 0 {
+		for _, load := range r.single.loads() {
+			if load.Field != st.Field {
+				continue
+			}
+			if d, ok := ir.Distance(st.Subs[axis], load.Args[axis]); ok && d != 0 {
+				return ir.Mul(ir.Int(cmp.Compare(d, 0)), lower.Stride(cell.Field, moves))
+			}
+		}
+	}
+	return nil
 }
 
 // leading returns, for each stream of memory among cells, the one that is furthest ahead.

@@ -246,6 +246,9 @@ func (r *rows) rowWorker(blk *block, rest *loop.Func) *loop.Func {
 	}
 	r.unroll = slices.Clone(blk.shape)
 	r.unroll[last] *= r.lanes
+	if r.packed = len(blk.survey.packed); blk.transposes {
+		r.packed = 0
+	}
 	return r.worker("", how, func(b *lower.Block) {
 		if rest != nil && !r.roams && blk.shape[last] > 1 {
 			b.If(ir.Less(r.part[last].Count(), ir.Int(r.unroll[last])), func(b *lower.Block) {

@@ -27,7 +27,7 @@ func (l *timeLoop) inSlabs(host *lower.Builder, work, done, count *ir.Expr) {
 		}
 		work = ir.Mul(ir.Sub(work, edges), ir.Int(2))
 	} else {
-		work = ir.Mul(work, count)
+		work = ir.Mul(work, l.longest)
 	}
 	l.team(host, l.threadsFor(work), func(b *lower.Block) {
 		region := make([]ir.Range, len(l.Axes))

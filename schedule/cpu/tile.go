@@ -77,7 +77,7 @@ func (n *nest) cacheTile(b *lower.Builder) []*ir.Expr {
 	if f := footprintOf(n.box, n.sweep); !n.plain && last > 0 {
 		switch {
 		case n.crossAxis() >= 0:
-			tile[last] = ir.Int(crossTile)
+			tile[last] = ir.Select(ir.Less(n.box[n.crossAxis()].Count(), ir.Int(n.lanes)), ir.Int(crossTile*n.lanes), ir.Int(crossTile))
 			for axis := n.crossAxis() + 1; axis < last; axis++ {
 				tile[axis] = ir.Int(1)
 			}
@@ -135,7 +135,9 @@ func (n *nest) stepAxis() int {
 	if len(n.sweep.Stores) == 0 {
 		return -1
 	}
-	return slices.IndexFunc(n.sweep.Stores[0].Subs, func(sub *ir.Expr) bool {
-		return ir.Contains(sub, func(e *ir.Expr) bool { return e.Op == ir.OpVar && e.Var.Role == ir.Counter })
-	})
+	return slices.IndexFunc(n.sweep.Stores[0].Subs, usesCounter)
+}
+
+func usesCounter(sub *ir.Expr) bool {
+	return ir.Contains(sub, func(e *ir.Expr) bool { return e.Op == ir.OpVar && e.Var.Role == ir.Counter })
 }

@@ -161,11 +161,17 @@ func (t *tiler) line() {
 		t.setDepth(ir.Min(fit, ir.Int(maxDepth)), t.threads)
 		return
 	}
-	t.along, t.across = -1, g
+	t.along = -1
 	length := ir.Max(t.extent(g), ir.Int(1))
 	t.set(g, multipleOf(ir.Min(size, ir.Plus(ir.CeilDiv(length, t.threads), t.unit(g)-1)), t.unit(g)))
+	t.freeBands(g)
+}
+
+// freeBands lays bands across an axis along which no tile depends on another.
+func (t *tiler) freeBands(g int) {
+	t.across = g
 	t.setDepth(ir.Int(maxFreeDepth), ir.Int(1))
-	t.band = t.b.Setting("band", given(t.givenBand(), ir.CeilDiv(length, ir.Mul(t.size[g], ir.Int(evenSlices), t.threads))))
+	t.band = t.b.Setting("band", given(t.givenBand(), ir.CeilDiv(ir.Max(t.extent(g), ir.Int(1)), ir.Mul(t.size[g], ir.Int(evenSlices), t.threads))))
 }
 
 // farBytes is what one thread can count on keeping in the last cache, which others use too.
@@ -200,6 +206,13 @@ func (t *tiler) bands() {
 	t.set(a, multipleOf(length, t.unit(a)))
 	width = t.b.Setting("width", given(t.tileAlong(t.b, c, len(t.Axes)), width))
 	extent := ir.Max(t.extent(c), ir.Int(1))
+	if len(t.cut) == 2 && t.skews[a].none() && t.skews[c].none() {
+		// No tile waits for another, so threads share the first axis, however short the second is.
+		t.set(c, multipleOf(ir.Plus(evenly(extent, width), t.unit(c)-1), t.unit(c)))
+		t.along = c
+		t.freeBands(a)
+		return
+	}
 	cells := t.b.Setting("far_cells", ir.Div(t.farBytes(), section))
 	abreast := t.abreast()
 	if slope := max(t.slope(a), t.slope(c)); slope == 0 {

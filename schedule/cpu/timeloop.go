@@ -2,7 +2,6 @@ package cpu
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
@@ -41,6 +40,8 @@ type timeLoop struct {
 	fences []ir.Range
 	// first is the counter's first value, and steps the number of its values.
 	first, steps *ir.Expr
+	// longest is the most steps in a round. It decides on threads, so that a caller can foresee them.
+	longest *ir.Expr
 	// cell is the bytes that the loop touches at one place of the grid.
 	cell *ir.Expr
 	// regular counts the stages that are not the epilogue, which no step follows.
@@ -161,6 +162,7 @@ func (l *timeLoop) emit(b *lower.Builder, written *lower.TimeLoop) {
 	threads := intrinsic(loop.ThreadLimit)
 	passes := ir.Mul(ir.Max(ir.Div(ir.Min(ir.Div(round, tiles.depth), ir.Int(maxPasses)), threads), ir.Int(1)), threads)
 	round = b.Let("round", ir.Select(tiles.blocked, ir.Mul(tiles.depth, passes), ir.Plus(round, 1)))
+	l.longest = b.Let("longest_round", ir.Min(round, l.steps))
 	b.For("done", ir.Int(0), l.steps, round, func(block *lower.Block, done *ir.Expr) {
 		poll := &loop.Poll{}
 		if b.Outermost {
@@ -191,12 +193,27 @@ func (l *timeLoop) stepWork() *ir.Expr {
 	total := ir.Int(0)
 	for _, s := range l.Stages[:l.regular] {
 		if work := l.nests[s.Sweep].work(); !l.Varies(work) {
-			total = ir.Add(total, work)
+			total = ir.Add(total, l.averaged(s, work))
 		} else if s == l.Main {
 			total = ir.Add(total, l.cells())
 		}
 	}
 	return total
+}
+
+// averaged returns the work of a stage for each of the loop's steps, which is less if only the first of them run it.
+func (l *timeLoop) averaged(s *lower.Stage, work *ir.Expr) *ir.Expr {
+	for _, stmt := range l.Repeat.Body {
+		branch, ok := stmt.(*ir.If)
+		if !ok || !slices.Contains(branch.Then, ir.Stmt(s.Sweep)) || branch.Cond.Op != ir.OpLt || branch.Cond.Args[0].Var != l.Repeat.Index {
+			continue
+		}
+		if end := branch.Cond.Args[1]; l.Repeat.Lo.Is(0) && !l.Varies(end) && l.nests[s.Sweep].onHost(end) {
+			oneIn := ir.Div(ir.Max(l.steps, ir.Int(1)), clamp(end, ir.Int(1), l.steps))
+			return ir.Select(ir.Less(ir.Int(0), end), ir.Div(work, oneIn), ir.Int(0))
+		}
+	}
+	return work
 }
 
 // footprint measures the stages that sweep the whole grid.
@@ -243,100 +260,6 @@ func (l *timeLoop) confined(s *lower.Stage) *ir.Sweep {
 		}
 	}
 	return &confined
-}
-
-// pointers gives a thread its own copies of the pointers that the loop swaps.
-func (l *timeLoop) pointers(host *lower.Builder, b *lower.Block) map[*ir.Var]*ir.Expr {
-	own := map[*ir.Var]*ir.Expr{}
-	for _, s := range l.Repeat.Body {
-		if swap, ok := s.(*ir.Swap); ok {
-			for _, p := range []*ir.Var{host.Pointer(swap.A), host.Pointer(swap.B)} {
-				if own[p] == nil {
-					own[p] = b.Variable(p.Name+"_now", p.Ref()).Ref()
-				}
-			}
-		}
-	}
-	return own
-}
-
-// rotate makes the swaps of some steps: of the pointers in own, or of the host's if own is nil.
-func (l *timeLoop) rotate(b *lower.Builder, steps *ir.Expr, own map[*ir.Var]*ir.Expr) {
-	b.For("turn", ir.Int(0), ir.Mod(steps, ir.Int(l.rotation.period)), nil, func(block *lower.Block, _ *ir.Expr) {
-		for _, s := range l.Repeat.Body {
-			if swap, ok := s.(*ir.Swap); ok && own == nil {
-				b.In(block).Lower([]ir.Stmt{swap})
-			} else if ok && own[b.Pointer(swap.A)] != nil {
-				block.Emit(&loop.Swap{A: own[b.Pointer(swap.A)].Var, B: own[b.Pointer(swap.B)].Var})
-			}
-		}
-	})
-}
-
-// step emits the loop's body for step number step, with visit emitting each stage.
-func (l *timeLoop) step(host *lower.Builder, b *lower.Block, step *ir.Expr, own map[*ir.Var]*ir.Expr, visit func(b *lower.Block, stage int)) {
-	r := l.Repeat
-	if r.Step != nil {
-		step = ir.Mul(step, r.Step)
-	}
-	counter := ir.Add(l.first, step)
-	if r.Down {
-		counter = ir.Sub(l.first, step)
-	}
-	b.Emit(&loop.Define{Var: r.Index, Value: b.Value(counter)})
-	var emit func(b *lower.Block, body []ir.Stmt)
-	emit = func(b *lower.Block, body []ir.Stmt) {
-		for _, s := range body {
-			switch s := s.(type) {
-			case *ir.Sweep:
-				visit(b, slices.IndexFunc(l.Stages, func(stage *lower.Stage) bool { return stage.Sweep == s }))
-			case *ir.Let:
-				b.Emit(&loop.Define{Var: s.Var, Value: b.Value(s.Value)})
-			case *ir.If:
-				b.IfElse(s.Cond, func(b *lower.Block) { emit(b, s.Then) }, func(b *lower.Block) { emit(b, s.Else) })
-			case *ir.Swap:
-				b.Emit(&loop.Swap{A: own[host.Pointer(s.A)].Var, B: own[host.Pointer(s.B)].Var})
-			}
-		}
-	}
-	emit(b, r.Body)
-}
-
-// within runs the points of a stage in box whose places lie in region, which has a range for each axis that is cut.
-func (l *timeLoop) within(b *lower.Block, stage int, box, region []ir.Range, own map[*ir.Var]*ir.Expr) {
-	s := l.Stages[stage]
-	n := l.nests[s.Sweep]
-	box, args := slices.Clone(box), maps.Clone(own)
-	present := ir.Truth(true)
-	for _, g := range l.cut {
-		switch p, r := s.Places[g], region[g]; p.Kind {
-		case lower.Fixed:
-			present = ir.All(present, atLeast(p.At, r.Lo), ir.Less(p.At, r.Hi))
-		case lower.Swept:
-			own := &box[p.Range]
-			offset := ir.Sub(p.At, own.Index.Ref())
-			own.Lo, own.Hi = ir.Max(own.Lo, ir.Sub(r.Lo, offset)), ir.Min(own.Hi, ir.Sub(r.Hi, offset))
-		case lower.Scattered:
-			args[l.fences[g].Lo.Var], args[l.fences[g].Hi.Var] = r.Lo, r.Hi
-		}
-	}
-	// A place is only safe to evaluate if the stage has points.
-	if !slices.ContainsFunc(l.cut, func(g int) bool {
-		return ir.Contains(s.Places[g].At, func(e *ir.Expr) bool { return !lower.Harmless(e) })
-	}) {
-		l.run(b, n, present, box, args)
-		return
-	}
-	b.If(lower.NonEmpty(n.box), func(b *lower.Block) { l.run(b, n, present, box, args) })
-}
-
-func (l *timeLoop) run(b *lower.Block, n *nest, present *ir.Expr, box []ir.Range, args map[*ir.Var]*ir.Expr) {
-	b.If(present, func(b *lower.Block) {
-		for i, r := range box {
-			box[i].Lo, box[i].Hi = b.Let(r.Index.Name+"_lo", r.Lo), b.Let(r.Index.Name+"_hi", r.Hi)
-		}
-		b.If(lower.NonEmpty(box), func(b *lower.Block) { n.call(b, n.best, box, args) })
-	})
 }
 
 func (l *timeLoop) axisName(g int) string { return l.Main.Sweep.Ranges[g].Index.Name }

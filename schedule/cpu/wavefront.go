@@ -45,7 +45,7 @@ func (l *timeLoop) inWavefronts(host *lower.Builder, tiles *tiling, done, count 
 	tasks := host.Let("tasks", ir.Mul(ir.CeilDiv(count, w.depth), w.bands))
 	w.counters = &ir.Var{Name: "rows_done", Type: ir.I64, Role: ir.Pointer}
 	host.Emit(&loop.Alloc{Var: w.counters, Extents: []*ir.Expr{ir.Plus(tasks, 1), ir.Int(counterPitch)}, Zero: true})
-	l.team(host, l.threadsFor(ir.Mul(tiles.work, count)), func(b *lower.Block) {
+	l.team(host, l.threadsFor(ir.Mul(tiles.work, l.longest)), func(b *lower.Block) {
 		claimTasks(b, w.counter(tasks), tasks, func(b *lower.Block, task *ir.Expr) { w.task(b, task, done, count) })
 	})
 	host.Emit(&loop.Release{})
