@@ -70,6 +70,9 @@ func New[T Complex](ctx context.Context, device *stencilc.Device, shape []int, o
 		return nil, err
 	}
 	problem.squeeze()
+	for axis, cells := range problem.Grid {
+		problem.Grid[axis] = fft.Fast(cells)
+	}
 	p, err := newGridding[T](ctx, device, problem)
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/cmplx"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stencilc/stencilc"
@@ -181,4 +182,17 @@ func inner[T Complex](a, b []T) (sum complex128) {
 		sum += cmplx.Conj(complex128(v)) * complex128(b[i])
 	}
 	return sum
+}
+
+func TestAGridThatIsSlowToTransformIsRaised(t *testing.T) {
+	device, shape := openDevice(t, stencilc.Interp), []int{19, 7}
+	for _, o := range []Options{{Width: []int{4}}, {Grid: []int{37, 14}, Tol: 1e-3}} {
+		plan, err := New[complex64](t.Context(), device, shape, nil, o)
+		must(t, err)
+		if got := plan.Info().Grid; !slices.Equal(got, []int{40, 14}) {
+			t.Errorf("%+v gives the grid %v, want [40 14]", o, got)
+		}
+		plan.Close()
+		checkPlan[complex64](t, device, shape, 20, o)
+	}
 }

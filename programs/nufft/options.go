@@ -43,7 +43,8 @@ type Options struct {
 	Tol float64
 	// Grid is the shape of the oversampled grid, and Width the cells in a window along each axis: PyNUFFT's Kd and Jd.
 	// A single number stands for all axes. Whichever is left out is chosen to meet Tol, except that
-	// Width with no Tol takes a grid twice the size of the image.
+	// Width with no Tol takes a grid twice the size of the image. An extent of the grid that
+	// has a prime factor above 17 is raised to one that is fast to transform.
 	Grid, Width []int
 	// Coils is the number of images in each transform, or 0 for one.
 	Coils int

@@ -1,6 +1,9 @@
 package fft
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Smooth returns the least fast length that is no less than n: an even one whose prime factors are 2, 3 and 5.
 func Smooth(n int) int {
@@ -15,6 +18,14 @@ func Smooth(n int) int {
 		}
 	}
 	return best
+}
+
+// Fast returns n, unless it has a prime factor that no kernel for a fixed length takes. Then it returns [Smooth] of n.
+func Fast(n int) int {
+	if slices.ContainsFunc(primeFactors(n), func(p int) bool { return p > maxRadix }) {
+		return Smooth(n)
+	}
+	return n
 }
 
 // primeFactors lists those of n in rising order.
