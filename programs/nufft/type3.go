@@ -27,11 +27,12 @@ type Type3[T Complex] struct {
 	info Info
 }
 
-// DefaultType3Tol is the tolerance of a [Type3] in c64 that is given none. Its two steps round twice.
+// DefaultType3Tol is the tolerance of a [Type3] in c64 that is given none. Its two steps round twice, so 1e-6 takes much larger grids.
 const DefaultType3Tol = 1e-5
 
-// The sources' grid has cellsPerCycle cells for each cycle of the furthest target.
-const cellsPerCycle = 4
+// finenesses are the cells that the sources' grid may have for each cycle of the furthest target. A finer grid
+// magnifies rounding less, and is taken only for that.
+var finenesses = []float64{4, 6}
 
 // span is the range of a set of points along an axis.
 type span struct{ centre, radius float64 }
@@ -40,6 +41,7 @@ type span struct{ centre, radius float64 }
 type type3Axis struct {
 	sources, targets span
 	cells            int
+	fineness         float64
 }
 
 // NewType3 plans a transform. sources and targets have a row of dims numbers for each point, and dims is 1, 2 or 3.
@@ -89,6 +91,7 @@ type type3Problem struct {
 	*problem
 	sources, targets []float64
 	window           *window
+	fineness         float64
 	axes             []type3Axis
 }
 
@@ -104,17 +107,21 @@ func spanOf(points []float64, dims, axis int) span {
 	return span{centre, max(most-centre, centre-least)}
 }
 
-// share is the error that each of the two steps may have. As for a plan, few numbers get a margin.
+// share is the error that each of the two steps may have. As for a plan, few numbers
+// get a margin, as far as the precision leaves room for one.
 func (p *type3Problem) share() float64 {
+	const least = 10 // roundoffs, which a step can keep to
 	fewest := min(len(p.sources), len(p.targets)) / len(p.shape)
-	return p.Tol / 2 / (1 + 2/math.Sqrt(float64(max(fewest, 1))))
+	return min(max(p.Tol/2/(1+2/math.Sqrt(float64(max(fewest, 1)))), least*p.roundoff()), p.Tol/2)
 }
 
-// chooseWindow finds the narrowest window for the sources that is accurate enough.
+// chooseWindow finds the coarsest grid for the sources, and the narrowest window on it, that are accurate enough.
 func (p *type3Problem) chooseWindow() error {
-	for width := 2; width <= maxWidth; width++ {
-		if p.window = newWindow(width, 1.0/cellsPerCycle); p.errorOf(slices.Repeat(geometry{{window: p.window}}, len(p.shape))) <= p.share() {
-			return nil
+	for _, p.fineness = range finenesses {
+		for width := 2; width <= maxWidth; width++ {
+			if p.window = newWindow(width, 1/p.fineness); p.errorOf(slices.Repeat(geometry{{window: p.window}}, len(p.shape))) <= p.share() {
+				return nil
+			}
 		}
 	}
 	return p.beyond()
@@ -133,9 +140,9 @@ func (p *type3Problem) chooseGrid() error {
 	var extents []float64
 	cells, phase := 1.0, 0.0
 	for axis := range dims {
-		a := type3Axis{sources: spanOf(p.sources, dims, axis), targets: spanOf(p.targets, dims, axis)}
+		a := type3Axis{sources: spanOf(p.sources, dims, axis), targets: spanOf(p.targets, dims, axis), fineness: p.fineness}
 		reach := a.sources.radius * a.targets.radius
-		extent := cellsPerCycle * math.Ceil(reach/math.Pi+float64(p.window.width+2)/cellsPerCycle)
+		extent := p.fineness * math.Ceil(reach/math.Pi+float64(p.window.width+2)/p.fineness)
 		a.cells = int(min(extent, maxCells))
 		p.axes, extents, cells, phase = append(p.axes, a), append(extents, extent), cells*extent, math.Hypot(phase, reach)
 	}
@@ -157,12 +164,12 @@ func (a type3Axis) frequency(s float64) float64 {
 	if a.targets.radius == 0 {
 		return 0
 	}
-	return (s - a.targets.centre) / a.targets.radius / cellsPerCycle
+	return (s - a.targets.centre) / a.targets.radius / a.fineness
 }
 
 // place is that of a source's coordinate on its grid, in radians around the grid.
 func (a type3Axis) place(x float64) float64 {
-	return math.Pi + (x-a.sources.centre)*a.targets.radius*cellsPerCycle/float64(a.cells)
+	return math.Pi + (x-a.sources.centre)*a.targets.radius*a.fineness/float64(a.cells)
 }
 
 // mapped applies f to each coordinate of a set.
@@ -218,7 +225,7 @@ func (t *Type3[T]) start(ctx context.Context, p *type3Problem) error {
 		return err
 	}
 	o.Tol, o.Grid, o.Width = 0, grid, []int{p.window.width}
-	problem, err := pose[T](b.device, listOf(grid, func(cells int) int { return 2 * cells / cellsPerCycle }), p.mapped(p.sources, type3Axis.place), o)
+	problem, err := pose[T](b.device, listOf(grid, func(cells int) int { return 2 * cells / int(p.fineness) }), p.mapped(p.sources, type3Axis.place), o)
 	if err != nil {
 		return err
 	}

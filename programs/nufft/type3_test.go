@@ -66,6 +66,7 @@ func TestType3MatchesTheDirectSum(t *testing.T) {
 	checkType3[complex64](t, device, type3Case{[]span{{1, 2}, {9, 0}}, []span{{0, 5}, {3, 900}}, [2]int{30, 20}, Options{Tol: 1e-4, Coils: 2, CoilsLast: true}})
 	checkType3[complex64](t, device, type3Case{[]span{{1, 1}, {0, 1}, {-4, 2}}, []span{{0, 2}, {3, 1}, {1, 1}}, [2]int{20, 30}, Options{Tol: 3e-2}})
 	checkType3[complex64](t, device, type3Case{[]span{{0, 1}}, []span{{0, 1}}, [2]int{0, 3}, Options{Tol: 1e-2}})
+	checkType3[complex64](t, device, type3Case{[]span{{2, 1}, {0, 3}}, []span{{0, 2}, {-5, 1}}, [2]int{9, 7}, Options{Tol: 1e-6}})
 
 	r := rand.New(rand.NewPCG(7, 7))
 	for range *type3Search {
@@ -75,7 +76,7 @@ func TestType3MatchesTheDirectSum(t *testing.T) {
 			reach, radius := math.Pow(300, r.Float64()*min(1, 1.5/float64(dims))), math.Pow(100, r.Float64()-0.5)
 			c.sources, c.targets = append(c.sources, span{1e3 * r.NormFloat64(), radius}), append(c.targets, span{1e3 * r.NormFloat64(), reach / radius})
 		}
-		if c.Tol = math.Pow(10, -float64(1+r.IntN(12))); c.Tol >= 1e-5 {
+		if c.Tol = math.Pow(10, -float64(1+r.IntN(12))); c.Tol >= 1e-6 {
 			checkType3[complex64](t, device, c)
 		} else {
 			checkType3[complex128](t, device, c)
