@@ -124,7 +124,7 @@ func (e *Encoding[T]) Adjoint(ctx context.Context, samples, image []T) error {
 	return onDevice(ctx, e.bay.device, samples, image, e.AdjointOn)
 }
 
-// SelfAdjoint is [Encoding.Forward] and then [Encoding.Adjoint].
+// SelfAdjoint is [Encoding.Forward] and then [Encoding.Adjoint]. The result may be the image itself.
 func (e *Encoding[T]) SelfAdjoint(ctx context.Context, image, result []T) error {
 	return onDevice(ctx, e.bay.device, image, result, e.SelfAdjointOn)
 }

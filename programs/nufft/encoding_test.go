@@ -116,7 +116,8 @@ func checkConvention(t *testing.T, device *stencilc.Device, l library, full bool
 	within(t, "forward", samples, l.toSample(forward), tol)
 	must(t, e.Adjoint(t.Context(), l.toSample(y), image))
 	within(t, "adjoint", image, adjointOf(y), tol)
-	must(t, e.SelfAdjoint(t.Context(), l.toImage(x), image))
+	copy(image, l.toImage(x))
+	must(t, e.SelfAdjoint(t.Context(), image, image))
 	within(t, "self-adjoint", image, adjointOf(forward), 2*tol)
 	if full {
 		back := make([]complex128, len(maps))

@@ -36,6 +36,13 @@ func (k *kit[T]) own(c closer, err error) {
 
 func (k *kit[T]) fail(err error) { k.err = cmp.Or(k.err, err) }
 
+// do runs f unless something has failed, and holds its error.
+func (k *kit[T]) do(f func() error) {
+	if k.err == nil {
+		k.fail(f())
+	}
+}
+
 func (k *kit[T]) close() {
 	for _, c := range slices.Backward(k.owned) {
 		c.Close()
@@ -97,6 +104,15 @@ func upload[C stencilc.Cell, T Complex](k *kit[T], cells []C, shape ...int) *ste
 		k.fail(buffer.Write(cells))
 	}
 	return buffer
+}
+
+// borrowPair returns buffers that share the memory of two slices, if the device allows that. The same slice gets the same buffer.
+func borrowPair[T Complex](device *stencilc.Device, src, dst []T) (from, to *stencilc.Buffer[T], ok bool) {
+	if from, ok = stencilc.Borrow(device, src); !ok || len(src) > 0 && len(src) == len(dst) && &src[0] == &dst[0] {
+		return from, from, ok
+	}
+	to, _ = stencilc.Borrow(device, dst)
+	return from, to, true
 }
 
 // reals returns a buffer of the type real, with a rounded copy of values.

@@ -53,13 +53,9 @@ func (p *Plan[T]) onSlices(ctx context.Context, op operation[T], src, dst []T) e
 	if err := cmp.Or(p.kit.err, p.check(op.from, len(src)), p.check(op.to, len(dst))); err != nil {
 		return err
 	}
-	if from, ok := stencilc.Borrow(p.kit.device, src); ok {
-		to, _ := stencilc.Borrow(p.kit.device, dst)
+	if from, to, ok := borrowPair(p.kit.device, src, dst); ok {
 		defer from.Close()
 		defer to.Close()
-		if op.from == op.to && &src[0] == &dst[0] {
-			return p.apply(ctx, op, from, from)
-		}
 		return p.apply(ctx, op, from, to)
 	}
 	from, to := p.spare(&p.staged, op.from), p.spare(&p.staged, op.to)

@@ -95,8 +95,7 @@ func (b *bay[T]) run(ctx context.Context, p pipeline[T], src, dst *stencilc.Buff
 
 // onDevice gives use a buffer for each of two slices, and leaves its result in dst.
 func onDevice[T Complex](ctx context.Context, device *stencilc.Device, src, dst []T, use func(ctx context.Context, src, dst *stencilc.Buffer[T]) error) error {
-	if from, ok := stencilc.Borrow(device, src); ok {
-		to, _ := stencilc.Borrow(device, dst)
+	if from, to, ok := borrowPair(device, src, dst); ok {
 		defer from.Close()
 		defer to.Close()
 		return use(ctx, from, to)
@@ -131,11 +130,4 @@ func (b *bay[T]) weigh(coils, cells int, factor func(i int) complex128) stage[T]
 func (b *bay[T]) transpose(rows, columns int) stage[T] {
 	s := b.use("layout.stencil", "transpose", nil, operand{name: "a", shape: []int{rows, columns}}, operand{name: "b", shape: []int{columns, rows}})
 	return stage[T]{rows * columns, func(ctx context.Context, src, dst *stencilc.Buffer[T]) error { return s.run(ctx, src, dst) }}
-}
-
-// do runs f unless something has failed, and holds its error.
-func (k *kit[T]) do(f func() error) {
-	if k.err == nil {
-		k.fail(f())
-	}
 }
