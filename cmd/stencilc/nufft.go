@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -44,7 +45,7 @@ type gridFlags struct {
 }
 
 func (f *planFlags) options(g gridFlags) (nufft.Options, error) {
-	o := nufft.Options{Grid: g.Grid, Width: g.Width, Weights: f.Weights, Memory: int64(min(f.Memory*1e9, 1<<62))}
+	o := nufft.Options{Grid: g.Grid, Width: g.Width, Weights: f.Weights, Memory: int64(min(math.Ceil(f.Memory*1e9), 1<<62))}
 	if !(f.Memory >= 0) {
 		return o, usagef("--memory %v: expected a size in GB", f.Memory)
 	}
