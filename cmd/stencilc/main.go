@@ -86,8 +86,7 @@ func execute(args []string) (status int) {
 	}
 	parsed, err := parser.Parse(args)
 	if err != nil {
-		deferToFirstRank()
-		return report(cmp.Or[error](stdout.err, usageError{err}))
+		return reportAlone(cmp.Or[error](stdout.err, usageError{err}))
 	}
 	if err = parsed.Run(); err == nil {
 		err = stdout.err
@@ -108,8 +107,7 @@ func interruptible() context.Context {
 	context.AfterFunc(ctx, func() {
 		stop()
 		time.Sleep(time.Second)
-		deferToFirstRank()
-		os.Exit(report(context.Canceled))
+		os.Exit(reportAlone(context.Canceled))
 	})
 	return ctx
 }

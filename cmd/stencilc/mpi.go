@@ -68,13 +68,19 @@ type reported int
 
 func (status reported) Error() string { return fmt.Sprint("exit status ", int(status)) }
 
-// deferToFirstRank holds back an error that comes while the ranks cannot talk. Rank 0 almost surely has the same one, and
-// once it has reported that, the launcher ends the others.
-func deferToFirstRank() {
-	if slices.Contains(os.Args, "--mpi") && mpi.IsFollower() {
+// reportAlone is report for an error that comes while ranks, if there are any, cannot talk. Rank 0 almost surely has the
+// same one, so the others hold theirs back: once it has reported that, the launcher ends them.
+func reportAlone(err error) int {
+	if !slices.Contains(os.Args, "--mpi") {
+		return report(err)
+	}
+	if mpi.IsFollower() {
 		signal.Reset()
 		time.Sleep(5 * time.Second)
 	}
+	status := report(err)
+	mpi.Abort(status)
+	return status
 }
 
 // rankJob is a job on one rank.
@@ -90,8 +96,7 @@ type rankJob struct {
 func onRanks(ctx context.Context, work func(context.Context, *rankJob) error) error {
 	world, err := mpi.Open()
 	if err != nil {
-		deferToFirstRank()
-		return err
+		return reported(reportAlone(err))
 	}
 	defer world.Close()
 	status := 0

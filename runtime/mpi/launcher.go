@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"time"
 
 	"github.com/stencilc/stencilc/runtime/driver"
 )
@@ -33,6 +34,15 @@ func findLauncher() launcher {
 
 // IsFollower reports whether a launcher has started this process as any rank but the first.
 func IsFollower() bool { return findLauncher().rank > 0 }
+
+// Abort has the launcher end the other ranks, when this one gives up before MPI has started. Open MPI's does so at any
+// failure, but MPICH's must be told, on the descriptor that it passes down for that.
+func Abort(status int) {
+	if descriptor, err := strconv.Atoi(os.Getenv("PMI_FD")); err == nil {
+		time.Sleep(100 * time.Millisecond) // for the launcher to pass on what this rank has printed
+		fmt.Fprintf(os.NewFile(uintptr(descriptor), "launcher"), "cmd=abort exitcode=%d\n", status)
+	}
+}
 
 // compiler returns the path of the best wrapper. A suffixed one counts only beside the plain one, since an MPI that the
 // user has put ahead on the PATH is the one that they mean.
