@@ -96,11 +96,11 @@ type core struct {
 
 // Costs, in cycles, that are typical of recent processors.
 const (
-	fastestPort      = 0.5 // two instructions of a kind start in one cycle
-	typicalIssue     = 4
-	typicalLatency   = 4
-	dividePerByte    = 0.25
-	typicalFunction  = 25 // for one value, or for a vector if the function has that form
+	fastestPort     = 0.5 // two instructions of a kind start in one cycle
+	typicalIssue    = 4
+	typicalLatency  = 4
+	dividePerByte   = 0.25
+	typicalFunction = 25 // for one value, or for a vector if the function has that form
 )
 
 func newCore(m *machines.Machine) *core {
