@@ -31,6 +31,7 @@ type compiled struct {
 // roofline is the speed of the kernels in bounds.stencil, in bytes or operations a second.
 type roofline struct{ read, copy, compute float64 }
 
+// rowsPerRoofline is how often the roofline is measured again, since a shared machine's bandwidth drifts.
 const rowsPerRoofline = 4
 
 var bounds = []problem{{file: "bounds", kernel: "read"}, {file: "bounds", kernel: "copy"}, {file: "bounds", kernel: "compute"}}
@@ -61,7 +62,6 @@ func (c *kernels) Run(common *common) (err error) {
 	for n, k := range all {
 		row := []string{k.String()}
 		for i, bytes := range c.Bytes {
-			// A shared machine's bandwidth drifts, so it is measured again for every few rows.
 			if n%rowsPerRoofline == 0 {
 				if rooflines[i], err = c.roofline(references, int64(bytes)); err != nil {
 					return err
