@@ -1,6 +1,7 @@
 package npy
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"math"
@@ -28,11 +29,27 @@ var kindNames = map[byte]string{'u': "uint", 'i': "int", 'f': "float", 'c': "com
 
 var kindSizes = map[byte][]int{'b': {1}, 'u': {1, 2, 4, 8}, 'i': {1, 2, 4, 8}, 'f': {2, 4, 8}, 'c': {8, 16}}
 
+// aliases holds other spellings that numpy.dtype takes, and so a header may. Those of C's long are left
+// out, since its size depends on the writer's system.
+var aliases = map[string]string{
+	"?": "b1", "b": "i1", "h": "i2", "i": "i4", "q": "i8", "B": "u1", "H": "u2", "I": "u4", "Q": "u8",
+	"e": "f2", "f": "f4", "d": "f8", "F": "c8", "D": "c16",
+	"half": "f2", "single": "f4", "double": "f8", "float": "f8", "complex": "c16",
+}
+
 var bigEndian = binary.NativeEndian.Uint16([]byte{0, 1}) == 1
 
 // parseDtype reads a type such as "<f8", and says whether its bytes are in the other order than ours.
 func parseDtype(descr string) (d dtype, swapped bool, err error) {
+	for kind, sizes := range kindSizes {
+		for _, size := range sizes {
+			if named := (dtype{kind, size}); named.String() == descr {
+				return named, false, nil
+			}
+		}
+	}
 	if code := strings.TrimLeft(descr, "<>|="); code != "" {
+		code = cmp.Or(aliases[code], code)
 		d.kind = code[0]
 		d.size, _ = strconv.Atoi(code[1:])
 	}

@@ -48,9 +48,9 @@ func readHeader(r io.Reader) (header, error) {
 	case len(lead) < len(magic)+2:
 		return header{}, errShortHeader
 	}
-	major := int(lead[len(magic)])
-	if major < 1 || major > 3 {
-		return header{}, fmt.Errorf("version %d of the .npy format is unknown", major)
+	major, minor := int(lead[len(magic)]), lead[len(magic)+1]
+	if major < 1 || major > 3 || minor != 0 {
+		return header{}, fmt.Errorf("version %d.%d of the .npy format is unknown", major, minor)
 	}
 	width := 2 * min(major, 2)
 	var field [4]byte

@@ -85,6 +85,8 @@ func TestReadsWhatNumPyWritesAndCastsAsItDoes(t *testing.T) {
 
 func TestReadsHeadersOfOtherWriters(t *testing.T) {
 	for _, header := range []string{
+		dict("'uint8'", "(2,)"),
+		dict("'<B'", "(2,)"),
 		`{"shape":(2,),"fortran_order":False,"descr":"u1"}`,
 		`{'descr': '|u1', 'fortran_order': True, 'shape': (1L, 2L), }   `,
 		`{ 'descr' : '=u1', 'fortran_order' : False, 'shape' : ( 2 ) }`,
@@ -101,6 +103,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"the file is empty":        "",
 		"not a .npy file":          "1.0,2.0\n3.0,4.0\n",
 		".npz archive":             "PK\x03\x04....",
+		"version 1.1":              "\x93NUMPY\x01\x01",
 		"version 9":                "\x93NUMPY\x09\x00",
 		"claims 4294967295 bytes":  "\x93NUMPY\x02\x00\xff\xff\xff\xff",
 		"header is damaged":        file(dict("'<f4'", "(-1,)"), ""),
