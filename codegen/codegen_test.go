@@ -196,7 +196,13 @@ func TestOpenCL(t *testing.T) {
 	if exec.Command("gcc", "-E", "-include", "CL/cl.h", "-xc", os.DevNull).Run() != nil || device(runtime.Options{Target: "opencl"}) == nil {
 		t.Skip("OpenCL's headers or a device are missing")
 	}
-	toolchain{target: loop.OpenCL, build: "gcc" + strict + " -lOpenCL"}.test(t, cases(t), nil)
+	source := "const w = [" + strings.Repeat("0.5, 1.5, 4, ", 3000) + "7]\nkernel k(a: f64[N]) { a[i] = w[(9000 + i * i) % 9001] }"
+	k, err := progen.Compile(source)
+	if err != nil {
+		t.Fatal(err)
+	}
+	all := append(cases(t), testCase{"table_past_constant_memory", source, largestCase(k)})
+	toolchain{target: loop.OpenCL, build: "gcc" + strict + " -lOpenCL"}.test(t, all, nil)
 }
 
 // TestCUDA only builds where there is no device.

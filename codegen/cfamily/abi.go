@@ -88,7 +88,7 @@ func Slots(t ir.Type, v ir.Value) []uint64 {
 	return []uint64{uint64(v.Int)}
 }
 
-// Module is the source of a plan's Device functions. It includes no header and holds its own tables.
+// Module is the source of a plan's Device functions. It includes no header.
 type Module struct {
 	Source  []byte
 	Kernels map[*loop.Func]Kernel
@@ -101,6 +101,8 @@ type Kernel struct {
 	Name, Source string
 	// Faults says that one more argument follows: a buffer that holds a [FaultWord], zero until a fault.
 	Faults bool
+	// Tables lists the last arguments: a buffer for each table that OpenCL's constant memory has no room for.
+	Tables []*ir.Table
 	// SharedBytes is the dynamic shared memory of a CUDA launch. If it is not zero it is above 48 KB, so
 	// the function's CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES must be raised to it first.
 	SharedBytes int

@@ -20,6 +20,8 @@ type file struct {
 	// needed lists helpers that the text does not mention, and generated holds those of no support file.
 	needed    []string
 	generated map[string]string
+	// constantBytes is the size of the tables that are in OpenCL's constant memory.
+	constantBytes int
 }
 
 func newFile(d *dialect, faults []*ir.Fault) *file {

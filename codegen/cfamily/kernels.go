@@ -44,7 +44,7 @@ func (p *printer) kernels() map[*loop.Func]Kernel {
 	kernels := map[*loop.Func]Kernel{}
 	for f, name := range p.funcs {
 		body, _ := flow.Prune(f.Body)
-		kernels[f] = Kernel{Name: name, Faults: flow.NeedsContext(f.Body), SharedBytes: p.dynamicShared(sharedArrays(body))}
+		kernels[f] = Kernel{Name: name, Faults: flow.NeedsContext(f.Body), Tables: p.buffers[f], SharedBytes: p.dynamicShared(sharedArrays(body))}
 	}
 	return kernels
 }

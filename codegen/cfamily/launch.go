@@ -25,8 +25,13 @@ func (p *printer) launch(s *loop.Launch) {
 			}
 			p.line("SC_ARG(%s, %d, %s, %s);", kernel.Name, i, typeName, args[i])
 		}
+		next := len(args)
 		if kernel.Faults {
-			p.line("SC_ARG(%s, %d, cl_mem, ctx->word);", kernel.Name, len(args))
+			p.line("SC_ARG(%s, %d, cl_mem, ctx->word);", kernel.Name, next)
+			next++
+		}
+		for i, t := range kernel.Tables {
+			p.line("SC_ARG(%s, %d, cl_mem, sc_table(ctx, %s, sizeof %[3]s));", kernel.Name, next+i, p.tables[t])
 		}
 		p.line("sc_launch(ctx, %s, %d, %d, %d);", kernel.Name, group[0], group[1], group[2])
 		return

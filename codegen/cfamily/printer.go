@@ -1,7 +1,6 @@
 package cfamily
 
 import (
-	"math"
 	"slices"
 	"strings"
 
@@ -22,6 +21,9 @@ type printer struct {
 	written flow.Set
 	funcs   map[*loop.Func]string
 	tables  map[*ir.Table]string
+	// buffered holds the tables that are arguments, and buffers those of each function.
+	buffered map[*ir.Table]bool
+	buffers  map[*loop.Func][]*ir.Table
 
 	// The rest is about the function being printed.
 
@@ -37,6 +39,7 @@ func (f *file) printerOf(plan *loop.Plan, written flow.Set) *printer {
 	return &printer{
 		file: f, plan: plan, fn: &loop.Func{Kind: loop.Worker}, written: written, signs: flow.NewSigns(nil),
 		funcs: map[*loop.Func]string{}, tables: map[*ir.Table]string{},
+		buffered: map[*ir.Table]bool{}, buffers: map[*loop.Func][]*ir.Table{},
 	}
 }
 
@@ -73,11 +76,7 @@ func (p *printer) prototype(f *loop.Func) {
 func (p *printer) function(f *loop.Func) {
 	body, read := flow.Prune(f.Body)
 	p.fn, p.signs, p.spaces, p.teams = f, flow.NewSigns(body), map[*ir.Var]string{}, map[*loop.Parallel]team{}
-	for e := range loop.Exprs(body) {
-		if e.Op == ir.OpLookup && p.tables[e.Table] == "" {
-			p.defineTable(e.Table)
-		}
-	}
+	p.provideTables(body)
 	for s := range loop.Statements(body) {
 		if s, ok := s.(*loop.Parallel); ok {
 			p.teams[s] = p.outline(f, s)
@@ -139,6 +138,9 @@ func (p *printer) signature(f *loop.Func) string {
 	case f.Kind == loop.Device:
 		if head = ""; context {
 			params = append(params, p.global+"sc_fault_word *ctx")
+		}
+		for _, t := range p.buffers[f] {
+			params = append(params, p.global+"const "+p.types[t.Elem]+" *"+p.restrict+p.tables[t])
 		}
 	case context:
 		params = slices.Insert(params, 0, "sc_context *ctx")
@@ -204,23 +206,4 @@ func (p *printer) pointerType(v *ir.Var) string {
 		return p.spaces[v] + p.types[v.Type] + " *"
 	}
 	return p.spaces[v] + "const " + p.types[v.Type] + " *"
-}
-
-// holdsBits reports whether t is printed as the bits of doubles. NVRTC has no constant for an infinity or a NaN.
-func (p *printer) holdsBits(t *ir.Table) bool {
-	return p.target == loop.CUDA && slices.ContainsFunc(t.Values, func(v ir.Value) bool { return math.IsNaN(v.Re) || math.IsInf(v.Re, 0) })
-}
-
-func (p *printer) defineTable(t *ir.Table) {
-	values := make([]string, max(len(t.Values), 1))
-	values[0] = "0"
-	elem, bits := t.Elem, p.holdsBits(t)
-	for i, v := range t.Values {
-		if bits {
-			elem, v = ir.I64, ir.Value{Int: int64(math.Float64bits(v.Re))}
-		}
-		values[i] = p.literal(elem, v).text
-	}
-	p.tables[t] = p.names.Global(t.Name + "_table" + p.suffix)
-	p.line("%s %s %s[%d] = {%s};\n", p.table, p.types[elem], p.tables[t], len(values), commas(values...))
 }

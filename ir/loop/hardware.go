@@ -17,6 +17,8 @@ type Hardware struct {
 	CacheBytes int64
 	// Processor says that an OpenCL device is a CPU, which runs the threads of a work-group in turn.
 	Processor bool
+	// LacksF64 says that an OpenCL device has no double precision.
+	LacksF64 bool
 	// Capability is ten times the compute capability of an NVIDIA GPU, such as 90, and 0 for any other.
 	Capability int
 }

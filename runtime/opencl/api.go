@@ -47,7 +47,8 @@ type api struct {
 
 // Constants of cl.h and cl_ext.h, without their CL_.
 const (
-	platformName = 0x0902
+	platformName    = 0x0902
+	contextPlatform = 0x1084
 
 	deviceTypeCPU = 1 << 1
 	deviceTypeGPU = 1 << 2
@@ -64,8 +65,12 @@ const (
 	deviceGlobalMemCacheSize     = 0x101E
 	deviceGlobalMemSize          = 0x101F
 	deviceLocalMemSize           = 0x1023
+	deviceEndianLittle           = 0x1026
+	deviceAvailable              = 0x1027
+	deviceCompilerAvailable      = 0x1028
 	deviceName                   = 0x102B
 	driverVersion                = 0x102D
+	deviceProfile                = 0x102E
 	deviceVersion                = 0x102F
 	deviceExtensions             = 0x1030
 	deviceDoubleFPConfig         = 0x1032

@@ -82,6 +82,7 @@ func describe(l location, index int) *device {
 			SharedBytes:  int(d.integer(deviceLocalMemSize)),
 			CacheBytes:   d.integer(deviceGlobalMemCacheSize),
 			Processor:    d.integer(deviceType)&deviceTypeCPU != 0,
+			LacksF64:     d.integer(deviceDoubleFPConfig) == 0,
 		},
 	}
 	capability := ""
@@ -122,10 +123,11 @@ func Open(index int) (driver.Device, error) {
 	}
 	defer dl.KeepSignals()()
 	d := describe(all[index], index)
-	if err := d.checkVersion(); err != nil {
+	if err := d.checkDevice(); err != nil {
 		return nil, err
 	}
-	if d.context, err = create(d.CreateContext, 0, 1, uintptr(unsafe.Pointer(&d.id)), 0, 0); err != nil {
+	properties := [...]uintptr{contextPlatform, d.platform, 0} // which platform is meant is otherwise the loader's choice
+	if d.context, err = create(d.CreateContext, uintptr(unsafe.Pointer(&properties)), 1, uintptr(unsafe.Pointer(&d.id)), 0, 0); err != nil {
 		return nil, fmt.Errorf("opening %s: %w", d.info.Name, err)
 	}
 	if d.queue, err = create(d.CreateCommandQueue, d.context, d.id, 0); err != nil {

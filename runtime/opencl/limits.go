@@ -11,14 +11,43 @@ import (
 	"github.com/stencilc/stencilc/runtime/internal/dl"
 )
 
-// checkVersion refuses a device from before OpenCL 1.2. The loader has all our functions even then, and
-// would call through an empty slot of the driver's table.
-func (d *device) checkVersion() error {
-	var major, minor int
-	if _, err := fmt.Sscanf(d.text(deviceVersion), "OpenCL %d.%d", &major, &minor); err == nil && major == 1 && minor < 2 {
-		return missing(fmt.Sprintf("%s has OpenCL 1.%d, and 1.2 is needed", d.info.Name, minor))
+// checkDevice refuses a device that can run none of our code.
+func (d *device) checkDevice() error {
+	if lack := shortcoming(d.text, d.integer); lack != "" {
+		return missing(d.info.Name + " " + lack)
 	}
 	return nil
+}
+
+// shortcoming says what keeps a device with these properties from use, if anything does.
+func shortcoming(text func(uintptr) string, integer func(uintptr) int64) string {
+	var major, minor int
+	switch _, err := fmt.Sscanf(text(deviceVersion), "OpenCL %d.%d", &major, &minor); {
+	case err == nil && major == 1 && minor < 2:
+		// The loader has all our functions even then, and would call through an empty slot of the driver's table.
+		return fmt.Sprintf("has OpenCL 1.%d, and 1.2 is needed", minor)
+	case integer(deviceAvailable) == 0:
+		return "is not available"
+	case integer(deviceCompilerAvailable) == 0:
+		return "has no compiler"
+	case integer(deviceEndianLittle) == 0:
+		return "is big-endian"
+	case text(deviceProfile) == "EMBEDDED_PROFILE" && !strings.Contains(text(deviceExtensions), "cles_khr_int64") &&
+		integer(deviceDoubleFPConfig) == 0:
+		return "has no 64-bit integers"
+	}
+	return ""
+}
+
+// mostArguments is how many arguments a kernel may have, however small, given the room for them.
+func (d *device) mostArguments(room int64) int {
+	switch {
+	case d.info.Hardware.Capability > 0: // NVIDIA's driver counts only bytes
+		return int(room)
+	case room <= 1024:
+		return 128
+	}
+	return 255
 }
 
 // groupThreads is the most threads in a work-group whose threads all lie along the first axis, as ours do.
@@ -31,22 +60,22 @@ func (d *device) groupThreads() int {
 // checkFeatures refuses code that needs what the standard leaves optional and the device lacks.
 func (d *device) checkFeatures(code *driver.Code) error {
 	name := code.Plan.Kernel.Name
-	if d.integer(deviceDoubleFPConfig) == 0 && slices.ContainsFunc(code.Kernels, func(k driver.Kernel) bool { return k.UsesF64 }) {
+	if d.info.Hardware.LacksF64 && slices.ContainsFunc(code.Kernels, func(k driver.Kernel) bool { return k.UsesF64 }) {
 		return fmt.Errorf("%s has no f64 arithmetic, which kernel %s needs; use f32 fields and scalars (--real f32) and "+
-			"convert integers with f32() before dividing them, or use another device. Long sums need f64 in any case", d.info.Name, name)
+			"convert integers with f32() before dividing them, or use another device", d.info.Name, name)
 	}
 	const wideAtomics = "cl_khr_int64_base_atomics"
 	if strings.Contains(code.Source, "EXTENSION "+wideAtomics) && !strings.Contains(d.text(deviceExtensions), wideAtomics) {
 		return fmt.Errorf("%s has no 64-bit atomic operations, which the += of kernel %s needs; accumulate in a 32-bit field, or use another device", d.info.Name, name)
 	}
 	for _, k := range code.Kernels {
-		total := 0
+		total, count := handleBytes*len(k.Tables), len(k.ArgBytes)+len(k.Tables)
 		for _, bytes := range k.ArgBytes {
 			total += bytes
 		}
-		if most := d.integer(deviceMaxParameterSize); int64(total) > most {
-			return fmt.Errorf("one statement of kernel %s uses %d fields, sizes and scalars, which take more than the %d bytes that %s allows; "+
-				"join fields along an axis, or split the statement", name, len(k.ArgBytes), most, d.info.Name)
+		if most := d.integer(deviceMaxParameterSize); int64(total) > most || count > d.mostArguments(most) {
+			return fmt.Errorf("one statement of kernel %s uses %d fields, sizes and scalars, but %s allows only %d, in %d bytes; "+
+				"join fields along an axis, or split the statement", name, count, d.info.Name, d.mostArguments(most), most)
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/runtime/driver"
 	"github.com/stencilc/stencilc/runtime/internal/dl"
 	"github.com/stencilc/stencilc/runtime/internal/executor"
@@ -16,6 +17,8 @@ type queue struct {
 	device  *device
 	program uintptr
 	kernels []*kernel
+	// tables holds the buffers of the tables that are arguments.
+	tables map[*ir.Table]driver.Memory
 	// restoreSignals acts at the first Finish, because PoCL starts LLVM only at a kernel's first launch.
 	restoreSignals func()
 
@@ -42,7 +45,7 @@ func (d *device) Load(code *driver.Code) (driver.Program, error) {
 	if err := d.checkFeatures(code); err != nil {
 		return nil, err
 	}
-	q := &queue{device: d, restoreSignals: func() {}}
+	q := &queue{device: d, tables: map[*ir.Table]driver.Memory{}, restoreSignals: func() {}}
 	if err := q.fitsAsBuilt(q.load([]byte(code.Source), code.Kernels)); err != nil {
 		q.Close()
 		return nil, err
@@ -64,8 +67,45 @@ func (q *queue) load(source []byte, kernels []driver.Kernel) (err error) {
 			return err
 		}
 		q.add(&kernel{Kernel: k, handle: handle, args: make([]uint64, len(k.ArgBytes))})
+		if err := q.passTables(handle, k); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+// handleBytes is the size of a cl_mem.
+const handleBytes = 8
+
+// passTables sets a kernel's last arguments, which never change.
+func (q *queue) passTables(handle uintptr, k driver.Kernel) error {
+	for i, t := range k.Tables {
+		if err := q.upload(t); err != nil {
+			return fmt.Errorf("table %s: %w", t.Name, err)
+		}
+		buffer := &q.tables[t].(*memory).buffer
+		if err := call(q.device.SetKernelArg, handle, uintptr(len(k.ArgBytes)+i), handleBytes, uintptr(unsafe.Pointer(buffer))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// upload gives a table its buffer, unless it has one.
+func (q *queue) upload(t *ir.Table) error {
+	if q.tables[t] != nil {
+		return nil
+	}
+	cells := ir.Cells{Elem: t.Elem, Bytes: make([]byte, len(t.Values)*t.Elem.Size())}
+	for i, v := range t.Values {
+		cells.Set(int64(i), v)
+	}
+	buffer, err := q.device.Alloc(int64(len(cells.Bytes)))
+	if err != nil {
+		return err
+	}
+	q.tables[t] = buffer
+	return buffer.Write(0, cells.Bytes)
 }
 
 func (q *queue) add(k *kernel) {
@@ -141,6 +181,9 @@ func (q *queue) Close() {
 	q.restoreSignals()
 	for _, k := range q.kernels {
 		q.device.ReleaseKernel.Call(k.handle)
+	}
+	for _, buffer := range q.tables {
+		buffer.Free()
 	}
 	if q.program != 0 {
 		q.device.ReleaseProgram.Call(q.program)

@@ -144,6 +144,9 @@ func New(kind loop.Target, hardware loop.Hardware, choices Choices, plain bool) 
 	return &Target{kind, hardware, choices, plain}, choices.check(hardware)
 }
 
+// LacksF64 implements [lower.Narrow].
+func (t *Target) LacksF64() bool { return t.hardware.LacksF64 }
+
 // Loop implements [lower.Target].
 func (t *Target) Loop(b *lower.Builder, r *ir.Repeat) bool {
 	return !t.plain && t.batch(b, r) || t.recur(b, r) || t.block(b, r)

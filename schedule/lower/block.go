@@ -31,6 +31,8 @@ type function struct {
 	written map[*ir.Expr]*ir.Expr
 	// runs is set by [Block.SumInRuns].
 	runs bool
+	// lacksF64 says that the function is for a [Narrow] target's device.
+	lacksF64 bool
 }
 
 // newFunction returns the outermost block of a function, in which flatten rewrites each node.

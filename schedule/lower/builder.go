@@ -26,6 +26,11 @@ type Clearer interface {
 	Clear(b *Builder, f *ir.Field)
 }
 
+// Narrow is a [Target] whose device may have no double precision in which to total long F32 sums.
+type Narrow interface {
+	LacksF64() bool
+}
+
 // Switch is a choice that is left to the model unless it is set.
 type Switch uint8
 
@@ -121,7 +126,13 @@ func (b *Builder) In(block *Block) *Builder {
 }
 
 // NewBlock returns an empty block for the body of a new function.
-func (b *Builder) NewBlock() *Block { return newFunction(b.flatten) }
+func (b *Builder) NewBlock() *Block {
+	block := newFunction(b.flatten)
+	if target, ok := b.target.(Narrow); ok {
+		block.lacksF64 = target.LacksF64()
+	}
+	return block
+}
 
 // Pointer is the variable that points to f's cells.
 func (b *Builder) Pointer(f *ir.Field) *ir.Var {

@@ -101,9 +101,12 @@ func isShort(r ir.Range) bool {
 func (b *Block) ReduceSerially(group []*ir.Expr) []*ir.Expr {
 	ranges := group[0].Ranges
 	var totals []*ir.Var
-	if b.runs && len(ranges) == 1 && isShort(ranges[0]) {
+	switch {
+	case (b.runs || b.lacksF64) && len(ranges) == 1 && isShort(ranges[0]):
 		totals = b.parts(group)
-	} else {
+	case b.lacksF64 && slices.ContainsFunc(group, isWidened):
+		return b.reduceCompensated(group)
+	default:
 		totals = b.Totals(group)
 	}
 	last := len(ranges) - 1

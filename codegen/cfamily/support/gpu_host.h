@@ -51,7 +51,10 @@ SC_INLINE sc_memory sc_alloc(sc_context *ctx, uint64_t bytes, bool zero, const v
     if (!block || bytes > SIZE_MAX / 4) return NULL;
     bytes = (bytes | 15) + 1;
     if (block->bytes < bytes) {
-        if (block->memory) sc_discard(block->memory);
+        if (block->memory) {
+            sc_synchronize(ctx); // queued kernels may use it, and cudaFree need not wait for them
+            sc_discard(block->memory);
+        }
         block->memory = sc_reserve(ctx, bytes);
         block->bytes = block->memory ? bytes : 0;
     }

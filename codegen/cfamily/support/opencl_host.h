@@ -13,12 +13,21 @@
 //: sc_memory sc_readable
 typedef cl_mem sc_memory, sc_readable;
 
+//: sc_buffer
+// The device's copy of a table that is too large for constant memory.
+typedef struct sc_buffer {
+    const void *table;
+    cl_mem memory;
+    struct sc_buffer *next;
+} sc_buffer;
+
 //: sc_context
 typedef struct {
     cl_command_queue queue;
     bool owns_queue;
     cl_context context;
     cl_kernel kernels[SC_KERNELS + 1];
+    sc_buffer *tables;
     cl_int error; // the first of the call
     char log[768];
     struct { size_t x, y, z; } grid;
@@ -55,7 +64,10 @@ SC_INLINE bool sc_make_queue(sc_context *ctx) {
         strcpy(ctx->log, "there is no device; install its OpenCL driver");
         return sc_check(ctx, CL_DEVICE_NOT_FOUND);
     }
-    cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, &ctx->error);
+    cl_platform_id platform = NULL;
+    clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
+    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
+    cl_context context = clCreateContext(properties, 1, &device, NULL, NULL, &ctx->error);
     if (!context) return false;
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
     ctx->queue = clCreateCommandQueue(context, device, 0, &ctx->error);
@@ -68,6 +80,10 @@ SC_INLINE void sc_forget_kernels(sc_context *ctx) {
     for (cl_kernel *kernel = ctx->kernels; *kernel; kernel++) {
         clReleaseKernel(*kernel);
         *kernel = NULL;
+    }
+    for (sc_buffer *buffer; (buffer = ctx->tables); free(buffer)) {
+        ctx->tables = buffer->next;
+        clReleaseMemObject(buffer->memory);
     }
     ctx->context = NULL;
 }
@@ -84,6 +100,12 @@ SC_INLINE bool sc_build(sc_context *ctx) {
     if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) {
         strcpy(ctx->log, "the queue must run its commands in order");
         return sc_check(ctx, CL_INVALID_QUEUE_PROPERTIES);
+    }
+    char version[256] = "";
+    clGetDeviceInfo(device, CL_DEVICE_VERSION, sizeof version, version, NULL);
+    if (strncmp(version, "OpenCL 1.", 9) == 0 && version[9] < '2') {
+        strcpy(ctx->log, "the device is older than OpenCL 1.2");
+        return sc_check(ctx, CL_INVALID_DEVICE);
     }
     clGetDeviceInfo(device, CL_DEVICE_SINGLE_FP_CONFIG, sizeof single, &single, NULL);
     const char *options = single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
@@ -149,6 +171,25 @@ SC_INLINE void sc_copy_in(sc_context *ctx, sc_memory to, const void *from, uint6
 //: sc_copy_out
 SC_INLINE void sc_copy_out(sc_context *ctx, void *to, sc_readable from, uint64_t offset, uint64_t bytes) {
     if (bytes > 0) sc_check(ctx, clEnqueueReadBuffer(ctx->queue, from, CL_TRUE, offset, bytes, to, 0, NULL, NULL));
+}
+
+//: sc_table
+// Returns the device's copy of a table, which is made at its first use.
+SC_INLINE cl_mem sc_table(sc_context *ctx, const void *table, size_t bytes) {
+    for (const sc_buffer *buffer = ctx->tables; buffer; buffer = buffer->next) {
+        if (buffer->table == table) return buffer->memory;
+    }
+    cl_int error = CL_OUT_OF_HOST_MEMORY;
+    sc_buffer *buffer = malloc(sizeof *buffer);
+    cl_mem memory = buffer ? clCreateBuffer(ctx->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, bytes, (void *)table, &error) : NULL;
+    sc_check(ctx, error);
+    if (!memory) {
+        free(buffer);
+        return NULL;
+    }
+    *buffer = (sc_buffer){table, memory, ctx->tables};
+    ctx->tables = buffer;
+    return memory;
 }
 
 //: SC_ARG
