@@ -106,7 +106,7 @@ func (l layout) grid() []int {
 
 // isLarge reports whether the layout is worth kernels that are compiled for its lengths.
 func (l layout) isLarge() bool {
-	const modes, cells = 1 << 12, 1 << 15
+	const modes, cells = 1 << 10, 1 << 15
 	return product(l.image()[1:]) >= modes || product(l.grid()) >= cells
 }
 
