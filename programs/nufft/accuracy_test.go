@@ -229,3 +229,12 @@ func TestALimitOnMemoryShrinksTheBatch(t *testing.T) {
 		t.Errorf("%d lanes in %d bytes became %d lanes in %d", free.lanes, free.bytes(), tight.lanes, tight.bytes())
 	}
 }
+
+func TestAPlanKeepsNoMoreThanItsEstimate(t *testing.T) {
+	plan, err := New[complex64](t.Context(), openDevice(t, stencilc.Interp), []int{4, 4}, Radial(2, 50, 20), Options{Tol: 1e-2, Weights: PerAxis})
+	must(t, err)
+	defer plan.Close()
+	if held, estimate := plan.Info().Bytes, plan.gridder.(*tiled[complex64]).bytes(); held > estimate {
+		t.Errorf("the plan holds %d bytes, but %d were set against its limit", held, estimate)
+	}
+}

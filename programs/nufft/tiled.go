@@ -63,12 +63,15 @@ func (t *tiled[T]) tables(ctx context.Context, points sortedPoints) stencilc.Arg
 	args := stencilc.Args{
 		"powers": k.reals(t.powers(), maxAxes-1+t.shifts(), t.degree()+1, paddedWidth),
 		"shifts": upload(k, t.alignRows(points.cells), t.points),
-		"table":  k.reals(points.offsets, t.points, dims),
 	}
-	if t.weights != OnTheFly {
-		offsets := args["table"]
+	if t.weights == OnTheFly {
+		args["table"] = k.reals(points.offsets, t.points, dims)
+	} else {
 		args["table"] = k.emptyReals(t.points, t.entries())
-		k.once(ctx, tiledFile, "tabulate", t.consts(), with(args, stencilc.Args{"offsets": offsets}))
+		scratch := &kit[T]{device: k.device, err: k.err}
+		defer scratch.close()
+		scratch.once(ctx, tiledFile, "tabulate", t.consts(), with(args, stencilc.Args{"offsets": scratch.reals(points.offsets, t.points, dims)}))
+		k.fail(scratch.err)
 	}
 	args["cells"] = upload(k, points.cells, t.points, dims)
 	return args
