@@ -13,14 +13,14 @@ import (
 // What no probe measures. These figures were fitted once, over all the working kernels of bench/accuracy on an H100.
 const (
 	// gpuOverlap is the power with which a GPU's terms blend.
-	gpuOverlap = 3
+	gpuOverlap = 2.76
 	// The cycles that a thread waits: for memory, for each load, and for each exchange or branch.
-	memoryLatency, loadLatency, waitLatency = 2000, 42, 45
+	memoryLatency, loadLatency, waitLatency = 1970, 39, 47
 	// The first work-groups of a launch find its code and its arguments in no cache. They take these further
 	// cycles for each instruction of the prologue, for each load, and for each point of a ragged block.
-	coldInstruction, coldLoad, raggedPoint = 66, 23, 150
+	coldInstruction, coldLoad, raggedPoint = 24.5, 22, 188
 	// The probe's launch already holds the shortest prologue. In a longer one than the longest, fetching runs ahead.
-	shortestPrologue, longestPrologue = 11, 54
+	shortestPrologue, longestPrologue = 9, 38
 	// crowding is how much more of the last cache a stencil takes than a stream of its size.
 	crowding = 1.1
 )
