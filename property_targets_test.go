@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stencilc/stencilc/internal/progen"
@@ -31,15 +32,41 @@ func skipIfMissing(t *testing.T, err error) {
 	}
 }
 
-// anySchedule is random half of the time, and otherwise the default or plain.
+// anySchedule is random half of the time, and otherwise the default or plain. On a CPU those may have the
+// narrower vectors of another processor.
 func anySchedule(target loop.Target, rng *rand.Rand) string {
-	if choice := rng.IntN(6); choice < 3 && !*alwaysRandom {
-		return []string{"", "", "plain"}[choice]
+	choice := rng.IntN(6)
+	if choice >= 3 || *alwaysRandom {
+		return schedule.Random(target, rng)
 	}
-	return schedule.Random(target, rng)
+	spec := []string{"default", "default", "plain"}[choice]
+	if target == loop.C {
+		spec += []string{"", ",vector=32", ",vector=16"}[rng.IntN(3)]
+	}
+	return spec
+}
+
+// Which shuffles a strided access takes depends on its stride and on the lanes, in more ways than chance finds.
+func TestEveryStrideInEveryVector(t *testing.T) {
+	var source strings.Builder
+	source.WriteString("kernel strides(a: f64[9*N+9], b: f64[9, N]) {\n    forall i in 0..N {\n")
+	for stride := 1; stride <= 9; stride++ {
+		fmt.Fprintf(&source, "        b[%d, i] = a[%d*i+1]\n", stride-1, stride)
+	}
+	source.WriteString("    }\n}\n")
+	for _, bytes := range []int{16, 32, 64} {
+		e := engineOn(t, loop.C, func(loop.Target, *rand.Rand) string { return fmt.Sprint("vector=", bytes) })
+		hold(t, source.String(), bytes, e)
+	}
 }
 
 func onTarget(t *testing.T, target loop.Target, count int) {
+	e := engineOn(t, target, anySchedule)
+	forPrograms(t, count, e)
+	forRegressions(t, e)
+}
+
+func engineOn(t *testing.T, target loop.Target, pick func(loop.Target, *rand.Rand) string) engine {
 	t.Setenv("STENCILC_CACHE", t.TempDir())
 	devices := make([]*runtime.Device, 4)
 	if target.IsGPU() {
@@ -54,8 +81,8 @@ func onTarget(t *testing.T, target loop.Target, count int) {
 		t.Cleanup(device.Close)
 		devices[i] = device
 	}
-	e := func(t *testing.T, k *ir.Kernel, rng *rand.Rand) (runner, string, error) {
-		spec, threads := anySchedule(target, rng), 1+rng.IntN(len(devices))
+	return func(t *testing.T, k *ir.Kernel, rng *rand.Rand) (runner, string, error) {
+		spec, threads := pick(target, rng), 1+rng.IntN(len(devices))
 		kernel, err := devices[threads-1].Compile(k, runtime.CompileOptions{Schedule: spec})
 		if err == nil {
 			t.Cleanup(kernel.Close)
@@ -64,8 +91,6 @@ func onTarget(t *testing.T, target loop.Target, count int) {
 			return runFenced(ctx, kernel, in, rng)
 		}, fmt.Sprintf("--target %s --threads %d --schedule '%s'", target, threads, spec), err
 	}
-	forPrograms(t, count, e)
-	forRegressions(t, e)
 }
 
 // runFenced runs a kernel on copies of the fields, at any alignment and between bytes that must not change.

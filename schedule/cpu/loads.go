@@ -66,16 +66,16 @@ func (v *vectoriser) run(e *ir.Expr) *ir.Expr {
 		first[len(first)-1] = ir.Int(0)
 		offset, lo, hi = lower.Offset(e.Field, first), int(c), n*v.lanes
 	}
+	// A part that would pass the end of the span starts earlier.
+	start := func(part int) int { return min(part*v.lanes, hi-v.lanes) }
 	parts := make([]*ir.Expr, n)
 	for i := range parts {
-		parts[i] = from(min(i*v.lanes, hi-v.lanes))
+		parts[i] = from(start(i))
 	}
 	return shuffle(parts, func(lane int) int {
 		cell := lo + n*lane
-		if cell >= (n-1)*v.lanes {
-			return cell + n*v.lanes - hi
-		}
-		return cell
+		part := cell / v.lanes
+		return part*v.lanes + cell - start(part)
 	})
 }
 
