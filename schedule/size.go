@@ -36,8 +36,9 @@ func checkSize(k *ir.Kernel) error {
 	return nil
 }
 
+// operations counts equal expressions once, as a C compiler does.
 func operations(s *ir.Sweep) (n int) {
-	for e := range ir.Walk(s.PointExprs()...) {
+	for e := range ir.Walk(ir.Share().Sweep(s).PointExprs()...) {
 		if len(e.Args) > 0 && e.Op != ir.OpLoad {
 			n++
 		}
