@@ -111,15 +111,20 @@ func (s *splitter) splitLoads(exprs ...*ir.Expr) []*ir.Expr {
 	return slices.DeleteFunc(slices.Collect(ir.Walk(exprs...)), func(e *ir.Expr) bool { return s.cutsOf(e.Field) == 0 })
 }
 
-// anchor gives the frame the place of a cell along cuts, and returns the cell's subscripts, settled. The places
-// that follow an index come first, since the others may be read from fields that those split.
-func (f *frame) anchor(field *ir.Field, subs []*ir.Expr, cuts cutSet, at path, nearby bool) []*ir.Expr {
+// follow binds the frame along cuts, and gives it those places of a cell that follow an index.
+func (f *frame) follow(field *ir.Field, subs []*ir.Expr, cuts cutSet, nearby bool) {
 	f.bound |= cuts
 	for i, c := range f.each(cuts) {
-		if p := f.placeAt(subs[c.axis[field]], c, nearby); p.index != nil {
+		if p := f.placeAt(subs[c.axis[field]], c, nearby); p.index != nil && f.places[i] == nil {
 			f.set(i, p)
 		}
 	}
+}
+
+// anchor gives the frame the place of a cell along cuts, and returns the cell's subscripts, settled. The places
+// that follow an index come first, since the others may be read from fields that those split.
+func (f *frame) anchor(field *ir.Field, subs []*ir.Expr, cuts cutSet, at path, nearby bool) []*ir.Expr {
+	f.follow(field, subs, cuts, nearby)
 	subs = f.settler(at).List(subs)
 	for i, c := range f.each(cuts) {
 		if sub := subs[c.axis[field]]; anyNode(isReduction, sub) {

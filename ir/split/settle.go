@@ -160,6 +160,9 @@ func (f *frame) placeStores(sweep *ir.Sweep) (shared cutSet) {
 		if anyNode(isFault, first.Subs...) || anyNode(isReduction, first.Subs...) {
 			at = at.under(first.Guard)
 		}
+		if first.Accumulate {
+			shared = f.leadScatter(first, sweep.Ranges)
+		}
 		original := first.Subs
 		first.Subs = f.anchor(first.Field, first.Subs, f.cutsOf(first.Field), at, false)
 		for _, st := range sweep.Stores[1:] {
@@ -177,11 +180,25 @@ func (f *frame) placeStores(sweep *ir.Sweep) (shared cutSet) {
 	if plain && f.records == nil {
 		return 0
 	}
-	if shared = f.lead(sweep.PointExprs(), sweep.Ranges); plain && f.far(sweep.Exprs()...) != 0 {
+	if shared |= f.lead(sweep.PointExprs(), sweep.Ranges); plain && f.far(sweep.Exprs()...) != 0 {
 		f.forget(shared)
 		return 0
 	}
 	return shared
+}
+
+// leadScatter places an accumulation beside the cells that its subscripts read, as those of a histogram do, or else
+// every rank would fetch all of them. It returns the cuts where it did, none of which splits the target.
+func (f *frame) leadScatter(st *ir.Store, ranges []ir.Range) (cuts cutSet) {
+	f.follow(st.Field, st.Subs, f.cutsOf(st.Field), false)
+	for i := range f.each(f.lead(st.Subs, ranges)) {
+		if f.places[i].index == nil { // another place may read those cells before a rank has tested this one
+			f.forget(1 << i)
+		} else {
+			cuts |= 1 << i
+		}
+	}
+	return cuts
 }
 
 // settleSweep changes sweep to read split fields only near the frame's places.

@@ -84,13 +84,14 @@ func TestMessagesOfTheMiddleRank(t *testing.T) {
 		"a halo that is fresh does not travel":   {"s[] = sum(u[y+1, x] for y, x); c[y, x] = u[y+1, x] * s[]", 0, 1 + 2, face + 2*8},
 		"a deep halo serves several steps":       {"repeat steps { u[y, x] = u[y, x] + c[y-1, x]; c[y, x] = u[y, x] }", 4, 3 * 2, 0},
 		"a receiver leaves the halo deep":        {"repeat t in 0..steps { u[y, x] = u[y-1, x]; trace[t] = u[50, 50] }", 12, 1 + 4, 0},
+		"a histogram sends only its bins":        {"forall y, x { trace[i64(u[y, x])] += c[y, x] }", 0, 2, 2 * 12 * 8},
 		"a loop without neighbours sends little": {"repeat steps { u[y, x] = u[y, x] * c[y, x] }", 4, 0, 0},
 	} {
 		a, values, err := analyse(t, "kernel k(u, c: f64[Y, X], s: f64[], trace: f64[steps], steps: i64) { "+c.body+" }")
 		if err != nil {
 			t.Fatal(err)
 		}
-		p, err := a.Split(a.Directions, c.depth > 0)
+		p, err := a.Split(a.Directions[:2], c.depth > 0)
 		if err != nil {
 			t.Fatal(err)
 		}
