@@ -104,3 +104,22 @@ func TestMessagesOfTheMiddleRank(t *testing.T) {
 		}
 	}
 }
+
+func TestASumOfTheGridStopsTimeBlocking(t *testing.T) {
+	for body, blocked := range map[string]bool{
+		"u[y, x] = 0.5 * u[y, x]":                   true,
+		"u[y, x] = u[y, x] / sum(u[j, i] for j, i)": false,
+	} {
+		a, values, err := analyse(t, "kernel k(u: f64[Y, X], steps: i64) { repeat steps { "+body+" } }")
+		if err != nil {
+			t.Fatal(err)
+		}
+		whole, err := a.Split(nil, false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if load := whole.Load(whole.Rank(values, split.Layout{Depth: 1}, 0).Values); load.Blocked < load.Streamed != blocked {
+			t.Errorf("%s: %g of %g bytes reach memory, want blocked to be %t", body, load.Blocked, load.Streamed, blocked)
+		}
+	}
+}

@@ -18,7 +18,7 @@ type tracer struct {
 	steering map[*ir.Repeat]bool
 	// visit is given each sweep, declaration and message, and how many times it stands for.
 	visit func(t *tracer, s ir.Stmt, runs float64)
-	// steps is the length of the innermost loop, if no message interrupts that, and otherwise 1.
+	// steps is the length of the innermost loop, if no message or wide reduction interrupts that, and otherwise 1.
 	steps float64
 	depth int
 }
@@ -109,12 +109,22 @@ func (t *tracer) loop(r *ir.Repeat, runs float64) {
 		return
 	}
 	defer func(steps float64) { t.steps = steps }(t.steps)
-	if t.steps = 1; r.Until == nil && isFlat(r.Body) {
+	if t.steps = 1; r.Until == nil && isFlat(r.Body) && !t.reducesWidely(r.Body) {
 		t.steps = max(passes, 1)
 		pass(passes/2, runs*passes/2) // with the one below, both middle passes of a margin that shrinks
 		runs /= 2
 	}
 	pass((passes-1)/2, runs*passes)
+}
+
+// reducesWidely reports whether body reduces more than a neighbourhood, which keeps its loop from being blocked in time.
+func (t *tracer) reducesWidely(body []ir.Stmt) bool {
+	for s := range ir.Statements(body) {
+		if anyNode(func(e *ir.Expr) bool { return isReduction(e) && t.volume(e.Ranges) > maxReach*maxReach }, ir.ExprsOf(s)...) {
+			return true
+		}
+	}
+	return false
 }
 
 func (t *tracer) call(c *ir.Call, runs float64) {
