@@ -97,13 +97,25 @@ func analyse(k *ir.Kernel, o Options) (*Analysis, error) {
 			continue
 		}
 		d, stop := a.direction(seed)
-		if tried = append(tried, d); stop == nil {
-			a.Directions = append(a.Directions, d)
-		} else {
+		if tried = append(tried, d); stop != nil {
 			a.refusal = cmp.Or(a.refusal, stop.Fault)
+		} else if !a.dividesNumbers(d) {
+			a.Directions = append(a.Directions, d)
 		}
 	}
 	return a, nil
+}
+
+// dividesNumbers reports whether d runs between the two parts of a parameter's complex cells, which
+// are an axis in the normal form only.
+func (a *Analysis) dividesNumbers(d *Direction) bool {
+	fields := slices.DeleteFunc(slices.Clone(a.Source.Params), func(p ir.Param) bool { return p.Field == nil })
+	for i, p := range fields {
+		if axis, cut := d.axis[a.fields[i]]; cut && axis >= len(p.Field.Axes) {
+			return true
+		}
+	}
+	return false
 }
 
 // passesGrid reports whether c passes a field that has the shape of one of k's parameters.

@@ -1,80 +1,80 @@
 stencilc format: 1
-probe spread: 0.218
+probe spread: 0.371
 model name: AMD EPYC
 model type: AMD family 26 model 2
 isa: x86
-clock: 3.6798 GHz
+clock: 3.6264 GHz
 sockets: 1
 cores per socket: 2
 threads per core: 1
 NUMA domains per socket: 1
 cores per NUMA domain: 2
 FLOPs per cycle:
-  SP: {total: 57, ADD: 33.1, MUL: 30.7, FMA: 57}
-  DP: {total: 31.9, ADD: 16.7, MUL: 14.7, FMA: 31.9}
+  SP: {total: 58.2, ADD: 32.9, MUL: 29.9, FMA: 58.2}
+  DP: {total: 33.2, ADD: 16.9, MUL: 16.7, FMA: 33.2}
 in-core model: !!omap
   - LLVM-MCA: -mcpu=native
 core:
   vector bytes: 64
   vector registers: 32
-  issue width: 4.96
+  issue width: 4.93
   cycles per vector:
     f32:
-      '**': 209
-      add: 0.484
+      '**': 131
+      add: 0.486
       add+fma: 0.962
-      divide: 2.45
-      exp: 13
-      fma: 0.561
-      log: 14.9
-      mul: 0.522
-      sin: 11.7
-      sqrt: 4.52
-      tanh: 21.5
+      divide: 2.47
+      exp: 12.7
+      fma: 0.55
+      log: 14.7
+      mul: 0.535
+      sin: 10.9
+      sqrt: 4.3
+      tanh: 23.4
     f64:
-      '**': 268
-      add: 0.478
-      add+fma: 0.832
-      divide: 3.8
-      exp: 17.9
-      fma: 0.501
-      load: 0.491
-      log: 17.7
-      mul: 0.545
-      sin: 14.3
-      split load: 0.977
-      split store: 2.21
-      sqrt: 7.07
-      store: 1.18
-      tanh: 28
+      '**': 276
+      add: 0.472
+      add+fma: 0.827
+      divide: 4.04
+      exp: 16.9
+      fma: 0.482
+      load: 0.508
+      log: 19.2
+      mul: 0.48
+      sin: 15.3
+      split load: 0.996
+      split store: 2.42
+      sqrt: 7.36
+      store: 1.1
+      tanh: 28.2
   latency:
     f64:
-      add: 2.03
-      fma: 4.03
+      add: 2
+      fma: 4
 overheads:
-  call: 365.78 ns
-  sweep: 24.219 ns
-  row: 4.5582 ns
-  fork: {2: 242.87 ns}
-  barrier: {2: 625.24 ns}
-  shared line: 8.5413 ns
+  call: 357.47 ns
+  sweep: 23.528 ns
+  row: 4.1339 ns
+  fork: {2: 417.77 ns}
+  barrier: {2: 633.23 ns}
+  shared line: 3.0439 ns
 overlap:
-  crowding: {one core: 1.51, all cores: 1.85}
-  loads: 1.14
-  transfers: 0.98
-  near transfers after loads: 0.18
+  crowding: {one core: 1.88, all cores: 1.38}
+  loads: 1.06
+  transfers: 0.89
+  near transfers after loads: 0.16
   far transfers after loads: 0.8
-  memory after loads: {one core: 0.68, all cores: 0.82}
-  transfers after arithmetic: 0.4
-  waiting loads: 1.08
-  waiting line: 1.12
+  memory after loads: {one core: 0.91, all cores: 0.53}
+  transfers after arithmetic: 0.35
+  waiting loads: 0.91
+  waiting line: 1.11
   split store miss: 0
-  power: 6.28
-  blocked in time: 0.6
-  row: 0.56
-  row instructions: 0.72
-  barrier: 2.24
-  shared line: 3.39
+  power: 6.01
+  blocked in time: 0.67
+  row: 0.61
+  row instructions: 0.74
+  barrier: 1.22
+  shared line: 1.13
 cacheline size: 64 B
 memory hierarchy:
   - level: L1
@@ -90,22 +90,21 @@ memory hierarchy:
     cores per group: 1
     threads per group: 1
     effective size per group: 1 MiB
-    upstream throughput: [52.9 B/cy, full-duplex]
+    upstream throughput: [49.2 B/cy, full-duplex]
     transfers overlap: false
   - level: L3
     cache per group: {sets: 32768, ways: 16, cl_size: 64 B, replacement_policy: LRU, write_allocate: false, write_back: true}
     groups: 1
     cores per group: 2
     threads per group: 2
-    effective size per group: 32 MiB
-    upstream throughput: [54.5 B/cy, full-duplex]
+    effective size per group: 30081 KiB
+    upstream throughput: [79.9 B/cy, half-duplex]
     transfers overlap: false
   - level: MEM
     cores per group: 2
     upstream throughput: [full socket memory bandwidth, half-duplex]
     transfers overlap: false
-    penalty cycles per cacheline load: 0.534
-    penalty cycles per cacheline store: 0.678
+    penalty cycles per cacheline load: 1.88
 benchmarks:
   kernels:
     copy:
@@ -138,52 +137,52 @@ benchmarks:
       1:
         cores: [1, 2]
         results:
-          copy: [315.89 GB/s, 631.77 GB/s]
-          load: [382.95 GB/s, 765.89 GB/s]
-          streams: [321.77 GB/s, 643.54 GB/s]
-          triad: [507.03 GB/s, 1.0141 TB/s]
-          update: [356.43 GB/s, 712.87 GB/s]
+          copy: [342 GB/s, 684 GB/s]
+          load: [407.97 GB/s, 815.93 GB/s]
+          streams: [317.87 GB/s, 635.74 GB/s]
+          triad: [476.68 GB/s, 953.36 GB/s]
+          update: [361.58 GB/s, 723.17 GB/s]
     L2:
       1:
         cores: [1, 2]
         results:
-          copy: [176.08 GB/s, 352.16 GB/s]
-          load: [221.77 GB/s, 443.54 GB/s]
-          streams: [168.19 GB/s, 336.38 GB/s]
-          triad: [217.06 GB/s, 434.11 GB/s]
-          update: [354.95 GB/s, 709.9 GB/s]
+          copy: [177.52 GB/s, 355.05 GB/s]
+          load: [176.3 GB/s, 352.6 GB/s]
+          streams: [176.3 GB/s, 352.6 GB/s]
+          triad: [180.37 GB/s, 360.74 GB/s]
+          update: [362.74 GB/s, 725.48 GB/s]
     L3:
       1:
         cores: [1, 2]
         results:
-          copy: [97.924 GB/s, 184.98 GB/s]
-          load: [106.47 GB/s, 177.74 GB/s]
-          streams: [95.462 GB/s, 186.14 GB/s]
-          triad: [99.611 GB/s, 191.98 GB/s]
-          update: [177.36 GB/s, 326.03 GB/s]
+          copy: [91.794 GB/s, 177.63 GB/s]
+          load: [109.12 GB/s, 171.51 GB/s]
+          streams: [90.553 GB/s, 212.67 GB/s]
+          triad: [100.31 GB/s, 199.41 GB/s]
+          update: [176.65 GB/s, 371.59 GB/s]
     MEM:
       1:
         cores: [1, 2]
         results:
-          copy: [33.32 GB/s, 60.948 GB/s]
-          load: [39.123 GB/s, 71.939 GB/s]
-          streams: [30.957 GB/s, 53.035 GB/s]
-          triad: [33.085 GB/s, 71.66 GB/s]
-          update: [51.86 GB/s, 90.325 GB/s]
+          copy: [35.992 GB/s, 51.436 GB/s]
+          load: [30.47 GB/s, 64.268 GB/s]
+          streams: [38.912 GB/s, 46.741 GB/s]
+          triad: [32.926 GB/s, 52.067 GB/s]
+          update: [52.379 GB/s, 66.008 GB/s]
   curves:
     - cores: 1
       working set: [8 KiB, 12 KiB, 16 KiB, 24 KiB, 32 KiB, 48 KiB, 64 KiB, 96 KiB, 128 KiB, 192 KiB, 256 KiB, 384 KiB, 512 KiB, 768 KiB, 1 MiB, 1536 KiB, 2 MiB, 3 MiB, 4 MiB, 6 MiB, 8 MiB, 12 MiB, 16 MiB, 24 MiB, 32 MiB, 48 MiB, 64 MiB, 96 MiB, 128 MiB, 256 MiB, 512 MiB]
       results:
-        copy: [184.32 GB/s, 229.55 GB/s, 255.19 GB/s, 240.9 GB/s, 265.37 GB/s, 288.76 GB/s, 162.67 GB/s, 185.05 GB/s, 164.4 GB/s, 171.11 GB/s, 193.23 GB/s, 199.04 GB/s, 221.63 GB/s, 217.76 GB/s, 152.18 GB/s, 117.76 GB/s, 99.504 GB/s, 93.393 GB/s, 88.821 GB/s, 97.887 GB/s, 107.48 GB/s, 105.39 GB/s, 97.126 GB/s, 69.565 GB/s, 54.435 GB/s, 44.203 GB/s, 38.898 GB/s, 37.996 GB/s, 39.618 GB/s, 30.294 GB/s, 33.32 GB/s]
-        load: [150.99 GB/s, 196.95 GB/s, 229.77 GB/s, 278.02 GB/s, 308.34 GB/s, 311.61 GB/s, 151.61 GB/s, 163.31 GB/s, 161.92 GB/s, 162.6 GB/s, 165.67 GB/s, 217.95 GB/s, 222.14 GB/s, 208.43 GB/s, 142.36 GB/s, 106.04 GB/s, 98.022 GB/s, 94.17 GB/s, 90.146 GB/s, 106.43 GB/s, 107.89 GB/s, 106.03 GB/s, 103.1 GB/s, 92.261 GB/s, 63.716 GB/s, 52.104 GB/s, 45.97 GB/s, 41.138 GB/s, 38.803 GB/s, 37.127 GB/s, 39.123 GB/s]
-        streams: [117.13 GB/s, 157.81 GB/s, 192.71 GB/s, 244.76 GB/s, 280.26 GB/s, 277.69 GB/s, 142.95 GB/s, 152.74 GB/s, 157.61 GB/s, 162.82 GB/s, 165.8 GB/s, 182.53 GB/s, 175.4 GB/s, 194.6 GB/s, 149.82 GB/s, 103.94 GB/s, 99.678 GB/s, 94.536 GB/s, 92.065 GB/s, 95.427 GB/s, 106.53 GB/s, 106.86 GB/s, 102.55 GB/s, 78.197 GB/s, 51.604 GB/s, 50.868 GB/s, 43.532 GB/s, 37.465 GB/s, 35.501 GB/s, 37.906 GB/s, 30.957 GB/s]
-        triad: [189.8 GB/s, 236.16 GB/s, 276.01 GB/s, 338.1 GB/s, 356.96 GB/s, 366.1 GB/s, 159.16 GB/s, 168.12 GB/s, 199.93 GB/s, 168.69 GB/s, 172.17 GB/s, 203.61 GB/s, 218.01 GB/s, 216.03 GB/s, 151.07 GB/s, 113.48 GB/s, 102.76 GB/s, 93.511 GB/s, 92.261 GB/s, 99.573 GB/s, 102.02 GB/s, 108.26 GB/s, 102.67 GB/s, 80.131 GB/s, 57.658 GB/s, 43.908 GB/s, 44.964 GB/s, 30.917 GB/s, 31.003 GB/s, 32.634 GB/s, 33.085 GB/s]
-        update: [279.95 GB/s, 256.89 GB/s, 274.04 GB/s, 303.19 GB/s, 321.28 GB/s, 328.84 GB/s, 323.26 GB/s, 356.02 GB/s, 346.38 GB/s, 354.57 GB/s, 359.88 GB/s, 364.57 GB/s, 364.2 GB/s, 378.33 GB/s, 253.54 GB/s, 214.12 GB/s, 198.74 GB/s, 188.49 GB/s, 179.82 GB/s, 177.3 GB/s, 176.76 GB/s, 177.12 GB/s, 138.07 GB/s, 84.609 GB/s, 74.873 GB/s, 70.099 GB/s, 60.703 GB/s, 53.954 GB/s, 55.983 GB/s, 45.272 GB/s, 51.86 GB/s]
+        copy: [193.08 GB/s, 239.39 GB/s, 271.63 GB/s, 257.64 GB/s, 285.8 GB/s, 303.87 GB/s, 194.51 GB/s, 200.96 GB/s, 213.16 GB/s, 184.8 GB/s, 194.66 GB/s, 223.78 GB/s, 231.29 GB/s, 213.63 GB/s, 151.58 GB/s, 112.43 GB/s, 99.297 GB/s, 93.955 GB/s, 93.553 GB/s, 91.762 GB/s, 100.11 GB/s, 107.67 GB/s, 100.41 GB/s, 69.15 GB/s, 59.569 GB/s, 41.976 GB/s, 36.369 GB/s, 39.767 GB/s, 39.18 GB/s, 33.989 GB/s, 35.992 GB/s]
+        load: [160.87 GB/s, 208.09 GB/s, 235.32 GB/s, 293.38 GB/s, 325.12 GB/s, 333.63 GB/s, 156.74 GB/s, 207.64 GB/s, 168.38 GB/s, 171.63 GB/s, 198.2 GB/s, 214.46 GB/s, 227.05 GB/s, 235.72 GB/s, 150.97 GB/s, 115.42 GB/s, 103.28 GB/s, 98.628 GB/s, 93.504 GB/s, 109.08 GB/s, 112.03 GB/s, 111.35 GB/s, 103.88 GB/s, 94.036 GB/s, 80.59 GB/s, 57.345 GB/s, 49.756 GB/s, 46.003 GB/s, 41.278 GB/s, 34.68 GB/s, 30.47 GB/s]
+        streams: [118.19 GB/s, 158.07 GB/s, 190.59 GB/s, 244.15 GB/s, 282.15 GB/s, 275.56 GB/s, 144.51 GB/s, 155.67 GB/s, 156.83 GB/s, 161.52 GB/s, 164.16 GB/s, 195.81 GB/s, 196.73 GB/s, 172.44 GB/s, 150.88 GB/s, 105.62 GB/s, 100.53 GB/s, 96.139 GB/s, 91.773 GB/s, 90.522 GB/s, 108.49 GB/s, 106.92 GB/s, 101.73 GB/s, 73.719 GB/s, 69.687 GB/s, 42.542 GB/s, 39.249 GB/s, 38.282 GB/s, 34.329 GB/s, 33.583 GB/s, 38.912 GB/s]
+        triad: [185.65 GB/s, 232.54 GB/s, 275.12 GB/s, 327.31 GB/s, 357.55 GB/s, 378.14 GB/s, 170.57 GB/s, 178.88 GB/s, 184.28 GB/s, 167.39 GB/s, 172.03 GB/s, 193.53 GB/s, 205.28 GB/s, 188.23 GB/s, 158.94 GB/s, 108.96 GB/s, 104.25 GB/s, 98.678 GB/s, 93.832 GB/s, 100.27 GB/s, 113.08 GB/s, 112.13 GB/s, 105.71 GB/s, 75.37 GB/s, 55.667 GB/s, 47.099 GB/s, 37.156 GB/s, 41.164 GB/s, 34.469 GB/s, 38.184 GB/s, 32.926 GB/s]
+        update: [279.08 GB/s, 257.45 GB/s, 281.39 GB/s, 308.23 GB/s, 331.14 GB/s, 359.17 GB/s, 356.94 GB/s, 368.26 GB/s, 374.86 GB/s, 378.39 GB/s, 382.96 GB/s, 384 GB/s, 376.06 GB/s, 395.92 GB/s, 252.84 GB/s, 219.5 GB/s, 200.49 GB/s, 184.75 GB/s, 177.53 GB/s, 176.59 GB/s, 196.04 GB/s, 212.43 GB/s, 199.32 GB/s, 100.06 GB/s, 75.531 GB/s, 65.502 GB/s, 56.169 GB/s, 59.014 GB/s, 55.063 GB/s, 50.845 GB/s, 52.379 GB/s]
     - cores: 2
       working set: [8 KiB, 12 KiB, 16 KiB, 24 KiB, 32 KiB, 48 KiB, 64 KiB, 96 KiB, 128 KiB, 192 KiB, 256 KiB, 384 KiB, 512 KiB, 768 KiB, 1 MiB, 1536 KiB, 2 MiB, 3 MiB, 4 MiB, 6 MiB, 8 MiB, 12 MiB, 16 MiB, 24 MiB, 32 MiB, 48 MiB, 64 MiB, 96 MiB, 128 MiB, 256 MiB, 512 MiB]
       results:
-        copy: [12.543 GB/s, 18.822 GB/s, 24.838 GB/s, 37.841 GB/s, 48.515 GB/s, 64.958 GB/s, 88.901 GB/s, 112.35 GB/s, 126.53 GB/s, 152.61 GB/s, 175.67 GB/s, 206.02 GB/s, 225.14 GB/s, 263.72 GB/s, 327.48 GB/s, 321.17 GB/s, 231.98 GB/s, 189.74 GB/s, 185.44 GB/s, 171.32 GB/s, 163.16 GB/s, 183.24 GB/s, 178.09 GB/s, 174.12 GB/s, 153.21 GB/s, 157.88 GB/s, 115.25 GB/s, 103.85 GB/s, 57.814 GB/s, 69.655 GB/s, 60.944 GB/s]
-        load: [5.2282 GB/s, 7.5917 GB/s, 11.157 GB/s, 15.35 GB/s, 19.742 GB/s, 32.667 GB/s, 38.625 GB/s, 60.038 GB/s, 74.316 GB/s, 94.515 GB/s, 120.86 GB/s, 147.09 GB/s, 179.21 GB/s, 227.68 GB/s, 271.79 GB/s, 270.03 GB/s, 238.21 GB/s, 184.57 GB/s, 181.72 GB/s, 173.92 GB/s, 174.36 GB/s, 176.13 GB/s, 215.4 GB/s, 222.16 GB/s, 217.69 GB/s, 205.5 GB/s, 178.49 GB/s, 116.32 GB/s, 106.87 GB/s, 83.413 GB/s, 71.933 GB/s]
-        streams: [12.957 GB/s, 20.4 GB/s, 25.138 GB/s, 38.066 GB/s, 50.331 GB/s, 72.878 GB/s, 94.937 GB/s, 115.94 GB/s, 125.47 GB/s, 159.88 GB/s, 180.82 GB/s, 214.96 GB/s, 237.86 GB/s, 263.36 GB/s, 275.88 GB/s, 317.27 GB/s, 246.59 GB/s, 188.55 GB/s, 182.96 GB/s, 172.23 GB/s, 173.73 GB/s, 184.37 GB/s, 193.02 GB/s, 192.66 GB/s, 188.95 GB/s, 140.14 GB/s, 87.937 GB/s, 90.501 GB/s, 82.606 GB/s, 74.445 GB/s, 53.032 GB/s]
-        triad: [13.209 GB/s, 19.911 GB/s, 26.275 GB/s, 39.47 GB/s, 51.912 GB/s, 75.464 GB/s, 100.14 GB/s, 126.96 GB/s, 133.28 GB/s, 159.94 GB/s, 190.78 GB/s, 226.4 GB/s, 243.49 GB/s, 285.51 GB/s, 303.95 GB/s, 334.78 GB/s, 253.33 GB/s, 198.96 GB/s, 185.52 GB/s, 176.33 GB/s, 174.31 GB/s, 190.09 GB/s, 195.91 GB/s, 204.71 GB/s, 188.28 GB/s, 145.16 GB/s, 99.353 GB/s, 76.94 GB/s, 79.459 GB/s, 57.896 GB/s, 71.654 GB/s]
-        update: [25.667 GB/s, 36.795 GB/s, 48.085 GB/s, 67.519 GB/s, 86.752 GB/s, 121.49 GB/s, 155.61 GB/s, 194.68 GB/s, 225.9 GB/s, 297.63 GB/s, 349.46 GB/s, 415.11 GB/s, 444.76 GB/s, 514.55 GB/s, 540.53 GB/s, 500.07 GB/s, 397.86 GB/s, 360.16 GB/s, 344.98 GB/s, 336.26 GB/s, 326.51 GB/s, 323.31 GB/s, 333.8 GB/s, 311.53 GB/s, 294.5 GB/s, 163.11 GB/s, 105.97 GB/s, 136.9 GB/s, 101.94 GB/s, 83.594 GB/s, 90.32 GB/s]
+        copy: [12.175 GB/s, 18.13 GB/s, 23.971 GB/s, 35.672 GB/s, 47.118 GB/s, 65.403 GB/s, 83.677 GB/s, 121.87 GB/s, 124.61 GB/s, 160.43 GB/s, 183.41 GB/s, 213.57 GB/s, 235.05 GB/s, 271.21 GB/s, 335.86 GB/s, 336.56 GB/s, 250.97 GB/s, 200.38 GB/s, 201.36 GB/s, 190.13 GB/s, 180.51 GB/s, 176 GB/s, 181.58 GB/s, 184.11 GB/s, 192.16 GB/s, 133.57 GB/s, 86.899 GB/s, 62.246 GB/s, 57.291 GB/s, 59.367 GB/s, 51.433 GB/s]
+        load: [12.372 GB/s, 18.633 GB/s, 24.372 GB/s, 35.343 GB/s, 46.589 GB/s, 69.878 GB/s, 92.552 GB/s, 111.09 GB/s, 122.31 GB/s, 156.4 GB/s, 184.39 GB/s, 212.41 GB/s, 229.92 GB/s, 276.45 GB/s, 328.62 GB/s, 282.31 GB/s, 235.34 GB/s, 191.27 GB/s, 181.16 GB/s, 168.25 GB/s, 175.85 GB/s, 169.99 GB/s, 173.06 GB/s, 195.1 GB/s, 128 GB/s, 93.98 GB/s, 62.847 GB/s, 56.914 GB/s, 55.153 GB/s, 56.155 GB/s, 64.263 GB/s]
+        streams: [11.997 GB/s, 20.471 GB/s, 26.509 GB/s, 37.477 GB/s, 51.826 GB/s, 74.682 GB/s, 99.001 GB/s, 125.76 GB/s, 133.18 GB/s, 164.2 GB/s, 199.71 GB/s, 235.36 GB/s, 250.57 GB/s, 284.01 GB/s, 281.6 GB/s, 308.01 GB/s, 264.2 GB/s, 207.01 GB/s, 205.37 GB/s, 198.97 GB/s, 198.57 GB/s, 210.34 GB/s, 217.51 GB/s, 182.18 GB/s, 175.22 GB/s, 121.9 GB/s, 102.98 GB/s, 66.058 GB/s, 66.139 GB/s, 51.516 GB/s, 46.738 GB/s]
+        triad: [13.378 GB/s, 20.353 GB/s, 27.034 GB/s, 36.305 GB/s, 53.172 GB/s, 77.013 GB/s, 95.888 GB/s, 133.55 GB/s, 139.61 GB/s, 175.17 GB/s, 208.15 GB/s, 248.93 GB/s, 273.14 GB/s, 304.78 GB/s, 321.41 GB/s, 338.47 GB/s, 276.1 GB/s, 215.28 GB/s, 196.05 GB/s, 182.21 GB/s, 187.79 GB/s, 197.36 GB/s, 206.35 GB/s, 186.42 GB/s, 183.57 GB/s, 110.65 GB/s, 89.356 GB/s, 68.132 GB/s, 55.915 GB/s, 58.006 GB/s, 52.064 GB/s]
+        update: [28.458 GB/s, 41.387 GB/s, 52.617 GB/s, 66.763 GB/s, 85.944 GB/s, 127.02 GB/s, 156.66 GB/s, 216.26 GB/s, 251.39 GB/s, 342.98 GB/s, 387.33 GB/s, 451.88 GB/s, 521.67 GB/s, 564.49 GB/s, 621.47 GB/s, 577.11 GB/s, 454.08 GB/s, 427.11 GB/s, 416.66 GB/s, 382.28 GB/s, 376.79 GB/s, 368.02 GB/s, 363.1 GB/s, 326.19 GB/s, 278.06 GB/s, 156.32 GB/s, 134.24 GB/s, 84.902 GB/s, 90.638 GB/s, 101.58 GB/s, 66.005 GB/s]

@@ -1,63 +1,80 @@
 stencilc format: 1
-probe spread: 0.0844
+probe spread: 0.248
 model name: Intel(R) Xeon(R) Processor
-model type: Intel family 6 model 207
+model type: Intel family 6 model 143
 isa: x86
-clock: 2.5635 GHz
+clock: 2.4857 GHz
 sockets: 1
 cores per socket: 16
 threads per core: 1
 NUMA domains per socket: 1
 cores per NUMA domain: 16
 FLOPs per cycle:
-  SP: {total: 64.6, ADD: 31.2, MUL: 30.4, FMA: 64.6}
-  DP: {total: 29.6, ADD: 13.8, MUL: 14.6, FMA: 29.6}
+  SP: {total: 60, ADD: 31.4, MUL: 30.8, FMA: 60}
+  DP: {total: 32.1, ADD: 16.8, MUL: 15.5, FMA: 32.1}
 in-core model: !!omap
   - LLVM-MCA: -mcpu=native
 core:
   vector bytes: 64
   vector registers: 32
-  issue width: 5.4
+  issue width: 5.47
   cycles per vector:
     f32:
-      '**': 362
-      add: 0.513
-      add+fma: 1.12
-      divide: 9.96
-      exp: 16.2
-      fma: 0.495
-      log: 20.8
-      mul: 0.526
-      sin: 14.2
-      sqrt: 11.9
-      tanh: 28.1
+      '**': 146
+      add: 0.51
+      add+fma: 1.27
+      divide: 10.1
+      exp: 16.4
+      fma: 0.533
+      log: 21.5
+      mul: 0.519
+      sin: 14.7
+      sqrt: 11.6
+      tanh: 26.6
     f64:
-      '**': 419
-      add: 0.58
-      add+fma: 1.16
-      divide: 17.2
-      exp: 21.8
-      fma: 0.54
-      load: 0.554
-      log: 26.9
-      mul: 0.547
-      sin: 19.1
-      split load: 1.24
-      split store: 2.26
-      sqrt: 25.7
-      store: 1.1
-      tanh: 38
+      '**': 391
+      add: 0.476
+      add+fma: 1.2
+      divide: 16
+      exp: 21.4
+      fma: 0.499
+      load: 0.597
+      log: 25.6
+      mul: 0.517
+      sin: 18
+      split load: 1.21
+      split store: 2.49
+      sqrt: 24
+      store: 1.11
+      tanh: 33.9
   latency:
     f64:
-      add: 2.17
-      fma: 4.33
+      add: 2.04
+      fma: 4.02
 overheads:
-  call: 591.14 ns
-  sweep: 36.856 ns
-  row: 9.0608 ns
-  fork: {2: 429.93 ns, 4: 320.01 ns, 8: 313.79 ns, 16: 308.43 ns}
-  barrier: {2: 1.3211 us, 4: 2.189 us, 8: 3.1442 us, 16: 4.2716 us}
-  shared line: 10.049 ns
+  call: 581.93 ns
+  sweep: 37.068 ns
+  row: 9.0069 ns
+  fork: {2: 434.76 ns, 4: 543.37 ns, 8: 496.78 ns, 16: 161.15 ns}
+  barrier: {2: 1.3552 us, 4: 2.3286 us, 8: 2.8282 us, 16: 4.3455 us}
+  shared line: 12.849 ns
+overlap:
+  crowding: {one core: 1.02, all cores: 1.44}
+  loads: 1.1
+  transfers: 0.96
+  near transfers after loads: 0.38
+  far transfers after loads: 0
+  memory after loads: {one core: 0.78, all cores: 0.67}
+  transfers after arithmetic: 0.11
+  waiting loads: 0.14
+  waiting line: 0.46
+  split store miss: 10.63
+  power: 4.67
+  blocked in time: 0
+  row: 0.34
+  row instructions: 1.26
+  barrier: 1.54
+  shared line: 1.34
 cacheline size: 64 B
 memory hierarchy:
   - level: L1
@@ -73,22 +90,22 @@ memory hierarchy:
     cores per group: 1
     threads per group: 1
     effective size per group: 2 MiB
-    upstream throughput: [41.3 B/cy, half-duplex]
+    upstream throughput: [41.8 B/cy, half-duplex]
     transfers overlap: true
   - level: L3
-    cache per group: {sets: 245760, ways: 20, cl_size: 64 B, replacement_policy: LRU, write_allocate: false, write_back: true}
+    cache per group: {sets: 114688, ways: 15, cl_size: 64 B, replacement_policy: LRU, write_allocate: false, write_back: true}
     groups: 1
     cores per group: 16
     threads per group: 16
-    effective size per group: 88466 KiB
-    upstream throughput: [8.69 B/cy, full-duplex]
+    effective size per group: 29053 KiB
+    upstream throughput: [8.65 B/cy, full-duplex]
     transfers overlap: false
   - level: MEM
     cores per group: 16
     upstream throughput: [full socket memory bandwidth, half-duplex]
     transfers overlap: false
-    penalty cycles per cacheline load: 4.15
-    penalty cycles per cacheline store: 0.138
+    penalty cycles per cacheline load: 3.68
+    penalty cycles per cacheline store: 1.09
 benchmarks:
   kernels:
     copy:
@@ -121,54 +138,52 @@ benchmarks:
       1:
         cores: [1, 2, 4, 8, 16]
         results:
-          copy: [163.63 GB/s, 327.27 GB/s, 654.53 GB/s, 1.3091 TB/s, 2.6181 TB/s]
-          load: [222.54 GB/s, 445.08 GB/s, 890.15 GB/s, 1.7803 TB/s, 3.5606 TB/s]
-          streams: [178.79 GB/s, 357.57 GB/s, 715.14 GB/s, 1.4303 TB/s, 2.8606 TB/s]
-          triad: [270.55 GB/s, 541.09 GB/s, 1.0822 TB/s, 2.1644 TB/s, 4.3287 TB/s]
-          update: [185.76 GB/s, 371.51 GB/s, 743.02 GB/s, 1.486 TB/s, 2.9721 TB/s]
+          copy: [164.45 GB/s, 328.89 GB/s, 657.79 GB/s, 1.3156 TB/s, 2.6311 TB/s]
+          load: [215.73 GB/s, 431.47 GB/s, 862.93 GB/s, 1.7259 TB/s, 3.4517 TB/s]
+          streams: [174.45 GB/s, 348.9 GB/s, 697.8 GB/s, 1.3956 TB/s, 2.7912 TB/s]
+          triad: [256.78 GB/s, 513.56 GB/s, 1.0271 TB/s, 2.0542 TB/s, 4.1084 TB/s]
+          update: [204.63 GB/s, 409.26 GB/s, 818.52 GB/s, 1.637 TB/s, 3.2741 TB/s]
     L2:
       1:
         cores: [1, 2, 4, 8, 16]
         results:
-          copy: [59.639 GB/s, 119.28 GB/s, 238.56 GB/s, 477.11 GB/s, 954.22 GB/s]
-          load: [112.08 GB/s, 224.16 GB/s, 448.32 GB/s, 896.64 GB/s, 1.7933 TB/s]
-          streams: [110.11 GB/s, 220.21 GB/s, 440.42 GB/s, 880.85 GB/s, 1.7617 TB/s]
-          triad: [92.245 GB/s, 184.49 GB/s, 368.98 GB/s, 737.96 GB/s, 1.4759 TB/s]
-          update: [73.201 GB/s, 146.4 GB/s, 292.8 GB/s, 585.6 GB/s, 1.1712 TB/s]
+          copy: [59.268 GB/s, 118.54 GB/s, 237.07 GB/s, 474.14 GB/s, 948.28 GB/s]
+          load: [112.42 GB/s, 224.83 GB/s, 449.66 GB/s, 899.33 GB/s, 1.7987 TB/s]
+          streams: [104.89 GB/s, 209.78 GB/s, 419.57 GB/s, 839.14 GB/s, 1.6783 TB/s]
+          triad: [91.774 GB/s, 183.55 GB/s, 367.1 GB/s, 734.19 GB/s, 1.4684 TB/s]
+          update: [69.924 GB/s, 139.85 GB/s, 279.7 GB/s, 559.39 GB/s, 1.1188 TB/s]
     L3:
       1:
         cores: [1, 2, 4, 8, 16]
         results:
-          copy: [21.785 GB/s, 43.696 GB/s, 86.292 GB/s, 153.35 GB/s, 210.28 GB/s]
-          load: [23.056 GB/s, 46.479 GB/s, 93.564 GB/s, 170.88 GB/s, 253.63 GB/s]
-          streams: [22.119 GB/s, 45.712 GB/s, 89.177 GB/s, 147.29 GB/s, 184.65 GB/s]
-          triad: [23.791 GB/s, 44.212 GB/s, 88.349 GB/s, 141.11 GB/s, 17.299 GB/s]
-          update: [40.782 GB/s, 81.44 GB/s, 161.29 GB/s, 288.84 GB/s, 37.172 GB/s]
+          copy: [21.323 GB/s, 38.646 GB/s, 74.89 GB/s, 127.99 GB/s, 243.38 GB/s]
+          load: [23.485 GB/s, 48.597 GB/s, 91.757 GB/s, 166.46 GB/s, 250.36 GB/s]
+          streams: [21.424 GB/s, 42.181 GB/s, 87.528 GB/s, 165.55 GB/s, 237.55 GB/s]
+          triad: [21.26 GB/s, 42.575 GB/s, 80.809 GB/s, 159.4 GB/s, 218.25 GB/s]
+          update: [39.451 GB/s, 77.262 GB/s, 141.63 GB/s, 292.3 GB/s, 496.61 GB/s]
     MEM:
       1:
         cores: [1, 2, 4, 8, 16]
         results:
-          copy: [10.543 GB/s, 19.556 GB/s, 38.357 GB/s, 59.804 GB/s, 77.232 GB/s]
-          load: [13.148 GB/s, 26.58 GB/s, 44.693 GB/s, 89.68 GB/s, 135.32 GB/s]
-          streams: [12.934 GB/s, 25.508 GB/s, 47.902 GB/s, 82.994 GB/s, 109.11 GB/s]
-          triad: [12.356 GB/s, 23.22 GB/s, 42.686 GB/s, 74.918 GB/s, 98.964 GB/s]
-          update: [21.243 GB/s, 35.396 GB/s, 61.215 GB/s, 86.512 GB/s, 105.43 GB/s]
+          copy: [11.133 GB/s, 19.714 GB/s, 35.757 GB/s, 56.336 GB/s, 86.982 GB/s]
+          load: [13.56 GB/s, 26.363 GB/s, 46.419 GB/s, 80.976 GB/s, 124.13 GB/s]
+          streams: [17.544 GB/s, 34.686 GB/s, 62.312 GB/s, 98.92 GB/s, 142.49 GB/s]
+          triad: [15.852 GB/s, 28.562 GB/s, 49.318 GB/s, 79.594 GB/s, 115.63 GB/s]
+          update: [21.046 GB/s, 41.171 GB/s, 69.352 GB/s, 100.92 GB/s, 139.08 GB/s]
   curves:
     - cores: 1
-      working set: [8 KiB, 12 KiB, 16 KiB, 24 KiB, 32 KiB, 48 KiB, 64 KiB, 96 KiB, 128 KiB, 192 KiB, 256 KiB, 384 KiB, 512 KiB, 768 KiB, 1 MiB, 1536 KiB, 2 MiB, 3 MiB, 4 MiB, 6 MiB, 8 MiB, 12 MiB, 16 MiB, 24 MiB, 32 MiB, 48 MiB, 64 MiB, 96 MiB, 128 MiB, 192 MiB, 256 MiB, 384 MiB, 512 MiB, 768 MiB, 1200 MiB]
+      working set: [8 KiB, 12 KiB, 16 KiB, 24 KiB, 32 KiB, 48 KiB, 64 KiB, 96 KiB, 128 KiB, 192 KiB, 256 KiB, 384 KiB, 512 KiB, 768 KiB, 1 MiB, 1536 KiB, 2 MiB, 3 MiB, 4 MiB, 6 MiB, 8 MiB, 12 MiB, 16 MiB, 24 MiB, 32 MiB, 48 MiB, 64 MiB, 96 MiB, 128 MiB, 192 MiB, 256 MiB, 512 MiB]
       results:
-        copy: [95.767 GB/s, 111.89 GB/s, 105.51 GB/s, 131.39 GB/s, 126.99 GB/s, 129.4 GB/s, 58.88 GB/s, 61.03 GB/s, 61.838 GB/s, 62.615 GB/s, 62.693 GB/s, 62.078 GB/s, 62.57 GB/s, 62.695 GB/s, 62.665 GB/s, 61.124 GB/s, 41.069 GB/s, 23.024 GB/s, 21.182 GB/s, 22.215 GB/s, 21.914 GB/s, 21.783 GB/s, 22.052 GB/s, 21.389 GB/s, 19.535 GB/s, 16.695 GB/s, 15.117 GB/s, 12.681 GB/s, 11.516 GB/s, 9.7774 GB/s, 10.465 GB/s, 10.133 GB/s, 10.215 GB/s, 10.622 GB/s, 10.543 GB/s]
-        load: [89.744 GB/s, 117.47 GB/s, 137.61 GB/s, 166.85 GB/s, 184.09 GB/s, 173.97 GB/s, 102.23 GB/s, 108.6 GB/s, 111.32 GB/s, 113.76 GB/s, 112.46 GB/s, 113.7 GB/s, 115.72 GB/s, 119.89 GB/s, 119.67 GB/s, 108.06 GB/s, 56.415 GB/s, 24.103 GB/s, 22.616 GB/s, 22.762 GB/s, 22.736 GB/s, 23.055 GB/s, 22.583 GB/s, 23.192 GB/s, 23.133 GB/s, 22.535 GB/s, 21.469 GB/s, 18.38 GB/s, 15.846 GB/s, 15.113 GB/s, 13.802 GB/s, 13.913 GB/s, 13.657 GB/s, 13.58 GB/s, 13.148 GB/s]
-        streams: [69.478 GB/s, 94.028 GB/s, 112.51 GB/s, 141.22 GB/s, 158.91 GB/s, 144.66 GB/s, 93.839 GB/s, 98.641 GB/s, 100.97 GB/s, 102.86 GB/s, 105.71 GB/s, 106.67 GB/s, 107.79 GB/s, 108.3 GB/s, 102.96 GB/s, 89.235 GB/s, 43.187 GB/s, 24.4 GB/s, 22.907 GB/s, 22.86 GB/s, 22.656 GB/s, 22.117 GB/s, 23.738 GB/s, 23.777 GB/s, 24.069 GB/s, 23.516 GB/s, 17.701 GB/s, 15.267 GB/s, 15.606 GB/s, 14.453 GB/s, 13.246 GB/s, 13.435 GB/s, 12.805 GB/s, 13.294 GB/s, 12.934 GB/s]
-        taps: [26.496 GB/s, 29.104 GB/s, 30.555 GB/s, 32.522 GB/s, 33.039 GB/s, 32.027 GB/s, 24.818 GB/s, 25.868 GB/s, 25.97 GB/s, 25.141 GB/s, 24.996 GB/s, 25.106 GB/s, 25.186 GB/s, 25.991 GB/s, 25.759 GB/s, 24.542 GB/s, 22.932 GB/s, 21.641 GB/s, 21.719 GB/s, 22.665 GB/s, 22.143 GB/s, 22.035 GB/s, 22.303 GB/s, 21.577 GB/s, 20.562 GB/s, 18.734 GB/s, 14.03 GB/s, 11.879 GB/s, 10.485 GB/s, 9.9397 GB/s, 10.942 GB/s, 10.563 GB/s, 10.189 GB/s, 9.5436 GB/s, 10.011 GB/s]
-        triad: [111.95 GB/s, 141.29 GB/s, 162.63 GB/s, 192.46 GB/s, 195.53 GB/s, 197.05 GB/s, 84.582 GB/s, 86.166 GB/s, 86.551 GB/s, 85.952 GB/s, 86.041 GB/s, 87.412 GB/s, 89.511 GB/s, 89.097 GB/s, 88.518 GB/s, 72.214 GB/s, 44.148 GB/s, 24.393 GB/s, 22.971 GB/s, 22.317 GB/s, 22.085 GB/s, 23.79 GB/s, 23.235 GB/s, 22.949 GB/s, 23.289 GB/s, 21.121 GB/s, 18.695 GB/s, 14.731 GB/s, 14.473 GB/s, 14.834 GB/s, 12.073 GB/s, 13.387 GB/s, 13.3 GB/s, 12.573 GB/s, 12.356 GB/s]
-        update: [107.97 GB/s, 119.86 GB/s, 148.38 GB/s, 163.05 GB/s, 167.2 GB/s, 175.35 GB/s, 73.115 GB/s, 73.366 GB/s, 73.215 GB/s, 72.211 GB/s, 73.331 GB/s, 75.681 GB/s, 75.829 GB/s, 76.124 GB/s, 74.493 GB/s, 75.28 GB/s, 71.004 GB/s, 41.032 GB/s, 39.709 GB/s, 39.834 GB/s, 39.899 GB/s, 40.78 GB/s, 40.134 GB/s, 38.943 GB/s, 38.261 GB/s, 26.954 GB/s, 19.02 GB/s, 19.949 GB/s, 19.912 GB/s, 18.634 GB/s, 20.287 GB/s, 19.631 GB/s, 20.435 GB/s, 18.785 GB/s, 21.243 GB/s]
+        copy: [99.226 GB/s, 112.09 GB/s, 106.53 GB/s, 131.76 GB/s, 125.43 GB/s, 128.15 GB/s, 59.331 GB/s, 60.495 GB/s, 58.754 GB/s, 59.787 GB/s, 60.402 GB/s, 61.112 GB/s, 61.826 GB/s, 62.177 GB/s, 58.649 GB/s, 58.647 GB/s, 40.721 GB/s, 22.272 GB/s, 20.686 GB/s, 21.24 GB/s, 21.158 GB/s, 21.322 GB/s, 20.643 GB/s, 13.106 GB/s, 12.596 GB/s, 11.741 GB/s, 11.711 GB/s, 11.215 GB/s, 11.479 GB/s, 10.588 GB/s, 10.328 GB/s, 11.133 GB/s]
+        load: [87.504 GB/s, 113.92 GB/s, 134.61 GB/s, 162.77 GB/s, 183.12 GB/s, 172.02 GB/s, 104.52 GB/s, 108.96 GB/s, 111.77 GB/s, 114.17 GB/s, 115.16 GB/s, 116.54 GB/s, 116.9 GB/s, 117.44 GB/s, 116.17 GB/s, 98.01 GB/s, 53.19 GB/s, 27.363 GB/s, 24.381 GB/s, 23.922 GB/s, 23.563 GB/s, 23.483 GB/s, 23.892 GB/s, 20.154 GB/s, 19.277 GB/s, 14.538 GB/s, 13.261 GB/s, 13.437 GB/s, 13.432 GB/s, 13.361 GB/s, 13.401 GB/s, 13.56 GB/s]
+        streams: [69.226 GB/s, 90.149 GB/s, 109.69 GB/s, 138.33 GB/s, 155.02 GB/s, 138.61 GB/s, 93.128 GB/s, 98.063 GB/s, 100.13 GB/s, 103.05 GB/s, 104.41 GB/s, 101.81 GB/s, 106.51 GB/s, 107.08 GB/s, 106.21 GB/s, 102.82 GB/s, 51.961 GB/s, 23.919 GB/s, 21.446 GB/s, 21.728 GB/s, 21.861 GB/s, 21.423 GB/s, 21.776 GB/s, 20.882 GB/s, 17.904 GB/s, 17.7 GB/s, 17.718 GB/s, 18.131 GB/s, 17.336 GB/s, 17.301 GB/s, 17.069 GB/s, 17.544 GB/s]
+        triad: [110.43 GB/s, 137.46 GB/s, 167.28 GB/s, 185.09 GB/s, 196.91 GB/s, 188.59 GB/s, 83.21 GB/s, 82.912 GB/s, 87.888 GB/s, 87.992 GB/s, 89.185 GB/s, 90.829 GB/s, 89.081 GB/s, 90.193 GB/s, 85.361 GB/s, 84.915 GB/s, 44.744 GB/s, 24.872 GB/s, 22.747 GB/s, 22.414 GB/s, 22.539 GB/s, 21.259 GB/s, 21.153 GB/s, 20.297 GB/s, 16.827 GB/s, 15.973 GB/s, 15.518 GB/s, 15.054 GB/s, 15.769 GB/s, 15.884 GB/s, 15.316 GB/s, 15.852 GB/s]
+        update: [116.07 GB/s, 128.27 GB/s, 165.52 GB/s, 177.27 GB/s, 181.07 GB/s, 176.38 GB/s, 69.008 GB/s, 69.669 GB/s, 69.192 GB/s, 69.229 GB/s, 69.44 GB/s, 70.04 GB/s, 70.23 GB/s, 70.151 GB/s, 69.68 GB/s, 67.117 GB/s, 69.213 GB/s, 42.15 GB/s, 41 GB/s, 40.751 GB/s, 41.113 GB/s, 39.449 GB/s, 39.777 GB/s, 30.154 GB/s, 26.841 GB/s, 21.957 GB/s, 20.724 GB/s, 20.632 GB/s, 22.257 GB/s, 21.861 GB/s, 21.796 GB/s, 21.045 GB/s]
     - cores: 16
-      working set: [8 KiB, 12 KiB, 16 KiB, 24 KiB, 32 KiB, 48 KiB, 64 KiB, 96 KiB, 128 KiB, 192 KiB, 256 KiB, 384 KiB, 512 KiB, 768 KiB, 1 MiB, 1536 KiB, 2 MiB, 3 MiB, 4 MiB, 6 MiB, 8 MiB, 12 MiB, 16 MiB, 24 MiB, 32 MiB, 48 MiB, 64 MiB, 96 MiB, 128 MiB, 192 MiB, 256 MiB, 384 MiB, 512 MiB, 768 MiB, 1200 MiB]
+      working set: [8 KiB, 12 KiB, 16 KiB, 24 KiB, 32 KiB, 48 KiB, 64 KiB, 96 KiB, 128 KiB, 192 KiB, 256 KiB, 384 KiB, 512 KiB, 768 KiB, 1 MiB, 1536 KiB, 2 MiB, 3 MiB, 4 MiB, 6 MiB, 8 MiB, 12 MiB, 16 MiB, 24 MiB, 32 MiB, 48 MiB, 64 MiB, 96 MiB, 128 MiB, 192 MiB, 256 MiB, 512 MiB]
       results:
-        copy: [1.6779 GB/s, 2.7957 GB/s, 3.3486 GB/s, 5.554 GB/s, 7.6055 GB/s, 11.073 GB/s, 14.012 GB/s, 20.258 GB/s, 28.233 GB/s, 41.932 GB/s, 55.109 GB/s, 83.09 GB/s, 105.7 GB/s, 154.8 GB/s, 182.56 GB/s, 256.92 GB/s, 278.93 GB/s, 389.22 GB/s, 447.02 GB/s, 552.52 GB/s, 607.02 GB/s, 697.39 GB/s, 753.47 GB/s, 685.76 GB/s, 538.71 GB/s, 196.87 GB/s, 219.31 GB/s, 220.18 GB/s, 229.65 GB/s, 222.82 GB/s, 118.57 GB/s, 82.372 GB/s, 77.246 GB/s, 78.434 GB/s, 77.212 GB/s]
-        load: [1.6945 GB/s, 2.5519 GB/s, 3.4671 GB/s, 5.0778 GB/s, 6.7942 GB/s, 10.384 GB/s, 14.236 GB/s, 21.044 GB/s, 27.466 GB/s, 40.812 GB/s, 55.853 GB/s, 82.414 GB/s, 107.99 GB/s, 172.19 GB/s, 216.82 GB/s, 293.81 GB/s, 381.01 GB/s, 523.7 GB/s, 639.94 GB/s, 810.33 GB/s, 949.83 GB/s, 862.18 GB/s, 1.0244 TB/s, 1.3437 TB/s, 1.1564 TB/s, 240.85 GB/s, 198.91 GB/s, 163.17 GB/s, 220.46 GB/s, 201.19 GB/s, 149.39 GB/s, 126.74 GB/s, 125.03 GB/s, 128.24 GB/s, 135.26 GB/s]
-        streams: [1.9513 GB/s, 1.9513 GB/s, 3.9363 GB/s, 6.1306 GB/s, 7.6284 GB/s, 9.8161 GB/s, 13.857 GB/s, 21.592 GB/s, 27.437 GB/s, 40.665 GB/s, 55.229 GB/s, 86.005 GB/s, 122.87 GB/s, 146.56 GB/s, 192.72 GB/s, 288.05 GB/s, 362.2 GB/s, 502.33 GB/s, 610.54 GB/s, 738.55 GB/s, 793.12 GB/s, 975.32 GB/s, 372.95 GB/s, 395.98 GB/s, 791.11 GB/s, 262.58 GB/s, 228.97 GB/s, 230.7 GB/s, 214.63 GB/s, 193.38 GB/s, 168.81 GB/s, 123.98 GB/s, 125.97 GB/s, 116.01 GB/s, 109.07 GB/s]
-        taps: [1.9501 GB/s, 2.9164 GB/s, 3.3149 GB/s, 6.0004 GB/s, 7.7096 GB/s, 11.277 GB/s, 14.904 GB/s, 22.276 GB/s, 29.013 GB/s, 42.555 GB/s, 54.574 GB/s, 79.768 GB/s, 103.38 GB/s, 134.19 GB/s, 153.55 GB/s, 182.57 GB/s, 205.68 GB/s, 247.63 GB/s, 266.04 GB/s, 295.71 GB/s, 295.03 GB/s, 326.02 GB/s, 334.36 GB/s, 341.61 GB/s, 293.22 GB/s, 208.93 GB/s, 10.997 GB/s, 160.31 GB/s, 161.99 GB/s, 144.94 GB/s, 115.06 GB/s, 82.874 GB/s, 75.307 GB/s, 74.462 GB/s, 79.665 GB/s]
-        triad: [1.7304 GB/s, 2.6712 GB/s, 3.3876 GB/s, 5.3669 GB/s, 7.1359 GB/s, 10.835 GB/s, 14.897 GB/s, 22.65 GB/s, 29.047 GB/s, 45.683 GB/s, 59.504 GB/s, 87.596 GB/s, 115.22 GB/s, 173.49 GB/s, 208.23 GB/s, 288.93 GB/s, 363.32 GB/s, 481.7 GB/s, 587.6 GB/s, 725.5 GB/s, 785.41 GB/s, 920.64 GB/s, 983.94 GB/s, 1.0822 TB/s, 396.19 GB/s, 165.36 GB/s, 242.89 GB/s, 221.4 GB/s, 228.26 GB/s, 222.68 GB/s, 131.71 GB/s, 126.55 GB/s, 93.591 GB/s, 94.581 GB/s, 98.931 GB/s]
-        update: [3.8356 GB/s, 5.5004 GB/s, 7.7306 GB/s, 11.382 GB/s, 14.737 GB/s, 23.523 GB/s, 30.233 GB/s, 42.018 GB/s, 55.679 GB/s, 83.752 GB/s, 109.19 GB/s, 162.22 GB/s, 139.39 GB/s, 313.42 GB/s, 322.58 GB/s, 460.47 GB/s, 523.9 GB/s, 641.34 GB/s, 726.99 GB/s, 811.66 GB/s, 882.51 GB/s, 823.39 GB/s, 1.0157 TB/s, 983.52 GB/s, 987.44 GB/s, 486.72 GB/s, 424.68 GB/s, 407.06 GB/s, 307.54 GB/s, 107.27 GB/s, 114.02 GB/s, 126.33 GB/s, 119.49 GB/s, 113.16 GB/s, 105.41 GB/s]
+        copy: [1.7375 GB/s, 2.6714 GB/s, 3.5398 GB/s, 5.3869 GB/s, 7.4769 GB/s, 10.497 GB/s, 13.758 GB/s, 20.633 GB/s, 27.896 GB/s, 42.417 GB/s, 56.102 GB/s, 83.312 GB/s, 110.17 GB/s, 156.32 GB/s, 180.21 GB/s, 237.66 GB/s, 280.76 GB/s, 343.55 GB/s, 412.14 GB/s, 551.75 GB/s, 524.29 GB/s, 629.84 GB/s, 610.1 GB/s, 167.66 GB/s, 485.6 GB/s, 151.86 GB/s, 226.33 GB/s, 151.78 GB/s, 107.93 GB/s, 97.223 GB/s, 87.549 GB/s, 86.92 GB/s]
+        load: [1.7705 GB/s, 2.7059 GB/s, 3.1692 GB/s, 5.1103 GB/s, 7.0688 GB/s, 10.828 GB/s, 14.271 GB/s, 21.231 GB/s, 28.033 GB/s, 36.758 GB/s, 56.563 GB/s, 83.077 GB/s, 108.57 GB/s, 164.12 GB/s, 199.16 GB/s, 272.12 GB/s, 344.38 GB/s, 439.06 GB/s, 554.15 GB/s, 718.21 GB/s, 870.04 GB/s, 1.0508 TB/s, 1.1069 TB/s, 1.2604 TB/s, 862.77 GB/s, 238.32 GB/s, 245.56 GB/s, 226.86 GB/s, 202.17 GB/s, 153.12 GB/s, 139.52 GB/s, 124.01 GB/s]
+        streams: [2.0097 GB/s, 2.0097 GB/s, 4.0231 GB/s, 6.0418 GB/s, 7.8812 GB/s, 9.9804 GB/s, 14.349 GB/s, 22.412 GB/s, 28.342 GB/s, 42.075 GB/s, 55.683 GB/s, 86.255 GB/s, 111.78 GB/s, 148.75 GB/s, 189.83 GB/s, 245.89 GB/s, 341.51 GB/s, 429.52 GB/s, 570.7 GB/s, 699.62 GB/s, 817.46 GB/s, 805.88 GB/s, 1.0482 TB/s, 1.235 TB/s, 809.07 GB/s, 223.6 GB/s, 213.51 GB/s, 238.18 GB/s, 228.25 GB/s, 170.41 GB/s, 156.73 GB/s, 142.33 GB/s]
+        triad: [1.7437 GB/s, 2.854 GB/s, 3.5505 GB/s, 5.3159 GB/s, 6.7983 GB/s, 11.3 GB/s, 15.074 GB/s, 21.603 GB/s, 28.946 GB/s, 44.024 GB/s, 56.934 GB/s, 82.417 GB/s, 113.04 GB/s, 150.52 GB/s, 183.47 GB/s, 255.29 GB/s, 308.59 GB/s, 445.88 GB/s, 543.13 GB/s, 653.09 GB/s, 727.57 GB/s, 905.55 GB/s, 955.15 GB/s, 1.0345 TB/s, 828.32 GB/s, 255.25 GB/s, 226.18 GB/s, 219.46 GB/s, 182.26 GB/s, 133.26 GB/s, 117.03 GB/s, 115.52 GB/s]
+        update: [3.6926 GB/s, 5.4044 GB/s, 7.206 GB/s, 11.085 GB/s, 13.959 GB/s, 20.502 GB/s, 27.373 GB/s, 40.849 GB/s, 54.615 GB/s, 79.415 GB/s, 105.26 GB/s, 147.19 GB/s, 190.81 GB/s, 257.35 GB/s, 314.74 GB/s, 423.03 GB/s, 503.05 GB/s, 559.23 GB/s, 577 GB/s, 684.92 GB/s, 770.01 GB/s, 798.88 GB/s, 875.23 GB/s, 883.77 GB/s, 827.01 GB/s, 269.92 GB/s, 430.82 GB/s, 424.6 GB/s, 205.45 GB/s, 146.9 GB/s, 131.99 GB/s, 139.01 GB/s]
