@@ -13,16 +13,18 @@ import (
 // What no probe measures. These figures were fitted once, over all the working kernels of bench/accuracy on an H100.
 const (
 	// gpuOverlap is the power with which a GPU's terms blend.
-	gpuOverlap = 2.76
+	gpuOverlap = 2.28
 	// The cycles that a thread waits: for memory, for each load, and for each exchange or branch.
-	memoryLatency, loadLatency, waitLatency = 1970, 39, 47
+	memoryLatency, loadLatency, waitLatency = 1230, 42, 40
 	// The first work-groups of a launch find its code and its arguments in no cache. They take these further
 	// cycles for each instruction of the prologue, for each load, and for each point of a ragged block.
-	coldInstruction, coldLoad, raggedPoint = 24.5, 22, 188
+	coldInstruction, coldLoad, raggedPoint = 38, 21, 172
 	// The probe's launch already holds the shortest prologue. In a longer one than the longest, fetching runs ahead.
-	shortestPrologue, longestPrologue = 9, 38
+	shortestPrologue, longestPrologue = 9, 31
 	// crowding is how much more of the last cache a stencil takes than a stream of its size.
-	crowding = 1.1
+	crowding = 1.09
+	// nearbyHalo is the part of a work-group's halo that it finds in the first cache, since a neighbour has fetched it.
+	nearbyHalo = 0.48
 )
 
 // gpu prices sweeps on a graphics processor. Its terms are the cycles of one compute unit, which has
@@ -64,6 +66,7 @@ func (g *gpu) price(s *Sweep) (err error) {
 	}
 	s.Threads, s.profile = m.Cores(), g.profile(s.Sweep, 0)
 	near, redundancy := g.groupTraffic(s)
+	near.Loads -= nearbyHalo * max(near.Loads-s.profile.Fresh().Loads, 0)
 	if s.Transfers, err = g.transfers(s, near); err != nil {
 		return err
 	}

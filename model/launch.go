@@ -76,7 +76,7 @@ const (
 	schedulers = 4
 	// The instructions that an operation on 64-bit integers stands for, an access with its address, and a rule
 	// that wraps. The last includes the addresses that a wrapped subscript keeps neighbours from sharing.
-	integerInstructions, accessInstructions, ruleInstructions = 2, 2, 55
+	integerInstructions, accessInstructions, ruleInstructions = 2, 2, 47
 )
 
 // priceInstructions sets the in-core terms of s, whose points are computed redundancy times each.
