@@ -125,6 +125,9 @@ func (t *TimeLoop) collect(body []ir.Stmt, facts analysis.Facts, conditional boo
 	for _, s := range body {
 		switch s := s.(type) {
 		case *ir.Sweep:
+			if len(s.Stores) == 0 {
+				return nil, fmt.Errorf("each step makes the check at line %d", s.Pos.Line)
+			}
 			if slices.ContainsFunc(ir.Bounds(s.Ranges), t.readsWritten) {
 				return nil, fmt.Errorf("the range at line %d depends on a field that the loop writes", s.Pos.Line)
 			}
