@@ -48,6 +48,10 @@ func (p *plan) overlap(counts []int) {
 			}
 		}
 	}
+	// The curves' own timings keep the fit from gaining on stencils what it loses on streams.
+	for i, size := range p.curveSizes(1, 8<<10) {
+		timings = append(timings, p.time(streams[i%len(streams)].trial(p, 1, size)))
+	}
 	p.then(func() {
 		observations, err := observe(p.m, timings)
 		if p.err = err; err == nil {
