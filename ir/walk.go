@@ -63,8 +63,13 @@ func Contains(e *Expr, match func(*Expr) bool) bool {
 	if found := e != nil && search(e); budget >= 0 {
 		return found
 	}
-	for n := range Walk(e) {
-		if match(n) {
+	return AnyNode(match, e)
+}
+
+// AnyNode reports whether any node under roots satisfies match.
+func AnyNode(match func(*Expr) bool, roots ...*Expr) bool {
+	for e := range Walk(roots...) {
+		if match(e) {
 			return true
 		}
 	}

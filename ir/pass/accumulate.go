@@ -28,7 +28,7 @@ func gatherAccumulations(k *ir.Kernel, _ Options) {
 
 // gathered returns a sweep that makes the store st of s with fewer indices, or nil if it needs them all.
 func gathered(s *ir.Sweep, st ir.Store) *ir.Sweep {
-	if !st.Accumulate || s.Mask != nil && anyNode(isImpure, ir.Bounds(st.Ranges)...) {
+	if !st.Accumulate || s.Mask != nil && ir.AnyNode(isImpure, ir.Bounds(st.Ranges)...) {
 		return nil
 	}
 	var kept, summed []ir.Range
@@ -45,7 +45,7 @@ func gathered(s *ir.Sweep, st ir.Store) *ir.Sweep {
 	}
 	part := &ir.Sweep{Ranges: kept, Pos: s.Pos}
 	live := occupied(summed) // whether any point would have made the store
-	if !uses(ir.Indices(summed), s.Mask) && !anyNode(isImpure, ir.Bounds(summed)...) {
+	if !uses(ir.Indices(summed), s.Mask) && !ir.AnyNode(isImpure, ir.Bounds(summed)...) {
 		if part.Mask = s.Mask; canFault(s.Mask) {
 			part.Mask = ir.All(live, s.Mask)
 		}

@@ -29,7 +29,7 @@ func checkAhead(k *ir.Kernel, o Options) {
 }
 
 func faultless(exprs ...*ir.Expr) bool {
-	return !anyNode(func(e *ir.Expr) bool { return isFault(e) || isReduction(e) }, exprs...)
+	return !ir.AnyNode(func(e *ir.Expr) bool { return isFault(e) || isReduction(e) }, exprs...)
 }
 
 // checkedReduction moves what checks it can from the body of e into its first bound. If one fails, the

@@ -50,7 +50,7 @@ func (x *exactness) statement(s ir.Stmt) {
 	var ranges []ir.Range
 	switch s := s.(type) {
 	case *ir.Let:
-		if pos = s.Var.Pos; anyNode(isImpure, s.Value) && !x.sizer.fits(s.Value, ir.I64) {
+		if pos = s.Var.Pos; ir.AnyNode(isImpure, s.Value) && !x.sizer.fits(s.Value, ir.I64) {
 			x.place[s.Var] = len(x.place) + 1
 		} else {
 			x.lets[s.Var] = s.Value

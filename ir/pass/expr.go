@@ -66,20 +66,10 @@ func onlyChecks(guard *ir.Expr) bool {
 	return guard == nil || guard.Op == ir.OpOrElse && isCheck(guard) || guard.Op == ir.OpAndAlso && all(guard.Args, onlyChecks)
 }
 
-// anyNode reports whether any node under roots satisfies match.
-func anyNode(match func(*ir.Expr) bool, roots ...*ir.Expr) bool {
-	for e := range ir.Walk(roots...) {
-		if match(e) {
-			return true
-		}
-	}
-	return false
-}
-
-func canFault(roots ...*ir.Expr) bool { return anyNode(isFault, roots...) }
+func canFault(roots ...*ir.Expr) bool { return ir.AnyNode(isFault, roots...) }
 
 func uses(vars []*ir.Var, roots ...*ir.Expr) bool {
-	return len(vars) > 0 && anyNode(func(e *ir.Expr) bool { return e.Op == ir.OpVar && slices.Contains(vars, e.Var) }, roots...)
+	return len(vars) > 0 && ir.AnyNode(func(e *ir.Expr) bool { return e.Op == ir.OpVar && slices.Contains(vars, e.Var) }, roots...)
 }
 
 func size(roots ...*ir.Expr) int {

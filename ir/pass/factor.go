@@ -25,11 +25,11 @@ func FactorSums(k *ir.Kernel) *ir.Kernel {
 func factorSums(k *ir.Kernel, o Options) {
 	free := ir.FreeVars{}
 	replaceEach(k, func(s ir.Stmt, _ facts) []ir.Stmt {
-		if !anyNode(isReduction, ir.ExprsOf(s)...) {
+		if !ir.AnyNode(isReduction, ir.ExprsOf(s)...) {
 			return block(s)
 		}
 		return block(mapExprs(s, ir.Rewrite(func(e *ir.Expr) *ir.Expr {
-			if e.Op != ir.OpSum || !e.Type.IsReal() || !rectangular(e.Ranges) || anyNode(isImpure, ir.Bounds(e.Ranges[1:])...) {
+			if e.Op != ir.OpSum || !e.Type.IsReal() || !rectangular(e.Ranges) || ir.AnyNode(isImpure, ir.Bounds(e.Ranges[1:])...) {
 				return e
 			}
 			f := &factoring{free: free}
@@ -56,7 +56,7 @@ func (x factor) sameIndices(y factor) bool {
 
 // costly reports whether x takes much longer than a multiplication, even in a loop that it does not vary in.
 func (x factor) costly() bool {
-	return len(x.indices) > 0 && (x.divides || anyNode(func(e *ir.Expr) bool {
+	return len(x.indices) > 0 && (x.divides || ir.AnyNode(func(e *ir.Expr) bool {
 		return isReduction(e) || ir.OpSqrt <= e.Op && e.Op <= ir.OpHypot
 	}, x.Expr))
 }

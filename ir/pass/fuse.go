@@ -149,7 +149,7 @@ func (f *fuser) fuse(field *ir.Field, body []ir.Stmt, fresh bool, known facts) e
 		return errors.New("the cells that are written do not form a box")
 	case canFault(p.Exprs()...):
 		return errors.New("computing it may fault")
-	case !fresh && (uses(f.varying, append(box.bounds(), s.Mask)...) || anyNode(isLoad, s.Mask)):
+	case !fresh && (uses(f.varying, append(box.bounds(), s.Mask)...) || ir.AnyNode(isLoad, s.Mask)):
 		return errors.New("its cells keep values from earlier passes of the loop")
 	}
 	fused := slices.Clone(body)
@@ -230,8 +230,8 @@ func (p producer) suits(a analysis.Access, s *ir.Sweep) bool {
 		return true
 	}
 	return all(s.Ranges, func(r ir.Range) bool { return uses([]*ir.Var{r.Index}, a.Subs...) }) &&
-		len(s.Ranges)+len(a.Ranges) <= len(p.Ranges) && !anyNode(isLoad, a.Subs...) &&
-		(len(a.Ranges) == 0 || !anyNode(isReduction, p.Exprs()...))
+		len(s.Ranges)+len(a.Ranges) <= len(p.Ranges) && !ir.AnyNode(isLoad, a.Subs...) &&
+		(len(a.Ranges) == 0 || !ir.AnyNode(isReduction, p.Exprs()...))
 }
 
 func (p producer) into(s *ir.Sweep, known facts) *ir.Sweep {

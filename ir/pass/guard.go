@@ -43,7 +43,7 @@ func (g guarder) declare(d *ir.Declare) []ir.Stmt {
 	var body []ir.Stmt
 	extents := ir.Rewrite(g.expr).List(d.Field.Extents())
 	for i, extent := range extents {
-		if anyNode(isImpure, extent) {
+		if ir.AnyNode(isImpure, extent) {
 			l := let("extent", extent)
 			body, extents[i] = append(body, l), l.Var.Ref()
 		}

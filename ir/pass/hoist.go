@@ -17,7 +17,7 @@ func hoistFromLoops(k *ir.Kernel, o Options) {
 		varying, inner := []*ir.Var{r.Index}, known.Loop(r)
 		for i, s := range r.Body {
 			moved := outsideLoop(r, i, varying, inner)
-			if anyNode(restsOnFacts, bodyExprs(moved)...) && slices.ContainsFunc(kept, is[*ir.Assert]) {
+			if ir.AnyNode(restsOnFacts, bodyExprs(moved)...) && slices.ContainsFunc(kept, is[*ir.Assert]) {
 				moved = nil
 			}
 			if moved == nil {
@@ -46,7 +46,7 @@ func isHarmless(s ir.Stmt, known facts) bool {
 	if d, ok := s.(*ir.Declare); ok && !all(d.Field.Extents(), func(e *ir.Expr) bool { return known.Proves(ir.Compare(ir.OpGe, e, ir.Int(0))) }) {
 		return false
 	}
-	return !is[*ir.Assert](s) && !anyNode(restsOnFacts, ir.ExprsOf(s)...)
+	return !is[*ir.Assert](s) && !ir.AnyNode(restsOnFacts, ir.ExprsOf(s)...)
 }
 
 // outsideLoop returns statements before r that make statement i of its body needless, or nil. The first of

@@ -45,7 +45,7 @@ func bind(c *ir.Call) (lets []ir.Stmt, values map[*ir.Var]*ir.Expr, fields field
 		values[v] = value
 	}
 	for i, v := range c.Kernel.Sizes {
-		pass(v, c.Sizes[i], !anyNode(isImpure, c.Sizes[i]))
+		pass(v, c.Sizes[i], !ir.AnyNode(isImpure, c.Sizes[i]))
 	}
 	for i, p := range c.Kernel.Params {
 		if p.Field != nil {

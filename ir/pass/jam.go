@@ -74,7 +74,7 @@ func (j *jammer) storeTo(f *ir.Field, subs []*ir.Expr) (found *ir.Store) {
 		same, apart := true, false
 		for axis, sub := range subs {
 			d, ok := ir.Distance(sub, st.Subs[axis])
-			same, apart = same && ok && d == 0, apart || ok && d != 0 && !anyNode(isIndex, sub)
+			same, apart = same && ok && d == 0, apart || ok && d != 0 && !ir.AnyNode(isIndex, sub)
 		}
 		if same {
 			found = &st

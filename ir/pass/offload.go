@@ -50,11 +50,11 @@ func (o offloader) block(body []ir.Stmt, known facts) []ir.Stmt {
 
 // let returns what takes the place of l. A load is stale if its field is written later in the block.
 func (o offloader) let(l *ir.Let, known facts, stale func(*ir.Expr) bool) []ir.Stmt {
-	if !anyNode(isLoad, l.Value) || o.addressing[l.Var] {
+	if !ir.AnyNode(isLoad, l.Value) || o.addressing[l.Var] {
 		return withoutReductions(l)
 	}
 	value := simplified(l.Value, known)
-	if size(value) <= maxForwarded && !anyNode(func(e *ir.Expr) bool { return isFault(e) || isReduction(e) || stale(e) }, value) {
+	if size(value) <= maxForwarded && !ir.AnyNode(func(e *ir.Expr) bool { return isFault(e) || isReduction(e) || stale(e) }, value) {
 		o.values[l.Var] = like(&ir.Expr{Name: l.Var.Name, Pos: l.Var.Pos}, value)
 		return nil
 	}

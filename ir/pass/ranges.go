@@ -21,7 +21,7 @@ func Box(s *ir.Sweep) int {
 func isHostRange(r ir.Range) bool { return all(boundsOf(r), isHostValue) }
 
 func isHostValue(e *ir.Expr) bool {
-	return !anyNode(func(e *ir.Expr) bool { return isImpure(e) || isIndex(e) }, e)
+	return !ir.AnyNode(func(e *ir.Expr) bool { return isImpure(e) || isIndex(e) }, e)
 }
 
 // nameBounds computes ahead of a sweep the bounds that use none of its indices, but read fields or may fault.
@@ -36,12 +36,12 @@ func nameBounds(k *ir.Kernel, _ Options) {
 				continue
 			}
 			s.Ranges[i] = ir.Rewriter(func(bound *ir.Expr) *ir.Expr {
-				if !anyNode(isImpure, bound) {
+				if !ir.AnyNode(isImpure, bound) {
 					return bound
 				}
 				if bound = simplified(bound, known); canFault(bound) {
 					bound = ir.Select(occupied(outer), bound, ir.Int(1))
-				} else if !anyNode(isImpure, bound) {
+				} else if !ir.AnyNode(isImpure, bound) {
 					return bound
 				}
 				l := let(r.Index.Name+"_bound", bound)
@@ -65,7 +65,7 @@ func removeSteps(k *ir.Kernel, _ Options) {
 	})
 	replaceEach(k, func(original *ir.Sweep, known facts) []ir.Stmt {
 		if !slices.ContainsFunc(original.Ranges, hasStep) &&
-			!anyNode(func(e *ir.Expr) bool { return slices.ContainsFunc(e.Ranges, hasStep) }, original.Exprs()...) {
+			!ir.AnyNode(func(e *ir.Expr) bool { return slices.ContainsFunc(e.Ranges, hasStep) }, original.Exprs()...) {
 			return block(original)
 		}
 		s := reductions.Sweep(original)
@@ -127,7 +127,7 @@ func axisOf(index *ir.Var, subs []*ir.Expr) int {
 // the order of its loads' axes.
 func orderRanges(k *ir.Kernel, _ Options) {
 	reductions := ir.Rewrite(func(e *ir.Expr) *ir.Expr {
-		if len(e.Ranges) < 2 || !rectangular(e.Ranges) || anyNode(isImpure, ir.Bounds(e.Ranges)...) {
+		if len(e.Ranges) < 2 || !rectangular(e.Ranges) || ir.AnyNode(isImpure, ir.Bounds(e.Ranges)...) {
 			return e
 		}
 		e = clone(e)
@@ -180,7 +180,7 @@ func inMemoryOrder(ranges []ir.Range, subs []*ir.Expr) []ir.Range {
 	for _, index := range ir.Indices(ranges) {
 		place[index] = 2*axisOf(index, subs) + 1
 		for axis, sub := range subs {
-			if ir.Uses(sub, index) && !anyNode(isLoad, sub) {
+			if ir.Uses(sub, index) && !ir.AnyNode(isLoad, sub) {
 				place[index] = max(place[index], 2*axis)
 			}
 		}

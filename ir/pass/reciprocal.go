@@ -17,7 +17,7 @@ func useReciprocals(k *ir.Kernel, _ Options) {
 		d := &divider{free: ir.FreeVars{}}
 		for _, s := range body {
 			known := len(d.lets)
-			if sweep, ok := s.(*ir.Sweep); ok && anyNode(func(e *ir.Expr) bool { return e.Op == ir.OpQuo }, sweep.Exprs()...) {
+			if sweep, ok := s.(*ir.Sweep); ok && ir.AnyNode(func(e *ir.Expr) bool { return e.Op == ir.OpQuo }, sweep.Exprs()...) {
 				s = d.sweep(ir.Share().Sweep(sweep))
 			}
 			result = append(append(result, asStatements(d.lets[known:])...), s)
@@ -86,7 +86,7 @@ func (d *divider) inverse(divisor *ir.Expr) []*ir.Expr {
 
 // ahead has the host compute e, if it can.
 func (d *divider) ahead(name string, e *ir.Expr) *ir.Expr {
-	if !isHostValue(e) || anyNode(restsOnFacts, e) {
+	if !isHostValue(e) || ir.AnyNode(restsOnFacts, e) {
 		return e.Named(name)
 	}
 	i := slices.IndexFunc(d.lets, func(l *ir.Let) bool { return ir.Equal(l.Value, e) })

@@ -107,7 +107,7 @@ func (t *rotator) suits(s *ir.Sweep, f *ir.Field, known facts) bool {
 		return false
 	}
 	// Bounds are computed before the loop too, where a divisor has not yet been checked.
-	if anyNode(restsOnFacts, box.bounds()...) {
+	if ir.AnyNode(restsOnFacts, box.bounds()...) {
 		return false
 	}
 	for stmt := range ir.Statements(t.loop.Body) {

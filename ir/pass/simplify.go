@@ -125,7 +125,7 @@ func losesReads(before, after *ir.Sweep, dropped map[*ir.Expr]*ir.Expr) bool {
 		for e := range ir.Walk(after.Stores[i].Value) {
 			left[e] = true
 		}
-		if anyNode(func(e *ir.Expr) bool { return isLoad(e) && e.Type.IsReal() && !left[e] }, gone...) {
+		if ir.AnyNode(func(e *ir.Expr) bool { return isLoad(e) && e.Type.IsReal() && !left[e] }, gone...) {
 			return true
 		}
 	}

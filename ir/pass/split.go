@@ -19,7 +19,7 @@ func flattenStores(k *ir.Kernel, _ Options) {
 			own := st.Ranges
 			if s.Mask != nil { // points that are off must not evaluate the bounds
 				own = ir.Rewriter(func(bound *ir.Expr) *ir.Expr {
-					if !anyNode(isImpure, bound) {
+					if !ir.AnyNode(isImpure, bound) {
 						return bound
 					}
 					return ir.Select(s.Mask, bound, ir.Int(0))

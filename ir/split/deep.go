@@ -89,7 +89,7 @@ func isFlat(body []ir.Stmt) bool {
 // canRunAhead reports whether a rank can run t at places that it does not own.
 func (s *splitter) canRunAhead(t *task, l *deepLoop) bool {
 	// A GPU keeps the first step's margins throughout, and so computes with stale cells at their edges.
-	if s.gpu && anyNode(isFault, t.Exprs()...) && s.cutsOf(firstOf(targets(t.Sweep))) != 0 && l.readsWritten(t.Exprs()...) {
+	if s.gpu && ir.AnyNode(isFault, t.Exprs()...) && s.cutsOf(firstOf(targets(t.Sweep))) != 0 && l.readsWritten(t.Exprs()...) {
 		return false
 	}
 	for i, c := range s.each(s.ringsOf(t, true)) {
@@ -110,12 +110,12 @@ func (s *splitter) canRunAhead(t *task, l *deepLoop) bool {
 func firstOf(fields []*ir.Field) *ir.Field { return append(fields, nil)[0] }
 
 func (l *deepLoop) readsWritten(exprs ...*ir.Expr) bool {
-	return anyNode(func(e *ir.Expr) bool { return e.Op == ir.OpLoad && l.written[e.Field] }, exprs...)
+	return ir.AnyNode(func(e *ir.Expr) bool { return e.Op == ir.OpLoad && l.written[e.Field] }, exprs...)
 }
 
 // varies reports whether any of exprs may differ from one step to the next.
 func (l *deepLoop) varies(exprs ...*ir.Expr) bool {
-	return l.readsWritten(exprs...) || anyNode(func(e *ir.Expr) bool { return slices.Contains(l.varying, e.Var) }, exprs...)
+	return l.readsWritten(exprs...) || ir.AnyNode(func(e *ir.Expr) bool { return slices.Contains(l.varying, e.Var) }, exprs...)
 }
 
 // canMergeLater reports whether the loop can run before the ranks see each other's share of a record. Nothing else may touch
@@ -139,7 +139,7 @@ func (l *deepLoop) canMergeLater(r record, t *task) bool {
 		fixed, stepwise := steady && !l.varies(st.Guard) || steady && onlyFaults(st.Guard), false
 		for _, sub := range st.Subs {
 			coef, rest, linear := ir.LinearOf(sub).Split(l.Index)
-			fixed = fixed && (!anyNode(isIndex, sub) || !l.varies(sub))
+			fixed = fixed && (!ir.AnyNode(isIndex, sub) || !l.varies(sub))
 			stepwise = stepwise || linear && coef != 0 && !l.varies(rest.Expr()) && isHostValue(sub)
 		}
 		if !fixed && !stepwise || slices.ContainsFunc(accessesOf(r.Sweep), func(a analysis.Access) bool { return a.Field == st.Field && !isBeside(a.Subs, st.Subs) }) {

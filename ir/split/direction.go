@@ -201,7 +201,7 @@ func (a *Analysis) axesSwept(s *ir.Sweep) (axes []fieldAxis) {
 	for _, touch := range accessesOf(s) {
 		for axis, sub := range touch.Subs {
 			f := fieldAxis{touch.Field, axis}
-			if slices.Contains(a.fields, f.field) && a.isGiven(f.extent()) && anyNode(isIndex, sub) && !slices.Contains(axes, f) {
+			if slices.Contains(a.fields, f.field) && a.isGiven(f.extent()) && ir.AnyNode(isIndex, sub) && !slices.Contains(axes, f) {
 				axes = append(axes, f)
 			}
 		}

@@ -83,7 +83,7 @@ func (s *splitter) hostValue(out *code, e *ir.Expr, pos ir.Pos, known analysis.F
 	s.survey(&ir.Sweep{Values: []*ir.Expr{e}})
 	f := s.newFrame(out, pos, known)
 	settled := f.settle(e, path{})
-	if !s.cautious || !anyNode(func(n *ir.Expr) bool { return n.Op == ir.OpLoad && s.written[n.Field] }, e) {
+	if !s.cautious || !ir.AnyNode(func(n *ir.Expr) bool { return n.Op == ir.OpLoad && s.written[n.Field] }, e) {
 		return settled
 	}
 	// Ranks that took different branches would wait for each other for ever, so all take the first one's value.
@@ -157,7 +157,7 @@ func (f *frame) placeStores(sweep *ir.Sweep) (shared cutSet) {
 	if len(sweep.Stores) > 0 {
 		first := &sweep.Stores[0]
 		at := path{sweep.Ranges, ir.All(sweep.Mask)}
-		if anyNode(isFault, first.Subs...) || anyNode(isReduction, first.Subs...) {
+		if ir.AnyNode(isFault, first.Subs...) || ir.AnyNode(isReduction, first.Subs...) {
 			at = at.under(first.Guard)
 		}
 		if first.Accumulate {
@@ -224,7 +224,7 @@ func (f *frame) readAhead(sweep *ir.Sweep, written []analysis.Access) {
 	}
 	stale := func(e *ir.Expr) bool { return e.Op == ir.OpLoad && changed[e.Field] }
 	ahead := func(e *ir.Expr, at path) *ir.Expr {
-		if !anyNode(stale, e) {
+		if !ir.AnyNode(stale, e) {
 			return e
 		}
 		return f.hoist(e, at)

@@ -186,10 +186,6 @@ func optional(cond *ir.Expr) *ir.Expr {
 	return cond
 }
 
-func anyNode(match func(*ir.Expr) bool, roots ...*ir.Expr) bool {
-	return slices.ContainsFunc(roots, func(e *ir.Expr) bool { return ir.Contains(e, match) })
-}
-
 func isIndex(e *ir.Expr) bool { return e.Op == ir.OpVar && e.Var.Role == ir.Index }
 
 func isFault(e *ir.Expr) bool { return e.Op == ir.OpFault }
@@ -198,7 +194,7 @@ func isReduction(e *ir.Expr) bool { return e.Op.IsReduction() }
 
 // isHostValue reports whether exprs use no index, read no field and cannot fault.
 func isHostValue(exprs ...*ir.Expr) bool {
-	return !anyNode(func(e *ir.Expr) bool { return isIndex(e) || isFault(e) || isReduction(e) || e.Op == ir.OpLoad }, exprs...)
+	return !ir.AnyNode(func(e *ir.Expr) bool { return isIndex(e) || isFault(e) || isReduction(e) || e.Op == ir.OpLoad }, exprs...)
 }
 
 // varsOf lists the variables that exprs use.

@@ -14,12 +14,7 @@ type reduction struct {
 }
 
 func hasReduction(exprs ...*ir.Expr) bool {
-	for e := range ir.Walk(exprs...) {
-		if e.Op.IsReduction() {
-			return true
-		}
-	}
-	return false
+	return ir.AnyNode(func(e *ir.Expr) bool { return e.Op.IsReduction() }, exprs...)
 }
 
 // readyReductions lists the reductions that a point of s can evaluate ahead of everything else, and that
