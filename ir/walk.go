@@ -66,6 +66,18 @@ func Contains(e *Expr, match func(*Expr) bool) bool {
 	return AnyNode(match, e)
 }
 
+// IsFault reports whether the node e is a fault.
+func IsFault(e *Expr) bool { return e.Op == OpFault }
+
+// IsLoad reports whether the node e reads a field.
+func IsLoad(e *Expr) bool { return e.Op == OpLoad }
+
+// IsReduction reports whether the node e binds indices.
+func IsReduction(e *Expr) bool { return e.Op.IsReduction() }
+
+// IsIndex reports whether the node e is an index.
+func IsIndex(e *Expr) bool { return e.Op == OpVar && e.Var.Role == Index }
+
 // AnyNode reports whether any node under roots satisfies match.
 func AnyNode(match func(*Expr) bool, roots ...*Expr) bool {
 	for e := range Walk(roots...) {

@@ -75,7 +75,7 @@ func mainKernels(p *model.Prediction) (kernels []*loop.Func) {
 }
 
 func hasReduction(e *ir.Expr) bool {
-	return ir.Contains(e, func(n *ir.Expr) bool { return n.Op.IsReduction() })
+	return ir.Contains(e, ir.IsReduction)
 }
 
 // newSurvey lays out the space, without the keys that are fixed or make no difference.

@@ -87,7 +87,7 @@ func passesAreApart(r *ir.Repeat, known facts) bool {
 	var lets []*ir.Var
 	var writes, reads []analysis.Access
 	// Proofs would take a let or a load to have one value in every pass.
-	changes := func(exprs ...*ir.Expr) bool { return uses(lets, exprs...) || ir.AnyNode(isLoad, exprs...) }
+	changes := func(exprs ...*ir.Expr) bool { return uses(lets, exprs...) || ir.AnyNode(ir.IsLoad, exprs...) }
 	for s := range ir.Statements(r.Body) {
 		switch s := s.(type) {
 		case *ir.Declare:
@@ -109,7 +109,7 @@ func passesAreApart(r *ir.Repeat, known facts) bool {
 			writes, reads = append(writes, inPass(analysis.Writes(s))...), append(reads, inPass(analysis.Reads(s))...)
 			continue
 		}
-		if ir.AnyNode(func(e *ir.Expr) bool { return isLoad(e) && shared[e.Field] }, ir.ExprsOf(s)...) {
+		if ir.AnyNode(func(e *ir.Expr) bool { return ir.IsLoad(e) && shared[e.Field] }, ir.ExprsOf(s)...) {
 			return false
 		}
 	}

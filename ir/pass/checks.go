@@ -29,13 +29,13 @@ func checkAhead(k *ir.Kernel, o Options) {
 }
 
 func faultless(exprs ...*ir.Expr) bool {
-	return !ir.AnyNode(func(e *ir.Expr) bool { return isFault(e) || isReduction(e) }, exprs...)
+	return !ir.AnyNode(func(e *ir.Expr) bool { return ir.IsFault(e) || ir.IsReduction(e) }, exprs...)
 }
 
 // checkedReduction moves what checks it can from the body of e into its first bound. If one fails, the
 // range is empty.
 func checkedReduction(e *ir.Expr) *ir.Expr {
-	if !isReduction(e) || !rectangular(e.Ranges) || !faultless(ir.Bounds(e.Ranges)...) {
+	if !ir.IsReduction(e) || !rectangular(e.Ranges) || !faultless(ir.Bounds(e.Ranges)...) {
 		return e
 	}
 	asserts, passed := checksOver(e.Ranges, e.Args, func(exprs ...*ir.Expr) bool {

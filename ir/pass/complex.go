@@ -11,7 +11,7 @@ func splitComplex(k *ir.Kernel, _ Options) {
 	c := &splitter{
 		fields: fieldMap{}, vars: map[*ir.Var]parts{}, tables: map[*ir.Table][2]*ir.Table{},
 		reals: map[*ir.Expr]*ir.Expr{}, pairs: map[*ir.Expr]parts{},
-		involved: containing(func(e *ir.Expr) bool { return e.Type.IsComplex() }), faults: containing(isFault),
+		involved: containing(func(e *ir.Expr) bool { return e.Type.IsComplex() }), faults: containing(ir.IsFault),
 	}
 	var params []ir.Param
 	for _, p := range k.Params {

@@ -14,7 +14,7 @@ func recogniseEdges(k *ir.Kernel, _ Options) {
 		known = known.With(box...)
 		result := ir.Rewrite(func(e *ir.Expr) *ir.Expr {
 			switch {
-			case isLoad(e):
+			case ir.IsLoad(e):
 				subs := slices.Clone(e.Args)
 				for axis, sub := range subs {
 					subs[axis] = asRule(sub, e.Field.Axes[axis].Extent, box, known)

@@ -22,14 +22,6 @@ func containing(match func(*ir.Expr) bool) func(*ir.Expr) bool {
 	return contains
 }
 
-func isFault(e *ir.Expr) bool { return e.Op == ir.OpFault }
-
-func isLoad(e *ir.Expr) bool { return e.Op == ir.OpLoad }
-
-func isReduction(e *ir.Expr) bool { return e.Op.IsReduction() }
-
-func isIndex(e *ir.Expr) bool { return e.Op == ir.OpVar && e.Var.Role == ir.Index }
-
 // rewriting returns a Rewriter that passes each node once through rule, which rewrites the operands itself.
 func rewriting(rule func(e *ir.Expr, rewrite ir.Rewriter) *ir.Expr) ir.Rewriter {
 	done := map[*ir.Expr]*ir.Expr{}
@@ -54,11 +46,11 @@ func replacing(replacements map[*ir.Expr]*ir.Expr) ir.Rewriter {
 }
 
 // isImpure reports whether e is something that an expression of scalars alone does not hold.
-func isImpure(e *ir.Expr) bool { return isFault(e) || isLoad(e) || isReduction(e) }
+func isImpure(e *ir.Expr) bool { return ir.IsFault(e) || ir.IsLoad(e) || ir.IsReduction(e) }
 
 // isCheck reports whether e is a value that is guarded by a fault.
 func isCheck(e *ir.Expr) bool {
-	return (e.Op == ir.OpSelect || e.Op == ir.OpOrElse) && isFault(e.Args[len(e.Args)-1])
+	return (e.Op == ir.OpSelect || e.Op == ir.OpOrElse) && ir.IsFault(e.Args[len(e.Args)-1])
 }
 
 // onlyChecks reports whether guard holds unless it faults.
@@ -66,7 +58,7 @@ func onlyChecks(guard *ir.Expr) bool {
 	return guard == nil || guard.Op == ir.OpOrElse && isCheck(guard) || guard.Op == ir.OpAndAlso && all(guard.Args, onlyChecks)
 }
 
-func canFault(roots ...*ir.Expr) bool { return ir.AnyNode(isFault, roots...) }
+func canFault(roots ...*ir.Expr) bool { return ir.AnyNode(ir.IsFault, roots...) }
 
 func uses(vars []*ir.Var, roots ...*ir.Expr) bool {
 	return len(vars) > 0 && ir.AnyNode(func(e *ir.Expr) bool { return e.Op == ir.OpVar && slices.Contains(vars, e.Var) }, roots...)
@@ -140,7 +132,7 @@ func restsOnFacts(e *ir.Expr) bool {
 func trimmed(s *ir.Sweep) []*ir.Sweep {
 	if len(s.Values) > 0 {
 		sure, _ := evaluated(sureRoots(s.Stores)...)
-		faults := containing(isFault)
+		faults := containing(ir.IsFault)
 		s = clone(s)
 		s.Values = filter(s.Values, func(e *ir.Expr) bool { return !sure[e] && faults(e) })
 	}
@@ -168,7 +160,7 @@ func like(source, e *ir.Expr) *ir.Expr {
 	switch {
 	case source.Name != "" && e.Name == "" && len(e.Operands()) > 0:
 		e = e.Named(source.Name)
-	case isReduction(e) && e.Pos.Line == 0:
+	case ir.IsReduction(e) && e.Pos.Line == 0:
 		e = clone(e)
 	default:
 		return e

@@ -25,7 +25,7 @@ func FactorSums(k *ir.Kernel) *ir.Kernel {
 func factorSums(k *ir.Kernel, o Options) {
 	free := ir.FreeVars{}
 	replaceEach(k, func(s ir.Stmt, _ facts) []ir.Stmt {
-		if !ir.AnyNode(isReduction, ir.ExprsOf(s)...) {
+		if !ir.AnyNode(ir.IsReduction, ir.ExprsOf(s)...) {
 			return block(s)
 		}
 		return block(mapExprs(s, ir.Rewrite(func(e *ir.Expr) *ir.Expr {
@@ -57,7 +57,7 @@ func (x factor) sameIndices(y factor) bool {
 // costly reports whether x takes much longer than a multiplication, even in a loop that it does not vary in.
 func (x factor) costly() bool {
 	return len(x.indices) > 0 && (x.divides || ir.AnyNode(func(e *ir.Expr) bool {
-		return isReduction(e) || ir.OpSqrt <= e.Op && e.Op <= ir.OpHypot
+		return ir.IsReduction(e) || ir.OpSqrt <= e.Op && e.Op <= ir.OpHypot
 	}, x.Expr))
 }
 

@@ -149,7 +149,7 @@ func (f *fuser) fuse(field *ir.Field, body []ir.Stmt, fresh bool, known facts) e
 		return errors.New("the cells that are written do not form a box")
 	case canFault(p.Exprs()...):
 		return errors.New("computing it may fault")
-	case !fresh && (uses(f.varying, append(box.bounds(), s.Mask)...) || ir.AnyNode(isLoad, s.Mask)):
+	case !fresh && (uses(f.varying, append(box.bounds(), s.Mask)...) || ir.AnyNode(ir.IsLoad, s.Mask)):
 		return errors.New("its cells keep values from earlier passes of the loop")
 	}
 	fused := slices.Clone(body)
@@ -230,8 +230,8 @@ func (p producer) suits(a analysis.Access, s *ir.Sweep) bool {
 		return true
 	}
 	return all(s.Ranges, func(r ir.Range) bool { return uses([]*ir.Var{r.Index}, a.Subs...) }) &&
-		len(s.Ranges)+len(a.Ranges) <= len(p.Ranges) && !ir.AnyNode(isLoad, a.Subs...) &&
-		(len(a.Ranges) == 0 || !ir.AnyNode(isReduction, p.Exprs()...))
+		len(s.Ranges)+len(a.Ranges) <= len(p.Ranges) && !ir.AnyNode(ir.IsLoad, a.Subs...) &&
+		(len(a.Ranges) == 0 || !ir.AnyNode(ir.IsReduction, p.Exprs()...))
 }
 
 func (p producer) into(s *ir.Sweep, known facts) *ir.Sweep {
@@ -265,11 +265,11 @@ func (p producer) valueAt(subs []*ir.Expr) *ir.Expr {
 
 // cost estimates the operations of one point of s, leaving out those on subscripts.
 func cost(s *ir.Sweep) int {
-	total, varies := 0, containing(isIndex)
+	total, varies := 0, containing(ir.IsIndex)
 	for e := range ir.Walk(s.PointExprs()...) {
 		switch {
-		case len(e.Args) == 0 || !varies(e) || !isLoad(e) && (e.Type == ir.I64 || e.Type == ir.Bool || e.Op == ir.OpSelect):
-		case isReduction(e):
+		case len(e.Args) == 0 || !varies(e) || !ir.IsLoad(e) && (e.Type == ir.I64 || e.Type == ir.Bool || e.Op == ir.OpSelect):
+		case ir.IsReduction(e):
 			total += 1000
 		case e.Op == ir.OpQuo || e.Op == ir.OpSqrt || e.Op == ir.OpDiv || e.Op == ir.OpMod:
 			total += 8

@@ -53,7 +53,7 @@ type jammer struct {
 // add appends a step to the batch.
 func (j *jammer) add(step *ir.Sweep) {
 	step = ir.Rewrite(func(e *ir.Expr) *ir.Expr {
-		if !isLoad(e) || !j.written[e.Field] {
+		if !ir.IsLoad(e) || !j.written[e.Field] {
 			return e
 		}
 		if earlier := j.storeTo(e.Field, e.Args); earlier != nil {
@@ -74,7 +74,7 @@ func (j *jammer) storeTo(f *ir.Field, subs []*ir.Expr) (found *ir.Store) {
 		same, apart := true, false
 		for axis, sub := range subs {
 			d, ok := ir.Distance(sub, st.Subs[axis])
-			same, apart = same && ok && d == 0, apart || ok && d != 0 && !ir.AnyNode(isIndex, sub)
+			same, apart = same && ok && d == 0, apart || ok && d != 0 && !ir.AnyNode(ir.IsIndex, sub)
 		}
 		if same {
 			found = &st

@@ -66,7 +66,7 @@ func merged(a, b *ir.Sweep, passing map[*ir.Field]bool, known facts) *ir.Sweep {
 	inA, inB := mentioned(a), mentioned(b)
 	shared := filter(slices.Collect(maps.Keys(inA)), func(f *ir.Field) bool { return inB[f] && len(f.Axes) > 0 })
 	if len(shared) == 0 && len(a.Ranges) > 0 || !ir.Equal(a.Mask, b.Mask) || ir.AnyNode(func(e *ir.Expr) bool {
-		return isLoad(e) && len(storesTo(a, e.Field)) > 0
+		return ir.IsLoad(e) && len(storesTo(a, e.Field)) > 0
 	}, b.Mask) {
 		return nil
 	}
@@ -100,7 +100,7 @@ func merged(a, b *ir.Sweep, passing map[*ir.Field]bool, known facts) *ir.Sweep {
 // mergedTotals joins two sweeps of one point that reduce the same field, and need nothing of each other.
 func mergedTotals(a, b *ir.Sweep) *ir.Sweep {
 	reduces := func(s *ir.Sweep) bool {
-		return len(s.Ranges) == 0 && s.Mask == nil && ir.AnyNode(isReduction, s.Exprs()...) && !canFault(s.Exprs()...) && !slices.ContainsFunc(s.Stores, accumulates)
+		return len(s.Ranges) == 0 && s.Mask == nil && ir.AnyNode(ir.IsReduction, s.Exprs()...) && !canFault(s.Exprs()...) && !slices.ContainsFunc(s.Stores, accumulates)
 	}
 	if !reduces(a) || !reduces(b) || len(a.Stores)+len(b.Stores) > maxMergedStores || size(append(a.Exprs(), b.Exprs()...)...) > maxMergedNodes {
 		return nil
@@ -121,8 +121,8 @@ func mergedTotals(a, b *ir.Sweep) *ir.Sweep {
 }
 
 func isMergeable(s *ir.Sweep) bool {
-	return Box(s) == len(s.Ranges) && !ir.AnyNode(isReduction, s.Exprs()...) &&
-		all(s.Stores, func(st ir.Store) bool { return !st.Accumulate && st.Guard == nil && !ir.AnyNode(isLoad, st.Subs...) })
+	return Box(s) == len(s.Ranges) && !ir.AnyNode(ir.IsReduction, s.Exprs()...) &&
+		all(s.Stores, func(st ir.Store) bool { return !st.Accumulate && st.Guard == nil && !ir.AnyNode(ir.IsLoad, st.Subs...) })
 }
 
 // forwarding returns the Rewriter that puts the values that s stores in the place of loads of their cells.

@@ -30,7 +30,7 @@ func SmallTerm(e *ir.Expr, terms int) *ir.Expr {
 }
 
 func newNarrower(sizes sizer) *narrower {
-	n := &narrower{sizer: sizes, narrow: map[*ir.Expr]*ir.Expr{}, loads: containing(isLoad)}
+	n := &narrower{sizer: sizes, narrow: map[*ir.Expr]*ir.Expr{}, loads: containing(ir.IsLoad)}
 	n.rewrite = rewriting(n.widened)
 	return n
 }
@@ -45,7 +45,7 @@ type narrower struct {
 
 // widened returns e, of its own type, with narrow arithmetic inside it.
 func (n *narrower) widened(e *ir.Expr, rewrite ir.Rewriter) *ir.Expr {
-	if !n.loads(e) || isLoad(e) || isFault(e) || isReduction(e) || e.Op == ir.OpLookup || e.Op == ir.OpInside {
+	if !n.loads(e) || ir.IsLoad(e) || ir.IsFault(e) || ir.IsReduction(e) || e.Op == ir.OpLookup || e.Op == ir.OpInside {
 		return e
 	}
 	if e.Op.IsComparison() || e.Op == ir.OpConvert {

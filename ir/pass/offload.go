@@ -39,7 +39,7 @@ func (o offloader) block(body []ir.Stmt, known facts) []ir.Stmt {
 		switch s := s.(type) {
 		case *ir.Sweep:
 		case *ir.Let:
-			replacement = o.let(s, known, func(e *ir.Expr) bool { return isLoad(e) && lastWrite[e.Field] > i })
+			replacement = o.let(s, known, func(e *ir.Expr) bool { return ir.IsLoad(e) && lastWrite[e.Field] > i })
 		default:
 			replacement = withoutReductions(s)
 		}
@@ -50,11 +50,11 @@ func (o offloader) block(body []ir.Stmt, known facts) []ir.Stmt {
 
 // let returns what takes the place of l. A load is stale if its field is written later in the block.
 func (o offloader) let(l *ir.Let, known facts, stale func(*ir.Expr) bool) []ir.Stmt {
-	if !ir.AnyNode(isLoad, l.Value) || o.addressing[l.Var] {
+	if !ir.AnyNode(ir.IsLoad, l.Value) || o.addressing[l.Var] {
 		return withoutReductions(l)
 	}
 	value := simplified(l.Value, known)
-	if size(value) <= maxForwarded && !ir.AnyNode(func(e *ir.Expr) bool { return isFault(e) || isReduction(e) || stale(e) }, value) {
+	if size(value) <= maxForwarded && !ir.AnyNode(func(e *ir.Expr) bool { return ir.IsFault(e) || ir.IsReduction(e) || stale(e) }, value) {
 		o.values[l.Var] = like(&ir.Expr{Name: l.Var.Name, Pos: l.Var.Pos}, value)
 		return nil
 	}
@@ -74,7 +74,7 @@ func withoutReductions(s ir.Stmt) []ir.Stmt {
 	var before []ir.Stmt
 	offload := func(e *ir.Expr) *ir.Expr {
 		for r := range ir.Walk(e) {
-			if isReduction(r) {
+			if ir.IsReduction(r) {
 				body, load := inCell(r.Op.String(), e, r.Pos)
 				before = append(before, body...)
 				return load

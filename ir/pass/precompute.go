@@ -10,7 +10,7 @@ import (
 // precomputeReductions gives a sweep of its own to each reduction that several points would repeat.
 func precomputeReductions(k *ir.Kernel, o Options) {
 	replaceEach(k, func(s *ir.Sweep, known facts) []ir.Stmt {
-		reductions := filter(slices.Collect(ir.Walk(s.PointExprs()...)), isReduction)
+		reductions := filter(slices.Collect(ir.Walk(s.PointExprs()...)), ir.IsReduction)
 		if len(reductions) == 0 {
 			return block(s)
 		}
@@ -64,7 +64,7 @@ func (p *precomputer) box(e *ir.Expr) ([]ir.Range, bool) {
 // precompute puts a load in the place of each reduction that is worth computing ahead, innermost first.
 func (p *precomputer) precompute(original *ir.Expr, rewrite ir.Rewriter) *ir.Expr {
 	e := rewrite.Operands(original)
-	if !isReduction(e) {
+	if !ir.IsReduction(e) {
 		return e
 	}
 	box, repeated := p.box(original)

@@ -21,7 +21,7 @@ func Box(s *ir.Sweep) int {
 func isHostRange(r ir.Range) bool { return all(boundsOf(r), isHostValue) }
 
 func isHostValue(e *ir.Expr) bool {
-	return !ir.AnyNode(func(e *ir.Expr) bool { return isImpure(e) || isIndex(e) }, e)
+	return !ir.AnyNode(func(e *ir.Expr) bool { return isImpure(e) || ir.IsIndex(e) }, e)
 }
 
 // nameBounds computes ahead of a sweep the bounds that use none of its indices, but read fields or may fault.
@@ -164,7 +164,7 @@ func widestLoad(e *ir.Expr, indices []*ir.Var) []*ir.Expr {
 	var subs []*ir.Expr
 	most := 0
 	for load := range ir.Walk(e) {
-		if isLoad(load) {
+		if ir.IsLoad(load) {
 			if n := len(filter(indices, func(v *ir.Var) bool { return axisOf(v, load.Args) >= 0 })); n > most {
 				subs, most = load.Args, n
 			}
@@ -180,7 +180,7 @@ func inMemoryOrder(ranges []ir.Range, subs []*ir.Expr) []ir.Range {
 	for _, index := range ir.Indices(ranges) {
 		place[index] = 2*axisOf(index, subs) + 1
 		for axis, sub := range subs {
-			if ir.Uses(sub, index) && !ir.AnyNode(isLoad, sub) {
+			if ir.Uses(sub, index) && !ir.AnyNode(ir.IsLoad, sub) {
 				place[index] = max(place[index], 2*axis)
 			}
 		}

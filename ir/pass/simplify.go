@@ -36,10 +36,10 @@ type simplifier struct {
 func newSimplifier() *simplifier {
 	return &simplifier{
 		share: ir.Share(), free: ir.FreeVars{}, constants: map[*ir.Var]*ir.Expr{},
-		faults:  containing(isFault),
+		faults:  containing(ir.IsFault),
 		tabled:  containing(func(e *ir.Expr) bool { return e.Op == ir.OpLookup }),
 		informs: containing(func(e *ir.Expr) bool { return e.Op.IsComparison() && e.Args[0].Type.IsInteger() }),
-		open:    containing(func(e *ir.Expr) bool { return e.Op == ir.OpInside || e.Op.IsRule() || isFault(e) }),
+		open:    containing(func(e *ir.Expr) bool { return e.Op == ir.OpInside || e.Op.IsRule() || ir.IsFault(e) }),
 	}
 }
 
@@ -125,7 +125,7 @@ func losesReads(before, after *ir.Sweep, dropped map[*ir.Expr]*ir.Expr) bool {
 		for e := range ir.Walk(after.Stores[i].Value) {
 			left[e] = true
 		}
-		if ir.AnyNode(func(e *ir.Expr) bool { return isLoad(e) && e.Type.IsReal() && !left[e] }, gone...) {
+		if ir.AnyNode(func(e *ir.Expr) bool { return ir.IsLoad(e) && e.Type.IsReal() && !left[e] }, gone...) {
 			return true
 		}
 	}

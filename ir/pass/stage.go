@@ -30,7 +30,7 @@ func Stage(s *ir.Sweep, known analysis.Facts) []ir.Stmt {
 // them to their cells. It fails if the box may be larger than the fields, or if the cells depend on old values.
 func staged(s *ir.Sweep, hazards []*ir.Field, known facts) ([]ir.Stmt, bool) {
 	written := analysis.EffectsOf(s).Written
-	stale := containing(func(e *ir.Expr) bool { return isLoad(e) && written[e.Field] })
+	stale := containing(func(e *ir.Expr) bool { return ir.IsLoad(e) && written[e.Field] })
 	if Box(s) < len(s.Ranges) || stale(s.Mask) {
 		return nil, false
 	}

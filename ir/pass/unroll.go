@@ -169,7 +169,7 @@ func (u *unroller) reduce(op ir.Op, ranges []ir.Range, body *ir.Expr, terms int)
 			outer, inner = ranges[:i], ranges[i+1:]
 		}
 		values, ok := valuesOf(r, min(terms, maxValues))
-		if !ok || u.keeps(r.Index, values) || inner != nil && (op > ir.OpProduct || ir.AnyNode(isLoad, ir.Bounds(inner)...)) || !u.affords(len(values), r.Index, body) {
+		if !ok || u.keeps(r.Index, values) || inner != nil && (op > ir.OpProduct || ir.AnyNode(ir.IsLoad, ir.Bounds(inner)...)) || !u.affords(len(values), r.Index, body) {
 			continue
 		}
 		if len(values) == 0 {
@@ -232,7 +232,7 @@ func isComponent(s *ir.Sweep, index *ir.Var, count int) bool {
 	contiguous := func(st ir.Store) bool { return len(st.Subs) > 0 && uses(vars, st.Subs[len(st.Subs)-1]) }
 	// The corners of the cell that holds a particle share most of their work.
 	corner := func(st ir.Store) bool {
-		return st.Accumulate && slices.ContainsFunc(st.Subs, func(sub *ir.Expr) bool { return uses(vars, sub) && ir.AnyNode(isLoad, sub) })
+		return st.Accumulate && slices.ContainsFunc(st.Subs, func(sub *ir.Expr) bool { return uses(vars, sub) && ir.AnyNode(ir.IsLoad, sub) })
 	}
 	if count < maxRounds && slices.ContainsFunc(s.Stores, corner) {
 		return true

@@ -89,7 +89,7 @@ func isFlat(body []ir.Stmt) bool {
 // canRunAhead reports whether a rank can run t at places that it does not own.
 func (s *splitter) canRunAhead(t *task, l *deepLoop) bool {
 	// A GPU keeps the first step's margins throughout, and so computes with stale cells at their edges.
-	if s.gpu && ir.AnyNode(isFault, t.Exprs()...) && s.cutsOf(firstOf(targets(t.Sweep))) != 0 && l.readsWritten(t.Exprs()...) {
+	if s.gpu && ir.AnyNode(ir.IsFault, t.Exprs()...) && s.cutsOf(firstOf(targets(t.Sweep))) != 0 && l.readsWritten(t.Exprs()...) {
 		return false
 	}
 	for i, c := range s.each(s.ringsOf(t, true)) {
@@ -139,7 +139,7 @@ func (l *deepLoop) canMergeLater(r record, t *task) bool {
 		fixed, stepwise := steady && !l.varies(st.Guard) || steady && onlyFaults(st.Guard), false
 		for _, sub := range st.Subs {
 			coef, rest, linear := ir.LinearOf(sub).Split(l.Index)
-			fixed = fixed && (!ir.AnyNode(isIndex, sub) || !l.varies(sub))
+			fixed = fixed && (!ir.AnyNode(ir.IsIndex, sub) || !l.varies(sub))
 			stepwise = stepwise || linear && coef != 0 && !l.varies(rest.Expr()) && isHostValue(sub)
 		}
 		if !fixed && !stepwise || slices.ContainsFunc(accessesOf(r.Sweep), func(a analysis.Access) bool { return a.Field == st.Field && !isBeside(a.Subs, st.Subs) }) {
@@ -151,7 +151,7 @@ func (l *deepLoop) canMergeLater(r record, t *task) bool {
 
 // onlyFaults reports whether a store's guard holds unless it reports a fault.
 func onlyFaults(guard *ir.Expr) bool {
-	return guard.Op == ir.OpOrElse && isFault(guard.Args[1]) || guard.Op == ir.OpAndAlso && onlyFaults(guard.Args[0]) && onlyFaults(guard.Args[1])
+	return guard.Op == ir.OpOrElse && ir.IsFault(guard.Args[1]) || guard.Op == ir.OpAndAlso && onlyFaults(guard.Args[0]) && onlyFaults(guard.Args[1])
 }
 
 // isBeside reports whether two lists of subscripts differ at most in constants, as those of a complex cell's parts do.

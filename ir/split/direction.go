@@ -201,7 +201,7 @@ func (a *Analysis) axesSwept(s *ir.Sweep) (axes []fieldAxis) {
 	for _, touch := range accessesOf(s) {
 		for axis, sub := range touch.Subs {
 			f := fieldAxis{touch.Field, axis}
-			if slices.Contains(a.fields, f.field) && a.isGiven(f.extent()) && ir.AnyNode(isIndex, sub) && !slices.Contains(axes, f) {
+			if slices.Contains(a.fields, f.field) && a.isGiven(f.extent()) && ir.AnyNode(ir.IsIndex, sub) && !slices.Contains(axes, f) {
 				axes = append(axes, f)
 			}
 		}
@@ -290,7 +290,7 @@ func (d *Direction) follow(touches []analysis.Access, lay func(f *ir.Field, axis
 // unitIndices lists the indices that sub adds once.
 func unitIndices(sub *ir.Expr) (indices []*ir.Var) {
 	for _, t := range ir.LinearOf(ir.Unruled(sub)).Terms {
-		if t.Coef == 1 && isIndex(t.Atom) {
+		if t.Coef == 1 && ir.IsIndex(t.Atom) {
 			indices = append(indices, t.Atom.Var)
 		}
 	}

@@ -127,7 +127,7 @@ func (f *frame) anchor(field *ir.Field, subs []*ir.Expr, cuts cutSet, at path, n
 	f.follow(field, subs, cuts, nearby)
 	subs = f.settler(at).List(subs)
 	for i, c := range f.each(cuts) {
-		if sub := subs[c.axis[field]]; ir.AnyNode(isReduction, sub) {
+		if sub := subs[c.axis[field]]; ir.AnyNode(ir.IsReduction, sub) {
 			f.refuse(field.At(subs...), "a subscript of %s holds a reduction")
 		} else if f.places[i] == nil {
 			f.set(i, f.placeAt(sub, c, nearby))
@@ -160,15 +160,15 @@ func (f *frame) lead(exprs []*ir.Expr, ranges []ir.Range) (cuts cutSet) {
 
 // confine returns sub without the terms that use other indices than those of ranges, or nil if that is no place.
 func (f *frame) confine(sub *ir.Expr, ranges []ir.Range) *ir.Expr {
-	foreign := func(e *ir.Expr) bool { return isIndex(e) && !slices.Contains(ir.Indices(ranges), e.Var) }
+	foreign := func(e *ir.Expr) bool { return ir.IsIndex(e) && !slices.Contains(ir.Indices(ranges), e.Var) }
 	if ir.AnyNode(foreign, sub) {
 		sum := ir.LinearOf(ir.Unruled(sub))
 		sum.Terms = slices.DeleteFunc(sum.Terms, func(t ir.Term) bool { return ir.AnyNode(foreign, t.Atom) })
-		if sub = sum.Expr(); !ir.AnyNode(isIndex, sub) {
+		if sub = sum.Expr(); !ir.AnyNode(ir.IsIndex, sub) {
 			return nil
 		}
 	}
-	if ir.AnyNode(isReduction, sub) || len(f.splitLoads(sub)) > 0 {
+	if ir.AnyNode(ir.IsReduction, sub) || len(f.splitLoads(sub)) > 0 {
 		return nil
 	}
 	return sub
@@ -177,7 +177,7 @@ func (f *frame) confine(sub *ir.Expr, ranges []ir.Range) *ir.Expr {
 // merit ranks the subscripts that could be a place: best is an index, as it is.
 func merit(sub *ir.Expr) []int64 {
 	offset := ir.LinearOf(ir.Unruled(sub)).Const
-	return []int64{int64(min(len(unitIndices(sub)), 1)), ir.Truth(ir.AnyNode(isIndex, sub)).Value.Int, min(offset, -offset), ir.Truth(!sub.Op.IsRule()).Value.Int}
+	return []int64{int64(min(len(unitIndices(sub)), 1)), ir.Truth(ir.AnyNode(ir.IsIndex, sub)).Value.Int, min(offset, -offset), ir.Truth(!sub.Op.IsRule()).Value.Int}
 }
 
 func (f *frame) settler(at path) ir.Rewriter {
@@ -200,7 +200,7 @@ func (f *frame) settle(e *ir.Expr, at path) *ir.Expr {
 }
 
 // isTotal reports whether e can be made safe to evaluate on any path.
-func isTotal(e *ir.Expr) bool { return !ir.AnyNode(isFault, e) && !ir.AnyNode(isReduction, e) }
+func isTotal(e *ir.Expr) bool { return !ir.AnyNode(ir.IsFault, e) && !ir.AnyNode(ir.IsReduction, e) }
 
 func (f *frame) settleAnew(e *ir.Expr, at path) *ir.Expr {
 	switch {
@@ -211,7 +211,7 @@ func (f *frame) settleAnew(e *ir.Expr, at path) *ir.Expr {
 		return f.hoist(e, at)
 	case f.isWorthHoisting(e, at):
 		return f.hoist(e, at)
-	case isReduction(e):
+	case ir.IsReduction(e):
 		e = e.With(e.Args...)
 		e.Ranges = slices.Clone(e.Ranges)
 		e.Args = []*ir.Expr{f.settle(e.Args[0], f.settleRanges(e.Ranges, at))}
@@ -256,11 +256,11 @@ func (f *frame) isWorthHoisting(e *ir.Expr, at path) bool {
 	for i := range f.each(f.allCuts() &^ far) {
 		trial.set(i, f.places[i])
 	}
-	if isReduction(e) {
+	if ir.IsReduction(e) {
 		trial.lead(e.Args, slices.Concat(at.ranges, e.Ranges))
 		return slices.ContainsFunc(trial.places, func(p *place) bool { return p != nil && ir.Uses(p.base, ir.Indices(e.Ranges)...) })
 	}
-	if far&f.bound != 0 || len(f.splitLoads(e)) < 2 || ir.AnyNode(isReduction, e) {
+	if far&f.bound != 0 || len(f.splitLoads(e)) < 2 || ir.AnyNode(ir.IsReduction, e) {
 		return false
 	}
 	trial.lead([]*ir.Expr{e}, at.ranges)
@@ -277,7 +277,7 @@ func (f *frame) hoist(e *ir.Expr, at path) *ir.Expr {
 	known := f.facts.With(fill.Ranges...)
 	value := e
 	switch {
-	case isReduction(e):
+	case ir.IsReduction(e):
 		op = e.Op
 		g.lead(append(slices.Clip(e.Args), fill.Mask), slices.Concat(fill.Ranges, e.Ranges))
 	case e.Op == ir.OpLoad && isTotal(e):
@@ -304,7 +304,7 @@ func (f *frame) hoist(e *ir.Expr, at path) *ir.Expr {
 // fillWith makes fill a task with one store. The places may be those of the terms of its reduction, if it has one.
 func (f *frame) fillWith(fill *ir.Sweep, st ir.Store) {
 	e := st.Value
-	if !isReduction(e) {
+	if !ir.IsReduction(e) {
 		fill.Stores = []ir.Store{st}
 		f.settleSweep(fill)
 		f.task(fill)

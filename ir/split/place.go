@@ -87,7 +87,7 @@ func (f *frame) placeAt(sub *ir.Expr, c *Cut, nearby bool) *place {
 		return &place{base: sub, spill: nowhere}
 	}
 	for _, t := range ir.LinearOf(p.base).Terms {
-		if t.Coef <= 0 || !isIndex(t.Atom) || !isHostValue(ir.Sub(p.base, ir.Mul(ir.Int(t.Coef), t.Atom))) || f.clips(t.Atom.Var) {
+		if t.Coef <= 0 || !ir.IsIndex(t.Atom) || !isHostValue(ir.Sub(p.base, ir.Mul(ir.Int(t.Coef), t.Atom))) || f.clips(t.Atom.Var) {
 			continue
 		}
 		// An index that goes round the ends must meet each place once at most.
@@ -165,7 +165,7 @@ func mayBeUndefined(e *ir.Expr) bool {
 func total(e *ir.Expr, known analysis.Facts) *ir.Expr {
 	proves := known.Prover()
 	return pass.TopDown(func(e *ir.Expr, rewrite ir.Rewriter) *ir.Expr {
-		if isFault(e) {
+		if ir.IsFault(e) {
 			return ir.Number(e.Type, 0)
 		}
 		e = rewrite.Operands(e)

@@ -157,7 +157,7 @@ func (f *frame) placeStores(sweep *ir.Sweep) (shared cutSet) {
 	if len(sweep.Stores) > 0 {
 		first := &sweep.Stores[0]
 		at := path{sweep.Ranges, ir.All(sweep.Mask)}
-		if ir.AnyNode(isFault, first.Subs...) || ir.AnyNode(isReduction, first.Subs...) {
+		if ir.AnyNode(ir.IsFault, first.Subs...) || ir.AnyNode(ir.IsReduction, first.Subs...) {
 			at = at.under(first.Guard)
 		}
 		if first.Accumulate {
@@ -282,7 +282,7 @@ func (f *frame) task(sweep *ir.Sweep) *ir.Sweep {
 	t := &task{Sweep: sweep, facts: f.facts, places: f.places}
 	rounds := slices.ContainsFunc(sweep.Stores, func(st ir.Store) bool { return st.Accumulate && st.Field.Elem.IsReal() })
 	for e := range ir.Walk(sweep.Exprs()...) {
-		if rounds = rounds || isReduction(e) && e.Type.IsReal(); f.cutsOf(e.Field) == 0 {
+		if rounds = rounds || ir.IsReduction(e) && e.Type.IsReal(); f.cutsOf(e.Field) == 0 {
 			continue
 		}
 		need := f.noHalo(e.Field)

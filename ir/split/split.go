@@ -186,15 +186,9 @@ func optional(cond *ir.Expr) *ir.Expr {
 	return cond
 }
 
-func isIndex(e *ir.Expr) bool { return e.Op == ir.OpVar && e.Var.Role == ir.Index }
-
-func isFault(e *ir.Expr) bool { return e.Op == ir.OpFault }
-
-func isReduction(e *ir.Expr) bool { return e.Op.IsReduction() }
-
 // isHostValue reports whether exprs use no index, read no field and cannot fault.
 func isHostValue(exprs ...*ir.Expr) bool {
-	return !ir.AnyNode(func(e *ir.Expr) bool { return isIndex(e) || isFault(e) || isReduction(e) || e.Op == ir.OpLoad }, exprs...)
+	return !ir.AnyNode(func(e *ir.Expr) bool { return ir.IsIndex(e) || ir.IsFault(e) || ir.IsReduction(e) || ir.IsLoad(e) }, exprs...)
 }
 
 // varsOf lists the variables that exprs use.

@@ -120,7 +120,7 @@ func (t *tracer) loop(r *ir.Repeat, runs float64) {
 // reducesWidely reports whether body reduces more than a neighbourhood, which keeps its loop from being blocked in time.
 func (t *tracer) reducesWidely(body []ir.Stmt) bool {
 	for s := range ir.Statements(body) {
-		if ir.AnyNode(func(e *ir.Expr) bool { return isReduction(e) && t.volume(e.Ranges) > maxReach*maxReach }, ir.ExprsOf(s)...) {
+		if ir.AnyNode(func(e *ir.Expr) bool { return ir.IsReduction(e) && t.volume(e.Ranges) > maxReach*maxReach }, ir.ExprsOf(s)...) {
 			return true
 		}
 	}

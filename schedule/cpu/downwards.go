@@ -79,7 +79,7 @@ func columnReductions(s *ir.Sweep) (members, group []*ir.Expr) {
 // runsDown reports whether the reduction e reads a field once, of which the points of box make up rows.
 func runsDown(e *ir.Expr, box []ir.Range) bool {
 	indices, term := ir.Indices(box), e.Ranges[len(e.Ranges)-1].Index
-	return !ir.Contains(e.Args[0], func(n *ir.Expr) bool { return n.Op.IsReduction() }) &&
+	return !ir.Contains(e.Args[0], ir.IsReduction) &&
 		slices.ContainsFunc(analysis.Reads(&ir.Sweep{Values: e.Args}), func(a analysis.Access) bool {
 			cell := a.Field.At(a.Subs...)
 			step, near := stride(a.Field, a.Subs, indices[len(indices)-1])

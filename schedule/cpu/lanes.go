@@ -149,7 +149,7 @@ func (s *survey) loads() []*ir.Expr {
 }
 
 func (s *survey) reduces() bool {
-	return slices.ContainsFunc(s.vector, func(e *ir.Expr) bool { return e.Op.IsReduction() })
+	return slices.ContainsFunc(s.vector, ir.IsReduction)
 }
 
 // including returns a survey that also covers the values of windows, which need no single lanes.

@@ -37,7 +37,7 @@ func (n *nest) stage() bool {
 }
 
 func reduces(s *ir.Sweep) bool {
-	return slices.ContainsFunc(s.Exprs(), func(e *ir.Expr) bool { return ir.Contains(e, func(n *ir.Expr) bool { return n.Op.IsReduction() }) })
+	return slices.ContainsFunc(s.Exprs(), func(e *ir.Expr) bool { return ir.Contains(e, ir.IsReduction) })
 }
 
 // withOffsets returns the sweep with one subscript for each store: the place of its cell.

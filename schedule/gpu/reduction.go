@@ -14,7 +14,7 @@ type reduction struct {
 }
 
 func hasReduction(exprs ...*ir.Expr) bool {
-	return ir.AnyNode(func(e *ir.Expr) bool { return e.Op.IsReduction() }, exprs...)
+	return ir.AnyNode(ir.IsReduction, exprs...)
 }
 
 // readyReductions lists the reductions that a point of s can evaluate ahead of everything else, and that

@@ -78,7 +78,7 @@ func isPlainSum(e *ir.Expr) bool {
 			return false
 		}
 	}
-	return e.Op == ir.OpSum && e.Type.IsReal() && !ir.Contains(e.Args[0], func(n *ir.Expr) bool { return n.Op.IsReduction() })
+	return e.Op == ir.OpSum && e.Type.IsReal() && !ir.Contains(e.Args[0], ir.IsReduction)
 }
 
 // separate finds Left, Right and Terms, and reports whether the sum's term allows that.

@@ -70,7 +70,7 @@ func Harmless(e *ir.Expr) bool {
 
 // CanFault reports whether evaluating e may report a fault.
 func CanFault(e *ir.Expr) bool {
-	return ir.Contains(e, func(n *ir.Expr) bool { return n.Op == ir.OpFault })
+	return ir.Contains(e, ir.IsFault)
 }
 
 // hasEffect reports whether evaluating e may do more than give a value.
