@@ -15,6 +15,7 @@ import (
 
 	"github.com/stencilc/stencilc/internal/atomicfile"
 	"github.com/stencilc/stencilc/internal/sheet"
+	"github.com/stencilc/stencilc/internal/stats"
 	"github.com/stencilc/stencilc/schedule"
 	"github.com/stencilc/stencilc/schedule/store"
 )
@@ -68,7 +69,7 @@ func (s *Sample) timings(spec string) (seconds []float64) {
 // Seconds is the median time of a schedule, or infinite if it has none.
 func (s *Sample) Seconds(spec string) float64 {
 	if seconds := s.timings(spec); seconds != nil {
-		return median(seconds)
+		return stats.Median(seconds)
 	}
 	return math.Inf(1)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/stats"
 	"github.com/stencilc/stencilc/schedule"
 	"github.com/stencilc/stencilc/schedule/store"
 )
@@ -40,11 +41,11 @@ func (s *session) final(ctx context.Context) (entry store.Entry, printed string,
 	}
 	defaults, winner := field[0], field[0]
 	for _, f := range field[1:] {
-		if f.beats(defaults) && median(f.medians) < median(winner.medians) {
+		if f.beats(defaults) && stats.Median(f.medians) < stats.Median(winner.medians) {
 			winner = f
 		}
 	}
-	entry = store.Entry{Shape: s.shape, Schedule: winner.spec, Seconds: median(winner.medians), DefaultSeconds: median(defaults.medians)}
+	entry = store.Entry{Shape: s.shape, Schedule: winner.spec, Seconds: stats.Median(winner.medians), DefaultSeconds: stats.Median(defaults.medians)}
 	return entry, winner.printed, nil
 }
 
@@ -80,7 +81,7 @@ func (s *session) round(ctx context.Context, field []*finalist) (left []*finalis
 		case err != nil:
 			return nil, err
 		case a.Status == OK:
-			f.printed, f.medians, left = a.Printed, append(f.medians, median(a.Runs)), append(left, f)
+			f.printed, f.medians, left = a.Printed, append(f.medians, stats.Median(a.Runs)), append(left, f)
 		case f.spec == schedule.Default:
 			return nil, defaultFailed(a.Trial)
 		}
@@ -96,10 +97,5 @@ func (f *finalist) beats(other *finalist) bool {
 			wins++
 		}
 	}
-	return 2*wins > len(f.medians) && median(f.medians) < margin*median(other.medians)
-}
-
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
+	return 2*wins > len(f.medians) && stats.Median(f.medians) < margin*stats.Median(other.medians)
 }

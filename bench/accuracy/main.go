@@ -21,10 +21,10 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/stencilc/stencilc/dsl"
+	"github.com/stencilc/stencilc/internal/stats"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/machines"
 	"github.com/stencilc/stencilc/model"
-	"github.com/stencilc/stencilc/model/present"
 	"github.com/stencilc/stencilc/model/workload"
 	"github.com/stencilc/stencilc/runtime"
 	"github.com/stencilc/stencilc/runtime/cpu"
@@ -200,7 +200,7 @@ func (j *judge) Run() error {
 				if group = fmt.Sprintf("%-30s %7d", group, s.Threads); errors[group] == nil {
 					groups = append(groups, group)
 				}
-				errors[group] = append(errors[group], miss)
+				errors[group] = append(errors[group], math.Abs(miss))
 			}
 		}
 	}
@@ -208,7 +208,7 @@ func (j *judge) Run() error {
 	slices.Sort(groups)
 	for _, group := range groups {
 		e := errors[group]
-		fmt.Printf("%s %6d %5.1f%% %5.1f%%\n", group, len(e), 100*present.Percentile(e, 0.5), 100*present.Percentile(e, 0.9))
+		fmt.Printf("%s %6d %5.1f%% %5.1f%%\n", group, len(e), 100*stats.Median(e), 100*stats.Quantile(e, 0.9))
 	}
 	return nil
 }

@@ -1,22 +1,23 @@
 // Command cpu times stencilc on the CPU beside other generators, and beside its own plain schedule, and
 // prints the tables of docs/performance.md. Run it from the repository's root on an idle machine.
 //
-//	go run ./bench/cpu peers --stencilc ./stencilc --peer 'python3 stencil.py'
-//	go run ./bench/cpu plain --stencilc ./stencilc
+//	go run ./bench/cpu peers --peer 'python3 stencil.py'
+//	go run ./bench/cpu plain
 //
 // The peer command is given --peer, --case, --size and --threads, and prints JSON with the key mlups.
 package main
 
 import (
-	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/stencilc/stencilc/bench/internal/program"
+	"github.com/stencilc/stencilc/bench/internal/table"
 )
 
 // problem is a program at one size. Its axes are the last of Z, Y and X.
@@ -53,9 +54,9 @@ var solvers = []problem{
 }
 
 type common struct {
-	Stencilc string `default:"stencilc" help:"The command to time."`
-	Threads  int    `default:"2"`
-	Only     string `help:"A pattern for the cases, which are named like heat3d/384x384x384."`
+	program.Flag
+	Threads int            `default:"2"`
+	Only    *regexp.Regexp `default:"." help:"A pattern for the cases, which are named like heat3d/384x384x384."`
 }
 
 func main() {
@@ -69,14 +70,8 @@ func main() {
 
 // rate runs a command, and returns the millions of updates a second that it reports.
 func rate(command ...string) (float64, error) {
-	c := exec.Command(command[0], command[1:]...)
-	c.Stderr = os.Stderr
-	text, err := c.Output()
-	if err != nil {
-		return 0, fmt.Errorf("%s: %w", strings.Join(command, " "), err)
-	}
 	var result struct{ MLUPS float64 }
-	err = json.Unmarshal(text, &result)
+	err := program.Report(&result, command...)
 	return result.MLUPS, err
 }
 
@@ -93,28 +88,27 @@ func (c common) bench(p problem, schedule string) (float64, error) {
 // table prints a row for each problem: the rates that others gives, that of the default schedule, and
 // its ratio to the best of the others.
 func (c common) table(problems []problem, names []string, others func(p problem, name string) (float64, error)) error {
-	only, err := regexp.Compile(c.Only)
-	if err != nil {
+	if err := c.Build(); err != nil {
 		return err
 	}
-	fmt.Printf("| Case | Size | %s | stencilc | Ratio |\n|%s\n", strings.Join(names, " | "), strings.Repeat(" --- |", len(names)+4))
+	table.Header(slices.Concat([]string{"Case", "Size"}, names, []string{"stencilc", "Ratio"})...)
 	for _, p := range problems {
-		if !only.MatchString(p.name + "/" + p.size) {
+		if !c.Only.MatchString(p.name + "/" + p.size) {
 			continue
 		}
-		row, best := fmt.Sprintf("| %s | %s |", p.name, strings.ReplaceAll(p.size, "x", "×")), 0.0
+		row, best := []string{p.name, strings.ReplaceAll(p.size, "x", "×")}, 0.0
 		for _, name := range names {
 			other, err := others(p, name)
 			if err != nil {
 				return err
 			}
-			row, best = fmt.Sprintf("%s %.0f |", row, other), max(best, other)
+			row, best = append(row, table.Fixed(other, 0)), max(best, other)
 		}
 		own, err := c.bench(p, "default")
 		if err != nil {
 			return err
 		}
-		fmt.Printf("%s %.0f | %.2f |\n", row, own, own/best)
+		table.Row(append(row, table.Fixed(own, 0), table.Ratio(own, best))...)
 	}
 	return nil
 }

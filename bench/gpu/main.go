@@ -9,10 +9,10 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-	"strings"
 
 	"github.com/alecthomas/kong"
 
+	"github.com/stencilc/stencilc/bench/internal/table"
 	"github.com/stencilc/stencilc/dsl"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/runtime"
@@ -53,9 +53,9 @@ var problems = []problem{
 type command struct {
 	Target driver.Target `default:"cuda" enum:"cuda,opencl"`
 	Device int
-	Runs   int    `default:"5" help:"Timed runs of each case, of which the median counts."`
-	Beside string `default:"plain" help:"The schedule to compare with."`
-	Only   string `help:"A pattern for the names of the cases."`
+	Runs   int            `default:"5" help:"Timed runs of each case, of which the median counts."`
+	Beside string         `default:"plain" help:"The schedule to compare with."`
+	Only   *regexp.Regexp `default:"." help:"A pattern for the names of the cases."`
 }
 
 func main() {
@@ -64,19 +64,15 @@ func main() {
 }
 
 func (c *command) Run() error {
-	only, err := regexp.Compile(c.Only)
-	if err != nil {
-		return err
-	}
 	device, err := runtime.Open(runtime.Options{Target: c.Target, Index: c.Device})
 	if err != nil {
 		return err
 	}
 	defer device.Close()
-	fmt.Printf("%s, %s, in GLUP/s\n\n", device.Info().Name, device.Info().Compiler)
-	fmt.Printf("| Case | Size | Steps | %s | default | Ratio | Compile, s | Schedule |\n|%s\n", c.Beside, strings.Repeat(" --- |", 8))
+	fmt.Printf("%s, %s, in GLUP/s\n", device.Info().Name, device.Info().Compiler)
+	table.Header("Case", "Size", "Steps", c.Beside, "default", "Ratio", "Compile, s", "Schedule")
 	for _, p := range problems {
-		if !only.MatchString(p.name) {
+		if !c.Only.MatchString(p.name) {
 			continue
 		}
 		if err := c.row(device, p); err != nil {
@@ -108,8 +104,7 @@ func (c *command) row(device *runtime.Device, p problem) error {
 		}
 		rates[i] = result.MLUPS() / 1000
 	}
-	size := strings.ReplaceAll(strings.Trim(fmt.Sprint(p.extents), "[]"), " ", "×")
-	fmt.Printf("| %s | %s | %d | %.1f | %.1f | %.2f | %.1f | `%s` |\n",
-		p.name, size, p.steps, rates[0], rates[1], rates[1]/rates[0], kernel.CompileTime.Seconds(), result.Schedule)
+	table.Row(p.name, table.Shape(p.extents), fmt.Sprint(p.steps), table.Fixed(rates[0], 1), table.Fixed(rates[1], 1),
+		table.Ratio(rates[1], rates[0]), table.Fixed(kernel.CompileTime.Seconds(), 1), "`"+result.Schedule+"`")
 	return nil
 }

@@ -1,24 +1,24 @@
 // Command mpi times ranks of one thread each beside one process with as many threads, and prints the tables of
 // docs/mpi.md. Run it from the repository's root on an idle machine.
 //
-//	go run ./bench/mpi --stencilc ./stencilc --ranks 16 heat3d=384 wave3d=320
+//	go run ./bench/mpi --ranks 16 heat3d=384 wave3d=320
 package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/stencilc/stencilc/bench/internal/program"
+	"github.com/stencilc/stencilc/bench/internal/table"
 )
 
 type flags struct {
+	program.Flag
 	Cases    []string `arg:"" help:"Examples with the axes Z, Y and X, and their extent, as in heat3d=384."`
-	Stencilc string   `default:"stencilc" help:"The command to time."`
 	Launcher string   `default:"mpirun --bind-to core" help:"What starts the ranks."`
 	Ranks    []int    `default:"2" help:"The numbers of ranks."`
 	Rounds   int      `default:"3" help:"How often threads and ranks take turns. The round with the median ratio is printed."`
@@ -43,7 +43,10 @@ func main() {
 }
 
 func (f *flags) Run() error {
-	fmt.Printf("| Case | Size | Ranks | Split | Threads, MLUP/s | Ranks, MLUP/s | Ratio | Peak of a rank, MiB |\n|%s\n", strings.Repeat(" --- |", 8))
+	if err := f.Build(); err != nil {
+		return err
+	}
+	table.Header("Case", "Size", "Ranks", "Split", "Threads, MLUP/s", "Ranks, MLUP/s", "Ratio", "Peak of a rank, MiB")
 	for _, c := range f.Cases {
 		name, extent, _ := strings.Cut(c, "=")
 		for _, ranks := range f.Ranks {
@@ -51,7 +54,8 @@ func (f *flags) Run() error {
 			if err != nil {
 				return err
 			}
-			fmt.Printf("| %s | %s³ | %d | `%s` | %.0f | %.0f | %.2f | %d |\n", name, extent, ranks, r.ranks.Split, r.threads.MLUPS, r.ranks.MLUPS, r.ratio(), r.ranks.PeakBytes>>20)
+			table.Row(name, extent+"³", fmt.Sprint(ranks), "`"+r.ranks.Split+"`", table.Fixed(r.threads.MLUPS, 0), table.Fixed(r.ranks.MLUPS, 0),
+				table.Fixed(r.ratio(), 2), fmt.Sprint(r.ranks.PeakBytes>>20))
 		}
 	}
 	return nil
@@ -62,23 +66,13 @@ func (f *flags) median(name, extent string, ranks int) (round, error) {
 	launcher := append(strings.Fields(f.Launcher), "-n", fmt.Sprint(ranks))
 	rounds := make([]round, max(f.Rounds, 1))
 	for i := range rounds {
-		if err := rounds[i].threads.run(slices.Concat(bench, []string{fmt.Sprint("--threads=", ranks)})); err != nil {
+		if err := program.Report(&rounds[i].threads, append(bench, fmt.Sprint("--threads=", ranks))...); err != nil {
 			return round{}, err
 		}
-		if err := rounds[i].ranks.run(slices.Concat(launcher, bench, []string{"--threads=1", "--mpi", "--split=" + f.Split})); err != nil {
+		if err := program.Report(&rounds[i].ranks, slices.Concat(launcher, bench, []string{"--threads=1", "--mpi", "--split=" + f.Split})...); err != nil {
 			return round{}, err
 		}
 	}
 	slices.SortFunc(rounds, func(a, b round) int { return cmp.Compare(a.ratio(), b.ratio()) })
 	return rounds[(len(rounds)-1)/2], nil
-}
-
-func (r *report) run(command []string) error {
-	c := exec.Command(command[0], command[1:]...)
-	c.Stderr = os.Stderr
-	text, err := c.Output()
-	if err != nil {
-		return fmt.Errorf("%s: %w", strings.Join(command, " "), err)
-	}
-	return json.Unmarshal(text, r)
 }

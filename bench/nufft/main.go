@@ -1,22 +1,24 @@
 // Command nufft times stencilc's non-uniform FFT beside other libraries, and prints the table of docs/nufft.md.
 //
-//	go run ./bench/nufft --stencilc ./stencilc --peer 'python3 nufft.py'
+//	go run ./bench/nufft --peer 'python3 nufft.py'
 //
 // The peer command is given --peer, --case, --coils, --threads and --dump. It saves the case's trajectory as om.npy in
 // the folder of --dump, and prints JSON with the keys forward_s, adjoint_s, forward_err and adjoint_err.
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/stencilc/stencilc/bench/internal/program"
+	"github.com/stencilc/stencilc/bench/internal/table"
 )
 
 type problem struct {
@@ -34,12 +36,12 @@ var problems = []problem{
 }
 
 type comparison struct {
-	Stencilc string   `default:"stencilc" help:"The command to time."`
-	Peer     string   `required:"" help:"The command that times a peer."`
-	Peers    []string `default:"finufft,ducc"`
-	Target   string   `default:"c"`
-	Threads  int      `default:"2"`
-	Only     string   `help:"A pattern for the cases, which are named like radial2d/8."`
+	program.Flag
+	Peer    string         `required:"" help:"The command that times a peer."`
+	Peers   []string       `default:"finufft,ducc"`
+	Target  string         `default:"c"`
+	Threads int            `default:"2"`
+	Only    *regexp.Regexp `default:"." help:"A pattern for the cases, which are named like radial2d/8."`
 }
 
 func main() {
@@ -56,8 +58,7 @@ func (r result) String() string {
 
 // table prints a row for each problem and number of coils. The ratio takes the fastest peer in each direction.
 func (c comparison) table() error {
-	only, err := regexp.Compile(c.Only)
-	if err != nil {
+	if err := c.Build(); err != nil {
 		return err
 	}
 	folder, err := os.MkdirTemp("", "nufft")
@@ -65,10 +66,10 @@ func (c comparison) table() error {
 		return err
 	}
 	defer os.RemoveAll(folder)
-	fmt.Printf("| Case | Coils | %s | stencilc | Ratio |\n|%s\n", strings.Join(c.Peers, " | "), strings.Repeat(" --- |", len(c.Peers)+4))
+	table.Header(slices.Concat([]string{"Case", "Coils"}, c.Peers, []string{"stencilc", "Ratio"})...)
 	for _, p := range problems {
 		for _, coils := range p.coils {
-			if !only.MatchString(fmt.Sprint(p.title, "/", coils)) {
+			if !c.Only.MatchString(fmt.Sprint(p.title, "/", coils)) {
 				continue
 			}
 			if err := c.row(p, coils, folder); err != nil {
@@ -80,7 +81,7 @@ func (c comparison) table() error {
 }
 
 func (c comparison) row(p problem, coils int, folder string) error {
-	row, forward, adjoint := fmt.Sprintf("| %s | %d |", p.title, coils), math.Inf(1), math.Inf(1)
+	row, forward, adjoint := []string{p.title, fmt.Sprint(coils)}, math.Inf(1), math.Inf(1)
 	common := []string{fmt.Sprint("--coils=", coils), fmt.Sprint("--threads=", c.Threads)}
 	for _, name := range c.Peers {
 		var peer struct {
@@ -89,10 +90,10 @@ func (c comparison) row(p problem, coils int, folder string) error {
 			ForwardErr float64 `json:"forward_err"`
 			AdjointErr float64 `json:"adjoint_err"`
 		}
-		if err := report(&peer, append(strings.Fields(c.Peer), "--peer", name, "--case", p.name, "--dump", folder), common); err != nil {
+		if err := program.Report(&peer, slices.Concat(strings.Fields(c.Peer), []string{"--peer", name, "--case", p.name, "--dump", folder}, common)...); err != nil {
 			return err
 		}
-		row += fmt.Sprint(" ", result{peer.Forward, peer.Adjoint, max(peer.ForwardErr, peer.AdjointErr)}, " |")
+		row = append(row, result{peer.Forward, peer.Adjoint, max(peer.ForwardErr, peer.AdjointErr)}.String())
 		forward, adjoint = min(forward, peer.Forward), min(adjoint, peer.Adjoint)
 	}
 	var own struct {
@@ -107,21 +108,10 @@ func (c comparison) row(p problem, coils int, folder string) error {
 		c.Stencilc, "nufft", "bench", "--json", "--target", c.Target, "--om", filepath.Join(folder, "om.npy"),
 		"--shape", p.shape, "--real", p.real, fmt.Sprint("--tol=", p.tol),
 	}
-	if err := report(&own, command, common); err != nil {
+	if err := program.Report(&own, append(command, common...)...); err != nil {
 		return err
 	}
 	r := own.Rows[0]
-	fmt.Printf("%s %v | %.1f |\n", row, result{r.Forward, r.Adjoint, max(r.ForwardErr, r.AdjointErr)}, (forward+adjoint)/(r.Forward+r.Adjoint))
+	table.Row(append(row, result{r.Forward, r.Adjoint, max(r.ForwardErr, r.AdjointErr)}.String(), table.Fixed((forward+adjoint)/(r.Forward+r.Adjoint), 1))...)
 	return nil
-}
-
-// report runs a command with further flags, and reads the JSON that it prints.
-func report(into any, command, flags []string) error {
-	c := exec.Command(command[0], append(command[1:], flags...)...)
-	c.Stderr = os.Stderr
-	text, err := c.Output()
-	if err != nil {
-		return fmt.Errorf("%s: %w", c, err)
-	}
-	return json.Unmarshal(text, into)
 }

@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/stats"
 	"github.com/stencilc/stencilc/tune/search"
 )
 
@@ -31,8 +32,7 @@ func main() {
 		}
 		fmt.Println(path)
 		for i, all := range shares {
-			slices.Sort(all)
-			fmt.Printf("  %3d evaluations: median %.3f, quartiles %.3f and %.3f\n", budgets[i], all[len(all)/2], all[len(all)/4], all[3*len(all)/4])
+			fmt.Printf("  %3d evaluations: median %.3f, quartiles %.3f and %.3f\n", budgets[i], stats.Median(all), stats.Quantile(all, 0.25), stats.Quantile(all, 0.75))
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/stats"
 	"github.com/stencilc/stencilc/programs/sas"
 )
 
@@ -79,15 +80,14 @@ func (b benchmark) run(device *stencilc.Device, o sas.Options, budget time.Durat
 	evaluator := must(sas.NewEvaluator(device, model, b.points(), o))
 	defer evaluator.Close()
 	sum := floats.Sum(must(evaluator.Evaluate(context.Background(), v)).Float64s())
-	var times []time.Duration
-	for begin := time.Now(); len(times) == 0 || time.Since(begin) < budget; {
-		start := time.Now()
-		check(v.Set(b.moving, b.values[b.moving]*(1+0.02*math.Sin(float64(len(times))))))
-		must(evaluator.Evaluate(context.Background(), v))
-		times = append(times, time.Since(start))
-	}
-	slices.Sort(times)
-	fmt.Printf("%-24s median %9.4f ms  least %9.4f ms  sum %.10g\n", b.name, 1e3*times[len(times)/2].Seconds(), 1e3*times[0].Seconds(), sum)
+	phase := 0.0
+	times := must(stats.Times(1, budget, func() error {
+		check(v.Set(b.moving, b.values[b.moving]*(1+0.02*math.Sin(phase))))
+		phase++
+		_, err := evaluator.Evaluate(context.Background(), v)
+		return err
+	}))
+	fmt.Printf("%-24s median %9.4f ms  least %9.4f ms  sum %.10g\n", b.name, 1e3*stats.Median(times), 1e3*slices.Min(times), sum)
 }
 
 func main() {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/stencilc/stencilc/bench/internal/table"
 	"github.com/stencilc/stencilc/internal/npy"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/runtime"
@@ -50,7 +51,7 @@ func (arrays) Run(c *common) error {
 		return err
 	}
 	defer device.Close()
-	printHeader("File", "Shape", "Time", "NumPy's over it", "Shape", "Time", "NumPy's over it")
+	table.Header("File", "Shape", "Time", "NumPy's over it", "Shape", "Time", "NumPy's over it")
 	for _, t := range transfers {
 		if !c.Only.MatchString(t.name) {
 			continue
@@ -62,9 +63,9 @@ func (arrays) Run(c *common) error {
 			if err != nil {
 				return fmt.Errorf("%s: %w", t.name, err)
 			}
-			row = append(row, spell(shape), duration(ours), ratio(peer, ours))
+			row = append(row, table.Shape(shape), table.Duration(ours), table.Ratio(peer, ours))
 		}
-		printRow(row...)
+		table.Row(row...)
 	}
 	return nil
 }
@@ -88,7 +89,7 @@ func (t transfer) filled(bytes float64) []int64 {
 
 // times has NumPy make the file, and returns the seconds that stencilc and NumPy take over it.
 func (t transfer) times(c *common, device *runtime.Device, path string, shape []int64) (ours, peer float64, err error) {
-	job := map[string]any{"path": path, "shape": shape, "stored": t.stored, "order": t.order, "type": cellTypes[t.field].String(), "write": t.write}
+	job := map[string]any{"path": path, "shape": shape, "stored": t.stored, "order": t.order, "type": cellTypes[t.field].name, "write": t.write}
 	if peer, err = c.inPython("", job); err != nil {
 		return 0, 0, err
 	}

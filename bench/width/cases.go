@@ -2,12 +2,12 @@ package main
 
 import (
 	"embed"
-	"fmt"
 	"io/fs"
 	"sort"
 	"strconv"
 	"strings"
 
+	"github.com/stencilc/stencilc/bench/internal/table"
 	"github.com/stencilc/stencilc/dsl"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/runtime"
@@ -165,9 +165,5 @@ func (in instance) shape(k *ir.Kernel) string {
 	for i, size := range k.Sizes {
 		extents[i] = in.values.Sizes[size.Name]
 	}
-	return spell(extents)
-}
-
-func spell(extents []int64) string {
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(extents), "[]"), " ", "×")
+	return table.Shape(extents)
 }

@@ -2,21 +2,18 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"sync"
 
+	"github.com/stencilc/stencilc/bench/internal/table"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/runtime"
-	"github.com/stencilc/stencilc/runtime/driver"
 	"github.com/stencilc/stencilc/runtime/measure"
 )
 
 // kernels prints each problem's time beside its bound.
 type kernels struct {
-	Target   driver.Target `default:"c" enum:"c,cuda,opencl"`
-	Schedule string        `default:"default"`
-	Check    bool          `help:"Compare the results with those of the plain schedule, and time nothing."`
+	Schedule string `default:"default"`
+	Check    bool   `help:"Compare the results with those of the plain schedule, and time nothing."`
 
 	*common `kong:"-"`
 	device  *runtime.Device
@@ -57,7 +54,7 @@ func (c *kernels) Run(common *common) (err error) {
 	for _, bytes := range c.Bytes {
 		header = append(header, fmt.Sprintf("Sizes for %g MB", bytes/1e6), "Time", "Of its bound")
 	}
-	printHeader(header...)
+	table.Header(header...)
 	rooflines := make([]roofline, len(c.Bytes))
 	for n, k := range all {
 		row := []string{k.String()}
@@ -71,9 +68,9 @@ func (c *kernels) Run(common *common) (err error) {
 			if err != nil {
 				return fmt.Errorf("%s: %w", k, err)
 			}
-			row = append(row, in.shape(k.timed.Plan.Kernel), duration(result.Seconds), ratio(rooflines[i].bound(k, in, result.Flops), result.Seconds))
+			row = append(row, in.shape(k.timed.Plan.Kernel), table.Duration(result.Seconds), table.Ratio(rooflines[i].bound(k, in, result.Flops), result.Seconds))
 		}
-		printRow(row...)
+		table.Row(row...)
 	}
 	for i, r := range rooflines {
 		fmt.Printf("\n%s at %g MB, when last measured: reads %.0f GB/s, copies %.0f GB/s, %.0f GFLOP/s\n",
@@ -84,17 +81,10 @@ func (c *kernels) Run(common *common) (err error) {
 
 func (c *kernels) compile(problems []problem, schedule string) ([]compiled, error) {
 	all := make([]compiled, len(problems))
-	errs, turns := make([]error, len(problems)), make(chan struct{}, compilers())
-	var group sync.WaitGroup
-	for i, p := range problems {
-		turns <- struct{}{}
-		group.Go(func() {
-			all[i], errs[i] = p.compile(c.device, schedule)
-			<-turns
-		})
-	}
-	group.Wait()
-	return all, errors.Join(errs...)
+	return all, inParallel(len(problems), func(i int) (err error) {
+		all[i], err = problems[i].compile(c.device, schedule)
+		return err
+	})
 }
 
 func (p problem) compile(device *runtime.Device, schedule string) (k compiled, err error) {

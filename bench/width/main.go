@@ -1,32 +1,36 @@
 // Command width times ordinary programs beside their bounds, and prints the tables under "Other programs"
 // in docs/performance.md. Run it from the repository's root on an idle machine.
 //
-//	go run ./bench/width --stencilc ./stencilc    # every table, for the CPU
-//	go run ./bench/width kernels --target cuda --bytes 1e6,1e9
-//	go run ./bench/width kernels --only 'thomas|prefix'
+//	go run ./bench/width                  # every table, for the CPU
+//	go run ./bench/width --target cuda    # those that a GPU has
+//	go run ./bench/width kernels --only 'thomas|prefix' --bytes 1e6,1e9
+//
+// For a machine without Go, take along this command, stencilc, and the folder of "interfaces --built DIR --prepare".
 package main
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/stencilc/stencilc/runtime/driver"
 )
 
 // tinyBytes is a working set at which a call's own cost is all that counts.
 const tinyBytes = 2000
 
 type common struct {
+	Target  driver.Target  `default:"c" enum:"c,cuda,opencl"`
 	Threads int            `default:"2"`
 	Only    *regexp.Regexp `default:"." help:"A pattern for the rows' names."`
 	Bytes   []float64      `default:"1e6,2e8" help:"The working sets."`
 	Budget  time.Duration  `default:"100ms" help:"How long to time each case."`
-	Python  string         `default:"python3" help:"A Python with NumPy."`
+	Python  string         `placeholder:"PATH" help:"A Python with NumPy (default: python3, or else the system's)."`
 }
 
 // all prints every table.
@@ -36,7 +40,11 @@ type all struct {
 }
 
 func (a *all) Run(c *common) error {
-	return errors.Join(a.Kernels.Run(c), a.Interfaces.Run(c), arrays{}.Run(c))
+	err := errors.Join(a.Kernels.Run(c), a.Interfaces.Run(c))
+	if c.Target == driver.C {
+		err = errors.Join(err, arrays{}.Run(c))
+	}
+	return err
 }
 
 func main() {
@@ -55,23 +63,12 @@ func (c *common) chosen(all []problem) []problem {
 	return slices.DeleteFunc(slices.Clone(all), func(p problem) bool { return !c.Only.MatchString(p.file + "/" + p.String()) })
 }
 
-// compilers is how many kernels are compiled at once.
-func compilers() int { return runtime.GOMAXPROCS(0) }
-
-func printRow(cells ...string) { fmt.Println("|", strings.Join(cells, " | "), "|") }
-
-func printHeader(names ...string) {
-	fmt.Println()
-	printRow(names...)
-	printRow(slices.Repeat([]string{"---"}, len(names))...)
-}
-
-// duration spells a time to three digits.
-func duration(seconds float64) string {
-	if seconds < time.Millisecond.Seconds() {
-		return fmt.Sprintf("%.3g µs", seconds*1e6)
+// inParallel does some jobs, as many at once as there are cores.
+func inParallel(jobs int, do func(i int) error) error {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range jobs {
+		group.Go(func() error { return do(i) })
 	}
-	return fmt.Sprintf("%.3g ms", seconds*1e3)
+	return group.Wait()
 }
-
-func ratio(bound, seconds float64) string { return fmt.Sprintf("%.2f", bound/seconds) }

@@ -6,31 +6,15 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
-	"slices"
 	"strconv"
-	"time"
+
+	"github.com/stencilc/stencilc/bench/internal/program"
+	"github.com/stencilc/stencilc/internal/stats"
 )
 
 // median times call at least four times, and for the budget.
 func (c *common) median(call func() error) (float64, error) {
-	var times []float64
-	for start := time.Now(); len(times) < 4 || time.Since(start) < c.Budget; {
-		start := time.Now()
-		if err := call(); err != nil {
-			return 0, err
-		}
-		times = append(times, time.Since(start).Seconds())
-	}
-	slices.Sort(times)
-	return times[len(times)/2], nil
-}
-
-func output(command *exec.Cmd) ([]byte, error) {
-	text, err := command.CombinedOutput()
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w\n%s", command.Args[0], err, text)
-	}
-	return text, nil
+	return stats.MedianTime(4, c.Budget, call)
 }
 
 var secondsLine = regexp.MustCompile(`(?m)^seconds +(\S+)`)
@@ -38,7 +22,7 @@ var secondsLine = regexp.MustCompile(`(?m)^seconds +(\S+)`)
 // seconds runs a program that times itself, and returns what it reports.
 func (c *common) seconds(command *exec.Cmd) (float64, error) {
 	command.Env = append(os.Environ(), fmt.Sprint("OMP_NUM_THREADS=", c.Threads), fmt.Sprint("GOMAXPROCS=", c.Threads))
-	text, err := output(command)
+	text, err := program.Output(command)
 	if err != nil {
 		return 0, err
 	}
@@ -60,7 +44,17 @@ func (c *common) inPython(folder string, job map[string]any) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	command := exec.Command(c.Python, "-c", string(script), string(text))
+	command := exec.Command(c.interpreter(), "-c", string(script), string(text))
 	command.Dir = folder
 	return c.seconds(command)
+}
+
+// interpreter returns the flag's Python, or else one that has NumPy.
+func (c *common) interpreter() string {
+	if c.Python == "" {
+		if c.Python = "python3"; exec.Command(c.Python, "-c", "import numpy").Run() != nil {
+			c.Python = "/usr/bin/python3"
+		}
+	}
+	return c.Python
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"time"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -70,20 +69,6 @@ func (f *sasFlags) draw(series ...plot.Series) error {
 		return err
 	}
 	return atomicfile.WriteFile(f.PNG, picture.Bytes())
-}
-
-// medianSeconds times n runs.
-func medianSeconds(n int, run func() error) (float64, error) {
-	var times []float64
-	for range n {
-		start := time.Now()
-		if err := run(); err != nil {
-			return 0, err
-		}
-		times = append(times, time.Since(start).Seconds())
-	}
-	slices.Sort(times)
-	return (times[n/2] + times[(n-1)/2]) / 2, nil
 }
 
 func noticeUnconverged(points int) {

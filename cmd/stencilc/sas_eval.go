@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/stencilc/stencilc/internal/npy"
+	"github.com/stencilc/stencilc/internal/stats"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/programs/sas"
 	"github.com/stencilc/stencilc/programs/sas/plot"
@@ -89,7 +90,7 @@ func (c *sasEvalCmd) evaluate(ctx context.Context, model *sas.Model, values *sas
 	}
 	noticeUnconverged(evaluator.Unconverged())
 	if intensity = curve.Float64s(); c.JSON || c.Repeat > 0 {
-		seconds, err = medianSeconds(max(int(c.Repeat), 1), func() error {
+		seconds, err = stats.MedianTime(int(c.Repeat), 0, func() error {
 			_, err := evaluator.Evaluate(ctx, values) // which keeps no result, so this is a whole evaluation
 			return err
 		})

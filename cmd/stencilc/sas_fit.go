@@ -10,6 +10,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/stencilc/stencilc/internal/stats"
 	"github.com/stencilc/stencilc/programs/sas"
 	"github.com/stencilc/stencilc/programs/sas/plot"
 )
@@ -56,9 +57,9 @@ func (c *sasFitCmd) Run(ctx context.Context) error {
 		result, err = fit.Run(ctx)
 		return err
 	}
-	seconds, err := medianSeconds(1, run)
+	seconds, err := stats.MedianTime(1, 0, run)
 	if seconds -= fit.CompileTime().Seconds(); err == nil && c.Repeat > 0 {
-		seconds, err = medianSeconds(int(c.Repeat), run)
+		seconds, err = stats.MedianTime(int(c.Repeat), 0, run)
 	}
 	if err != nil {
 		return err

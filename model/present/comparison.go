@@ -3,8 +3,8 @@ package present
 import (
 	"fmt"
 	"math"
-	"slices"
 
+	"github.com/stencilc/stencilc/internal/stats"
 	"github.com/stencilc/stencilc/model"
 )
 
@@ -48,9 +48,9 @@ func (c *Comparison) Add(p *model.Prediction, schedule string, measured, clock f
 	c.Setup, c.Rows = setupOf(p, schedule), append(c.Rows, row)
 	errors := make([]float64, len(c.Rows))
 	for i, r := range c.Rows {
-		errors[i] = r.Error
+		errors[i] = math.Abs(r.Error)
 	}
-	c.Median, c.Ninetieth = Percentile(errors, 0.5), Percentile(errors, 0.9)
+	c.Median, c.Ninetieth = stats.Median(errors), stats.Quantile(errors, 0.9)
 }
 
 // drift says how far the clock was from the machine file's, if that is enough to show in the errors.
@@ -60,22 +60,11 @@ func (c *Comparison) drift() string {
 	for _, r := range c.Rows {
 		clocks = append(clocks, r.Clock)
 	}
-	usual, expected := Percentile(clocks, 0.5), float64(c.Rows[0].prediction.Machine.Clock)
+	usual, expected := stats.Median(clocks), float64(c.Rows[0].prediction.Machine.Clock)
 	if usual == 0 || math.Abs(usual/expected-1) < noticeable {
 		return ""
 	}
 	return fmt.Sprintf(" The processor ran at %.2f GHz, and the prediction is for %.2f GHz.", usual/1e9, expected/1e9)
-}
-
-// Percentile is the absolute error below which a share of errors lie, interpolated between the two nearest.
-func Percentile(errors []float64, share float64) float64 {
-	sorted := make([]float64, len(errors))
-	for i, e := range errors {
-		sorted[i] = math.Abs(e)
-	}
-	slices.Sort(sorted)
-	whole, part := math.Modf(share * float64(len(sorted)-1))
-	return sorted[int(whole)]*(1-part) + sorted[min(int(whole)+1, len(sorted)-1)]*part
 }
 
 // predictions lists those of the rows.

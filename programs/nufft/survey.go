@@ -11,6 +11,7 @@ import (
 
 	"github.com/stencilc/stencilc"
 	"github.com/stencilc/stencilc/internal/pages"
+	"github.com/stencilc/stencilc/internal/stats"
 )
 
 // SurveyOptions are the choices of [Survey].
@@ -223,7 +224,10 @@ func (s *survey[T]) time(ctx context.Context, o Options, errs ...*float64) (*Tim
 		t, k := &s.trials[i], &kit[T]{device: s.kit.device}
 		src, dst, results := upload(k, t.input[:o.Coils*t.from], o.Coils*t.from), allocate[T](k, o.Coils*t.to), s.results[:o.Coils*t.to]
 		k.do(func() (err error) {
-			*seconds, err = median(s.Budget, func() error { return t.apply(plan, ctx, src, dst) })
+			apply := func() error { return t.apply(plan, ctx, src, dst) }
+			if err = apply(); err == nil { // the first run does not count
+				*seconds, err = stats.MedianTime(3, s.Budget, apply)
+			}
 			return err
 		})
 		k.do(func() error { return dst.Read(results) })
@@ -243,24 +247,6 @@ func (s *survey[T]) time(ctx context.Context, o Options, errs ...*float64) (*Tim
 	}
 	timing.Plan = plan.Info()
 	return timing, nil
-}
-
-// median times f after a first run that does not count.
-func median(budget time.Duration, f func() error) (float64, error) {
-	const fewest, most = 3, 1000
-	var times []time.Duration
-	err := f()
-	for spent := time.Duration(0); err == nil && len(times) < most && (spent <= budget || len(times) < fewest); {
-		start := time.Now()
-		err = f()
-		times = append(times, max(time.Since(start), 1))
-		spent += times[len(times)-1]
-	}
-	if err != nil {
-		return 0, err
-	}
-	slices.Sort(times)
-	return times[len(times)/2].Seconds(), nil
 }
 
 // compare checks each coil's results, and keeps the greatest difference in timing.

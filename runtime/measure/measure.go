@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stencilc/stencilc/internal/stats"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/runtime"
 )
@@ -55,7 +56,6 @@ func (r *Result) MLUPS() float64 { return r.Updates / r.Seconds / 1e6 }
 const (
 	defaultBudget = time.Second
 	minRuns       = 3
-	maxRuns       = 10000
 	deviceRuns    = 200
 	// shortRun is the time of a call past which the state of the caches at its start hardly matters.
 	shortRun = 10 * time.Millisecond
@@ -80,7 +80,7 @@ func Run(ctx context.Context, k *runtime.Kernel, o Options) (*Result, error) {
 		return nil, err
 	}
 	again := o.Warm && warmUp < shortRun && !d.hasIntegers() && IsPredictable(k.Plan.Kernel)
-	var times []time.Duration
+	var times []float64
 	for start := time.Now(); !o.enough(len(times), warmUp, d.team.Longest(time.Since(start))); {
 		elapsed, err := d.time(ctx, call)
 		if again && err == nil {
@@ -89,11 +89,10 @@ func Run(ctx context.Context, k *runtime.Kernel, o Options) (*Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		times = append(times, elapsed)
+		times = append(times, elapsed.Seconds())
 	}
-	slices.Sort(times)
 	result := &Result{
-		Seconds: median(times), Fastest: times[0].Seconds(), Runs: len(times),
+		Seconds: stats.Median(times), Fastest: slices.Min(times), Runs: len(times),
 		Schedule: call.Schedule(), Layout: call.Layout, Kernel: call.Kernel,
 	}
 	if o.Warm {
@@ -109,10 +108,6 @@ func Run(ctx context.Context, k *runtime.Kernel, o Options) (*Result, error) {
 	return result, err
 }
 
-func median(sorted []time.Duration) float64 {
-	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]).Seconds() / 2
-}
-
 // onDevice returns the median of some runs by the device's clock, or 0 if it has none.
 func (d *data) onDevice(ctx context.Context, call *runtime.Call, runs int) (float64, error) {
 	watch, err := d.kernel.Device.Stopwatch()
@@ -120,17 +115,18 @@ func (d *data) onDevice(ctx context.Context, call *runtime.Call, runs int) (floa
 		return 0, err
 	}
 	defer watch.Close()
-	times := make([]time.Duration, runs)
+	times := make([]float64, runs)
 	for i := range times {
-		if err = d.restore(); err == nil {
-			times[i], err = watch.Time(func() error { return call.Run(ctx) })
+		if err := d.restore(); err != nil {
+			return 0, err
 		}
+		elapsed, err := watch.Time(func() error { return call.Run(ctx) })
 		if err != nil {
 			return 0, err
 		}
+		times[i] = elapsed.Seconds()
 	}
-	slices.Sort(times)
-	return median(times), nil
+	return stats.Median(times), nil
 }
 
 func (o Options) enough(runs int, each, spent time.Duration) bool {
@@ -140,7 +136,7 @@ func (o Options) enough(runs int, each, spent time.Duration) bool {
 	case runs == 0 || runs < minRuns && each < longRun:
 		return false
 	}
-	return runs >= maxRuns || spent >= cmp.Or(o.Budget, defaultBudget)
+	return runs >= stats.MostRuns || spent >= cmp.Or(o.Budget, defaultBudget)
 }
 
 // time restores the data and times one run.

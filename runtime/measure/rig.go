@@ -9,6 +9,7 @@ import (
 	"math"
 	"unsafe"
 
+	"github.com/stencilc/stencilc/internal/stats"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/runtime"
 	"github.com/stencilc/stencilc/runtime/driver"
@@ -113,7 +114,7 @@ func (r *Rig) Time(ctx context.Context, k, yardstick *runtime.Kernel, enough fun
 			calls, err = calls[:1], nil
 		}
 	}
-	for err == nil && len(t.Seconds) < maxRuns && !enough(t) {
+	for err == nil && len(t.Seconds) < stats.MostRuns && !enough(t) {
 		for i, times := range []*[]float64{&t.Seconds, &t.Beside}[:len(calls)] {
 			elapsed, failure := r.data.time(ctx, calls[i])
 			*times, err = append(*times, elapsed.Seconds()), cmp.Or(err, failure)
