@@ -41,6 +41,8 @@ type Choices struct {
 	Flush lower.Switch `key:"flush"`
 	// Grain is the least work that is shared among threads, in scalar operations.
 	Grain int `key:"grain"`
+	// Scanning computes the steps of a running total side by side.
+	Scanning lower.Switch `key:"scan"`
 
 	// Contract computes a sum of products as a product of matrices. The choices below are for those.
 	Contract lower.Switch `key:"contract"`
@@ -69,6 +71,7 @@ func Random(r *rand.Rand) Choices {
 		Band:  pick(0, 1, 2, 3), Grain: pick(0, 1, 1, 1),
 		Contract: lower.Switch(pick(0, 1, 1, 1, 2)), Registers: []int{pick(0, 1, 2, 5), pick(0, 1, 2, 3)},
 		Block: []int{pick(0, 1, 7), pick(0, 1, 20), pick(0, 1, 17)}, Pack: lower.Switch(r.IntN(3)), Split: pick(0, 0, 2, 3),
+		Scanning: lower.Switch(pick(0, 1, 1, 2)),
 	}
 }
 
@@ -138,6 +141,7 @@ func (t *target) record(b *lower.Builder) {
 	word("stream", t.Stream)
 	word("pad", t.Pad)
 	word("flush", t.Flush)
+	word("scan", t.Scanning)
 	number("grain", t.Grain)
 }
 

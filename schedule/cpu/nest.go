@@ -44,8 +44,8 @@ type nest struct {
 	components int
 }
 
-// newNest builds the workers for s. Only if mayStream is set does it try for a streaming one.
-func (t *target) newNest(host *lower.Builder, s *ir.Sweep, facts analysis.Facts, mayStream bool) *nest {
+// bareNest returns a nest with no workers yet.
+func (t *target) bareNest(host *lower.Builder, s *ir.Sweep, facts analysis.Facts) *nest {
 	n := &nest{target: t, host: host, sweep: s, box: s.Ranges[:pass.Box(s)], lanes: 1, components: 1}
 	n.around, n.facts = facts, facts.With(n.box...)
 	for _, r := range n.box {
@@ -53,6 +53,12 @@ func (t *target) newNest(host *lower.Builder, s *ir.Sweep, facts analysis.Facts,
 		n.part = append(n.part, ir.Range{Index: r.Index, Lo: lo.Ref(), Hi: hi.Ref()})
 		n.unroll = append(n.unroll, 1)
 	}
+	return n
+}
+
+// newNest builds the workers for s. Only if mayStream is set does it try for a streaming one.
+func (t *target) newNest(host *lower.Builder, s *ir.Sweep, facts analysis.Facts, mayStream bool) *nest {
+	n := t.bareNest(host, s, facts)
 	n.general = n.scalarWorker()
 	n.best = n.general
 	if len(n.box) == 0 || n.gridding() || n.thin() || n.flatten(mayStream) {

@@ -93,11 +93,16 @@ func (n *nest) splitAxis(b *lower.Builder) *ir.Expr {
 	if n.thin() {
 		return ir.Int(max(0, slices.IndexFunc(n.box, func(r ir.Range) bool { return !n.short(r) })))
 	}
-	counts := make([]*ir.Expr, len(n.box))
-	for i, r := range n.box {
-		counts[i] = ir.Sub(r.Hi, r.Lo)
+	return b.Let("axis", bestToShare(counts(n.box)))
+}
+
+// counts lists the lengths of a box that is not empty.
+func counts(box []ir.Range) []*ir.Expr {
+	all := make([]*ir.Expr, len(box))
+	for i, r := range box {
+		all[i] = ir.Sub(r.Hi, r.Lo)
 	}
-	return b.Let("axis", bestToShare(counts))
+	return all
 }
 
 // bestToShare is the place of the axis, of those with the given counts, along which threads get their slices:

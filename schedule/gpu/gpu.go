@@ -41,6 +41,8 @@ type Choices struct {
 	Terms int `key:"terms"`
 	// Private gathers accumulations into small fields in shared memory.
 	Private lower.Switch `key:"private"`
+	// Scanning computes the steps of a running total side by side.
+	Scanning lower.Switch `key:"scan"`
 
 	// Depth is the number of steps in one launch. 1 turns time blocking off, and more turns it on at every size.
 	Depth int `key:"depth"`
@@ -90,7 +92,7 @@ func Random(r *rand.Rand) Choices {
 		Contract: lower.Switch(among(0, 1, 1, 1, 2)), Split: among(0, 1, 2, 3), Items: []int{among(1, 3, 4), among(2, 5, 8)},
 		Registers: []int{among(1, 2, 3, 4), among(1, 2, 4, 6)}, Slab: among(1, 3, 4, 8), Width: among(0, 1, 2),
 		Fetch: []int{r.IntN(4), r.IntN(4)}, Load: r.IntN(4), Buffers: r.IntN(5), Direct: either(), Resident: among(0, 0, 1, 2),
-		Slices: among(0, 1, 2, 3), Upright: either(),
+		Slices: among(0, 1, 2, 3), Upright: either(), Scanning: lower.Switch(among(0, 1, 1, 2)),
 	}
 }
 

@@ -130,10 +130,7 @@ func (m *teams) whole(b *lower.Builder) {
 
 // inParts launches a kernel that reduces each part of each point's terms, and then one that joins the parts.
 func (m *teams) inParts(b *lower.Builder, ready []reduction, parts *ir.Expr) {
-	point := ir.Int(0)
-	for _, r := range m.box {
-		point = ir.Add(ir.Mul(point, r.Count()), ir.Sub(r.Index.Ref(), r.Lo))
-	}
+	point := placeIn(m.box)
 	partials, joined := make([]*ir.Field, len(ready)), make([]*ir.Expr, len(ready))
 	for i, r := range ready {
 		partials[i] = &ir.Field{Name: "partial", Elem: r.Type, Axes: []ir.Axis{{Extent: m.points}, {Extent: parts}}}

@@ -72,6 +72,15 @@ func pointAt(box []ir.Range, n *ir.Expr) []*ir.Expr {
 	return values
 }
 
+// placeIn is the inverse of [pointAt]: the number of the point that the indices of a box name.
+func placeIn(box []ir.Range) *ir.Expr {
+	point := ir.Int(0)
+	for _, r := range box {
+		point = ir.Add(ir.Mul(point, r.Count()), ir.Sub(r.Index.Ref(), r.Lo))
+	}
+	return point
+}
+
 // nth returns the value that r's index has after n steps.
 func nth(r ir.Range, n *ir.Expr) *ir.Expr {
 	if r.Step != nil {

@@ -19,6 +19,10 @@ type Target interface {
 	// Loop is offered each loop before its sweeps have second buffers. It reports whether it has lowered
 	// the loop; if not, it has emitted nothing.
 	Loop(b *Builder, r *ir.Repeat) bool
+	// Scans returns the condition under which Scan is faster than the loop as it stands.
+	Scans(b *Builder, s *Scan) *ir.Expr
+	// Scan lowers a scan that has columns and steps.
+	Scan(b *Builder, s *Scan)
 }
 
 // Clearer is a [Target] that fills a new field with zeros faster than its allocation would.

@@ -123,9 +123,11 @@ func (b *Builder) loop(r *ir.Repeat) {
 		quiet.Outermost = false
 		quiet.Repeat(checks)
 	}
-	if !b.target.Loop(b, r) {
-		b.Rotated(r, (*Builder).Repeat)
-	}
+	b.scan(r, func(b *Builder) {
+		if !b.target.Loop(b, r) {
+			b.Rotated(r, (*Builder).Repeat)
+		}
+	})
 }
 
 // Rotated gives r's fields the second buffers that they need, and calls lower with the loop that is left.

@@ -20,11 +20,16 @@ func (b *Builder) Write(into *Block, st ir.Store, offset, value *ir.Expr) {
 
 // WrappingAdd returns a + b in a form that is defined when integers overflow.
 func WrappingAdd(a, b *ir.Expr) *ir.Expr {
-	t := a.Type
-	if t.IsSigned() || t == ir.U8 {
-		t = map[int]ir.Type{1: ir.U32, 4: ir.U32, 8: ir.U64}[t.Size()]
-	}
+	t := wrapping(a.Type)
 	return ir.Convert(a.Type, ir.New(ir.OpAdd, t, ir.Convert(t, a), ir.Convert(t, b)))
+}
+
+// wrapping is the type in which values of type t are added, if they may overflow.
+func wrapping(t ir.Type) ir.Type {
+	if t.IsSigned() || t == ir.U8 {
+		return map[int]ir.Type{1: ir.U32, 4: ir.U32, 8: ir.U64}[t.Size()]
+	}
+	return t
 }
 
 // Point emits one point of the hazard-free sweep s, whose indices are all in scope: the mask, then every
