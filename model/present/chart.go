@@ -119,7 +119,7 @@ func categoryAxis(label string, names []string) axis {
 func (a axis) at(value float64) float64 {
 	share := (value - a.lo) / (a.hi - a.lo)
 	if a.log {
-		share = math.Log(value/a.lo) / math.Log(a.hi/a.lo)
+		share = math.Log(max(value, a.lo)/a.lo) / math.Log(a.hi/a.lo) // a size may be zero
 	}
 	return math.Round(10*(a.start+share*(a.end-a.start))) / 10
 }

@@ -43,7 +43,11 @@ func (s *Sweep) Resized(values map[*ir.Var]ir.Value) *Sweep {
 	env := *s.middle.env
 	env.Values = maps.Clone(env.Values)
 	maps.Copy(env.Values, values)
-	return s.visit.shaped(s.shape, env)
+	resized := s.visit.shaped(s.shape, env)
+	if resized != nil {
+		resized.Code = s.Code // a rejoined sweep has that of its parts
+	}
+	return resized
 }
 
 func (v *visit) describe(env *Env) *Sweep { return v.shaped(shapeOf(v.sweep, v.counters), *env) }
