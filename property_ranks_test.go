@@ -49,7 +49,7 @@ func forStencils(t *testing.T, e engine) {
 	for _, folder := range []string{"examples", "bench/programs", "ir/split/testdata"} {
 		paths, _ := filepath.Glob(folder + "/*.stencil")
 		for _, path := range paths {
-			if name := filepath.Base(path); name == "lbm2d.stencil" || name == "grayscott.stencil" { // unstable on random data; see the command's tests
+			if filepath.Base(path) == "lbm2d.stencil" { // divides by densities that random data bring near zero; see the command's tests
 				continue
 			}
 			t.Run(filepath.Base(path), func(t *testing.T) {
@@ -57,6 +57,9 @@ func forStencils(t *testing.T, e engine) {
 				source, err := os.ReadFile(path)
 				if err != nil {
 					t.Fatal(err)
+				}
+				if bytes.Contains(source, []byte("Gray-Scott")) { // random data blow up, and their rounding with them
+					source = bytes.Replace(source, []byte("repeat steps"), []byte("repeat min(steps, 4)"), 1)
 				}
 				for seed := range max(*programCount/10, 1) {
 					hold(t, string(source), *firstSeed+seed, e)

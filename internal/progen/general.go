@@ -2,6 +2,7 @@ package progen
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,8 +14,25 @@ func General() *rapid.Generator[string] {
 	return rapid.Custom(func(t *rapid.T) string {
 		g := &general{writer: &writer{t: t}}
 		g.program()
+		if g.oneIn(4) {
+			return withLibrary(g.source())
+		}
 		return g.source()
+	}).Filter(func(source string) bool {
+		_, err := Compile(source)
+		return err == nil || !constantFault.MatchString(err.Error())
 	})
+}
+
+// constantFault matches the refusal of an operation that faults on operands that happen to be constants.
+var constantFault = regexp.MustCompile(`integer division by zero|negative power`)
+
+var libraryName = regexp.MustCompile(`\b(weight|shift|pair|blend|bump|helper\d+)\b`)
+
+// withLibrary moves all but the main kernel to a file that it imports.
+func withLibrary(source string) string {
+	at := strings.Index(source, "kernel main")
+	return "import \"lib.stencil\"\n" + libraryName.ReplaceAllString(source[at:], "lib.$1") + libraryMark + "\n" + source[:at]
 }
 
 // kind is a class of types that can stand for each other.

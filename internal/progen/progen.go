@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"testing/fstest"
 
 	"pgregory.net/rapid"
 
@@ -22,6 +23,7 @@ import (
 func Families() map[string]*rapid.Generator[string] {
 	return map[string]*rapid.Generator[string]{
 		"general": General(), "solver": Solvers(), "product": Products(), "flow": Flows(), "irregular": Irregulars(), "fixed": Fixed(),
+		"scan": Scans(), "row": Rows(), "relax": Relaxations(), "bin": Bins(), "image": Images(),
 	}
 }
 
@@ -32,7 +34,7 @@ var sizeName = regexp.MustCompile(`\b[A-Z]\b`)
 func Fixed() *rapid.Generator[string] {
 	return rapid.Custom(func(t *rapid.T) string {
 		w := &writer{t: t}
-		source := pick(w, General, General, Solvers, Products, Flows)().Draw(t, "program")
+		source := pick(w, General, General, Solvers, Products, Flows, Scans, Rows, Images)().Draw(t, "program")
 		numbers, room := map[string]string{}, 600
 		return sizeName.ReplaceAllStringFunc(source, func(size string) string {
 			if numbers[size] == "" {
@@ -155,9 +157,14 @@ func (f field) String() string {
 
 func (f field) at(subs []string) string { return f.name + "[" + list(subs) + "]" }
 
-// Compile gives the last kernel of a program that imports nothing.
+// libraryMark divides a program from the text of the one file that it may import.
+const libraryMark = "// lib.stencil:"
+
+// Compile gives the last kernel of a program.
 func Compile(source string) (*ir.Kernel, error) {
-	program, err := dsl.Compile("case.stencil", func(string) ([]byte, error) { return []byte(source), nil }, dsl.Options{})
+	main, library, _ := strings.Cut(source, libraryMark)
+	files := fstest.MapFS{"case.stencil": {Data: []byte(main)}, "lib.stencil": {Data: []byte(library)}}
+	program, err := dsl.Compile("case.stencil", files.ReadFile, dsl.Options{})
 	if err != nil {
 		return nil, err
 	}

@@ -25,7 +25,7 @@ type Inputs struct {
 // Sample draws inputs for k on a grid of at most the given number of cells.
 //
 // Reals are multiples of 1/64 from -1 to 1. Names guide the rest: steps and T count time steps, P counts
-// points, and integers named atX or atX_2 are subscripts below size X.
+// points, U and V are the sides of a window, and integers named atX or atX_2 are subscripts below size X.
 func Sample(k *ir.Kernel, rng *rand.Rand, cells int64) Inputs {
 	in := Inputs{Kernel: k, Sizes: sampleSizes(k, rng, cells), Args: make([]interp.Arg, len(k.Params))}
 	for i, p := range k.Params {
@@ -61,6 +61,8 @@ func sampleSizes(k *ir.Kernel, rng *rand.Rand, cells int64) []int64 {
 			sizes[i] = sampleSteps(rng)
 		case "P":
 			sizes[i] = rng.Int64N(6)
+		case "U", "V":
+			sizes[i] = (1 + rng.Int64N(24)) / 2
 		case "X":
 			grid = slices.Insert(grid, 0, &sizes[i])
 		default:
