@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,9 +15,8 @@ import (
 	"github.com/stencilc/stencilc/runtime/driver"
 )
 
-// output is a subfolder of generated code.
-type output struct {
-	folder string
+// recipe makes a subfolder of generated code.
+type recipe struct {
 	// flags go to stencilc gen.
 	flags string
 	// main is a file that times the code, made from its template in drivers.
@@ -25,35 +25,28 @@ type output struct {
 	commands []string
 }
 
-var outputs = map[driver.Target][]output{
+var recipes = map[driver.Target]map[string]recipe{
 	driver.C: {
-		{"harness", "--target=bench", "", []string{"make"}},
-		{"c", "--target=c", "main.c", []string{"cc -O2 -march=native -fopenmp -o main main.c NAME.c -lm"}},
-		{"go", "--target=go --package=main", "main.go", []string{"go mod init generated", "go build -o cgo", "go build -tags purego -o pure"}},
-		{"python", "--target=python", "", nil},
+		"harness": {"--target=bench", "", []string{"make"}},
+		"c":       {"--target=c", "main.c", []string{"cc -O2 -march=native -fopenmp -o main main.c NAME.c -lm"}},
+		"cgo":     {"--target=go --package=main", "main.go", []string{"go mod init timed", "go build -o main"}},
+		"pure":    {"--target=go --package=main", "main.go", []string{"go mod init timed", "go build -tags purego -o main"}},
+		"python":  {"--target=python", "", nil},
 	},
 	driver.CUDA: {
-		{"harness", "--target=bench --harness=cuda", "", []string{"make"}},
-		{"c", "--target=cuda", "main.c", []string{"nvcc -O2 -arch=native -o main main.c NAME.cu"}},
+		"harness": {"--target=bench --harness=cuda", "", []string{"make"}},
+		"c":       {"--target=cuda", "main.c", []string{"nvcc -O2 -arch=native -o main main.c NAME.cu"}},
 	},
 	driver.OpenCL: {
-		{"harness", "--target=bench --harness=opencl", "", []string{"make"}},
-		{"c", "--target=opencl", "main.c", []string{"cc -O2 -o main main.c NAME.c -lm -lOpenCL"}},
+		"harness": {"--target=bench --harness=opencl", "", []string{"make"}},
+		"c":       {"--target=opencl", "main.c", []string{"cc -O2 -o main main.c NAME.c -lm -lOpenCL"}},
 	},
 }
 
 func (t trial) sourcePath() string { return filepath.Join(t.folder, t.file+".stencil") }
 
-// generate fills the trial's folder, unless it exists.
-func (t trial) generate() (err error) {
-	if _, err := os.Stat(t.folder); err == nil {
-		return nil
-	}
-	defer func() {
-		if err != nil {
-			os.RemoveAll(t.folder)
-		}
-	}()
+// generate adds to the trial's folder what ways need and it lacks.
+func (t trial) generate(ways []way) error {
 	text, err := files.ReadFile(t.path())
 	if err != nil {
 		return err
@@ -64,25 +57,29 @@ func (t trial) generate() (err error) {
 	if err := os.WriteFile(t.sourcePath(), text, 0o666); err != nil {
 		return err
 	}
-	for _, o := range outputs[t.Target] {
-		if err := t.build(o, filepath.Join(t.folder, o.folder)); err != nil {
-			return err
+	for _, way := range ways {
+		folder := filepath.Join(t.folder, way.code)
+		if _, err := os.Stat(folder); err == nil {
+			continue
+		}
+		if err := t.follow(recipes[t.Target][way.code], folder); err != nil {
+			return errors.Join(err, os.RemoveAll(folder))
 		}
 	}
 	return nil
 }
 
-func (t trial) build(o output, folder string) error {
-	args := slices.Concat([]string{"gen", t.sourcePath(), "--kernel", t.kernel, "-o", folder}, strings.Fields(o.flags))
+func (t trial) follow(r recipe, folder string) error {
+	args := slices.Concat([]string{"gen", t.sourcePath(), "--kernel", t.kernel, "-o", folder}, strings.Fields(r.flags))
 	if _, err := program.Output(exec.Command(t.Stencilc, args...)); err != nil {
 		return err
 	}
-	if o.main != "" {
-		if err := t.writeMain(folder, o.main); err != nil {
+	if r.main != "" {
+		if err := t.writeMain(folder, r.main); err != nil {
 			return err
 		}
 	}
-	for _, line := range o.commands {
+	for _, line := range r.commands {
 		words := strings.Fields(strings.ReplaceAll(line, "NAME", t.file))
 		command := exec.Command(words[0], words[1:]...)
 		command.Dir = folder
@@ -95,7 +92,7 @@ func (t trial) build(o output, folder string) error {
 
 // writeMain writes a program that times the generated function.
 func (t trial) writeMain(folder, name string) error {
-	type field struct{ Name, GoType, CType string }
+	type field struct{ Name, GoType, CType, Value string }
 	data := struct {
 		File, CFunc, GoFunc string
 		Fields              []field
@@ -109,7 +106,7 @@ func (t trial) writeMain(folder, name string) error {
 			data.Args = append(data.Args, ir.Const(p.Scalar.Type, *p.Scalar.Default).String())
 			continue
 		}
-		data.Fields = append(data.Fields, field{p.Name(), cellTypes[p.Field.Elem].name, cfamily.PublicType(p.Field.Elem)})
+		data.Fields = append(data.Fields, field{p.Name(), cellTypes[p.Field.Elem].name, cfamily.PublicType(p.Field.Elem), cellTypes[p.Field.Elem].value})
 		data.Args = append(data.Args, p.Name()+"_")
 	}
 	for _, size := range t.source.Sizes {

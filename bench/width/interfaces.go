@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/stencilc/stencilc/bench/internal/program"
@@ -15,8 +16,10 @@ import (
 // interfaces prints the time of some problems through each way of calling a kernel.
 type interfaces struct {
 	program.Flag
-	Built   string `placeholder:"DIR" help:"Keep generated code here, and use what is there (default: a temporary folder)."`
-	Prepare bool   `help:"Only fill the folder of --built."`
+	Built   string         `placeholder:"DIR" help:"Keep generated code here, and use what is there (default: a temporary folder)."`
+	Every   bool           `help:"Time each program, in place of a sample."`
+	Ways    *regexp.Regexp `default:"." help:"A pattern for the columns' names."`
+	Prepare bool           `help:"Only fill the folder of --built."`
 
 	*common `kong:"-"`
 }
@@ -33,17 +36,29 @@ type trial struct {
 type way struct {
 	name string
 	time func(trial, instance) (float64, error)
+	// code is the subfolder of generated code that it needs, if any.
+	code string
 }
 
 var cpuWays = []way{
-	{"`bench`", trial.bench}, {"Go API", trial.withSlices}, {"Go with cgo", trial.cgo}, {"Pure Go", trial.pureGo},
-	{"Python", trial.python}, {"Harness", trial.harness}, {"C", trial.c}, {"`run`", trial.process},
+	{"`bench`", trial.bench, ""},
+	{"Go API", trial.withSlices, ""},
+	{"Go with cgo", driven("cgo"), "cgo"},
+	{"Pure Go", driven("pure"), "pure"},
+	{"Python", trial.python, "python"},
+	{"Harness", trial.harness, "harness"},
+	{"C", driven("c"), "c"},
+	{"`run`", trial.process, ""},
 }
 
 // gpuWays starts with those whose data stays on the device. Generated Go and Python have no GPU target.
 var gpuWays = []way{
-	{"`bench`", trial.bench}, {"Go API, buffers", trial.withBuffers}, {"Harness", trial.harness},
-	{"Go API, slices", trial.withSlices}, {"C", trial.c}, {"`run`", trial.process},
+	{"`bench`", trial.bench, ""},
+	{"Go API, buffers", trial.withBuffers, ""},
+	{"Harness", trial.harness, "harness"},
+	{"Go API, slices", trial.withSlices, ""},
+	{"C", driven("c"), "c"},
+	{"`run`", trial.process, ""},
 }
 
 func (c *interfaces) Run(common *common) (err error) {
@@ -53,13 +68,14 @@ func (c *interfaces) Run(common *common) (err error) {
 		}
 		defer os.RemoveAll(c.Built)
 	}
-	trials, err := c.prepare()
-	if err != nil || c.Prepare {
-		return err
-	}
 	ways, header := gpuWays, []string{"Program", "Sizes"}
 	if c.Target == driver.C {
 		ways = cpuWays
+	}
+	ways = slices.DeleteFunc(slices.Clone(ways), func(w way) bool { return !c.Ways.MatchString(w.name) })
+	trials, err := c.prepare(ways)
+	if err != nil || c.Prepare {
+		return err
 	}
 	for _, way := range ways {
 		header = append(header, way.name)
@@ -75,12 +91,12 @@ func (c *interfaces) Run(common *common) (err error) {
 	return nil
 }
 
-func (c *interfaces) prepare() (trials []trial, err error) {
+func (c *interfaces) prepare(ways []way) (trials []trial, err error) {
 	if err := c.Build(); err != nil {
 		return nil, err
 	}
 	for _, p := range c.chosen(problems) {
-		if !p.everywhere {
+		if !p.everywhere && !c.Every {
 			continue
 		}
 		t := trial{interfaces: c, problem: p, folder: filepath.Join(c.Built, string(c.Target), p.kernel)}
@@ -89,7 +105,8 @@ func (c *interfaces) prepare() (trials []trial, err error) {
 		}
 		trials = append(trials, t)
 	}
-	return trials, inParallel(len(trials), func(i int) error { return trials[i].generate() })
+	distinct := slices.CompactFunc(slices.Clone(trials), func(a, b trial) bool { return a.folder == b.folder })
+	return trials, inParallel(len(distinct), func(i int) error { return distinct[i].generate(ways) })
 }
 
 func (t trial) row(ways []way, bytes int64) error {

@@ -110,22 +110,20 @@ func (t trial) api(in instance, field func(*stencilc.Device, *ir.Field) (any, er
 	return t.median(func() error { return call.Run(context.Background()) })
 }
 
-func (t trial) cgo(in instance) (float64, error)    { return t.driven(in, "go", "cgo") }
-func (t trial) pureGo(in instance) (float64, error) { return t.driven(in, "go", "pure") }
-func (t trial) c(in instance) (float64, error)      { return t.driven(in, "c", "main") }
-
-// driven runs a program whose main function comes from drivers.
-func (t trial) driven(in instance, folder, name string) (float64, error) {
-	args := []string{fmt.Sprint(t.Budget.Seconds())}
-	for _, p := range t.source.Params {
-		if p.Field != nil {
-			args = append(args, fmt.Sprint(in.cells(p.Field)))
+// driven times the program of a subfolder whose main function comes from drivers.
+func driven(code string) func(trial, instance) (float64, error) {
+	return func(t trial, in instance) (float64, error) {
+		args := []string{fmt.Sprint(t.Budget.Seconds())}
+		for _, p := range t.source.Params {
+			if p.Field != nil {
+				args = append(args, fmt.Sprint(in.cells(p.Field)))
+			}
 		}
+		for _, size := range t.source.Sizes {
+			args = append(args, fmt.Sprint(in.values.Sizes[size.Name]))
+		}
+		return t.seconds(exec.Command(filepath.Join(t.folder, code, "main"), args...))
 	}
-	for _, size := range t.source.Sizes {
-		args = append(args, fmt.Sprint(in.values.Sizes[size.Name]))
-	}
-	return t.seconds(exec.Command(filepath.Join(t.folder, folder, name), args...))
 }
 
 func (t trial) harness(in instance) (float64, error) {
@@ -135,7 +133,7 @@ func (t trial) harness(in instance) (float64, error) {
 func (t trial) python(in instance) (float64, error) {
 	fields := map[string]any{}
 	for f, extents := range in.extents {
-		fields[f.Name] = map[string]any{"shape": append([]int64{}, extents...), "type": cellTypes[f.Elem].name}
+		fields[f.Name] = map[string]any{"shape": append([]int64{}, extents...), "type": cellTypes[f.Elem].name, "value": cellTypes[f.Elem].value}
 	}
 	return t.inPython(filepath.Join(t.folder, "python"), map[string]any{"module": t.file, "kernel": t.kernel, "fields": fields})
 }

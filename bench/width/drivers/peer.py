@@ -21,7 +21,7 @@ def report(call: Callable[[], object]) -> None:
 job = json.loads(sys.argv[1])
 if "module" in job:
     function = getattr(importlib.import_module(job["module"]), job["kernel"])
-    fields = {name: np.ones(f["shape"], f["type"]) for name, f in job["fields"].items()}
+    fields = {name: np.full(f["shape"], float(f["value"]), f["type"]) for name, f in job["fields"].items()}
     report(lambda: function(**fields))
 else:
     array = np.ones(job["shape"], job["stored"], job["order"])
