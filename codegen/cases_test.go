@@ -36,6 +36,15 @@ kernel main(C, range: complex[NULL, int], y0: bool[int], linux: complex, α: f32
     len[] = sum(j0(8 * re(C[i, j])) + j1(30 * im(C[i, j])) for i, j)
 }`,
 	"fault": `kernel k(a: f64[N], b: f64[N]) { b[i] = a[i64(a[i] * 640)] }`,
+	// Pure Go cuts each of these rows into slices that it reads without checks.
+	"rows": `
+kernel k(a: f32[Y clamp, X, 3], b: f32[Y, X, 3], z: complex[Y, X], m: u8[Y, X], low: f32[Y]) {
+    b[y, x, c] = a[y-1, x, c] + a[y, x-2, c] * a[y+1, x+1, 2-c] ** a[y, 0, 0]
+    z[y, x] = z[y, x] * b[y, x, 1]
+    m[y, x] = u8(a[y, x-1, 0] > a[y, x, 1] && a[y, x+1, 2] > 0 || x > 1 && b[y, x-2, 0] < b[y, x, 0])
+    low[y] = min(a[y, div(x, 2), 1] - z[y, x] == 0 ? 0 : a[y, x, 2] for x)
+    forall y, x if (y + x) % 2 == 0 { m[y, x] = u8(m[y, x-1] + m[y, x+1]) }
+}`,
 	"steps": `
 kernel heat(u: f64[Y, X]) {
     repeat 9 { u[y, x] = 0.25 * (u[y-1, x] + u[y+1, x] + u[y, x-1] + u[y, x+1]) }

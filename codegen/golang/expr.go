@@ -155,6 +155,12 @@ func (p *printer) expr(e *ir.Expr) code {
 		}
 		return infix(e.Op, p.expr(e.Args[0]), p.expr(e.Args[1]))
 	}
+	if isLogic(e) {
+		return convert(ir.Bool, ir.I64, p.number(e))
+	}
+	if e.Op == ir.OpConvert && isLogic(e.Args[0]) {
+		return convert(e.Type, ir.I64, p.number(e.Args[0]))
+	}
 	args := p.list(e.Args)
 	// Go's own arithmetic on constants does not wrap or round.
 	if !slices.ContainsFunc(args, func(c code) bool { return c.constant == nil }) {
@@ -162,6 +168,17 @@ func (p *printer) expr(e *ir.Expr) code {
 		return literal(ir.Const(e.Type, value))
 	}
 	return p.operation(e, args[0], args[len(args)-1])
+}
+
+// isLogic reports whether e is & or | on booleans, which Go has only for numbers.
+func isLogic(e *ir.Expr) bool { return e.Type == ir.Bool && (e.Op == ir.OpAnd || e.Op == ir.OpOr) }
+
+// number prints a boolean as 0 or 1.
+func (p *printer) number(e *ir.Expr) code {
+	if isLogic(e) {
+		return infix(e.Op, p.number(e.Args[0]), p.number(e.Args[1]))
+	}
+	return call(word("stencilNumber"), p.expr(e))
 }
 
 func needsStatements(e *ir.Expr) bool {
@@ -235,6 +252,8 @@ func (p *printer) operation(e *ir.Expr, a, b code) code {
 		return p.integerOperation(e, a, b)
 	case operators[e.Op].prec > 0:
 		return infix(e.Op, a, b)
+	case e.Op == ir.OpPow && x.Type == ir.F32 && y.Type == ir.F32:
+		return call(word("stencilSinglePow"), a, b)
 	}
 	f, ok := realFunctions[e.Op]
 	if !ok {
@@ -302,6 +321,9 @@ func (p *printer) intrinsic(e *ir.Expr) code {
 	case window:
 		cells := p.expr(loop.Address(e.Args[0], e.Args[1]))
 		return code{Code: jen.Add(cells.Code).Index(jen.Empty(), p.expr(e.Args[2]).Code), prec: primary}
+	case view:
+		array := jen.Index(p.expr(e.Args[2]).Code).Id(typeNames[e.Type])
+		return call(code{Code: jen.Parens(jen.Op("*").Add(array))}, call(word("stencilAt"), p.list(e.Args[:2])...))
 	case loop.ThreadLimit:
 		return word("ctx.threads")
 	case loop.CacheBytes:

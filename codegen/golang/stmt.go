@@ -178,6 +178,14 @@ func (p *printer) assign(target, value *ir.Expr) {
 	case value.Op == ir.OpSelect && target.Op == ir.OpVar:
 		p.branch(value.Args[0], func() { p.assign(target, value.Args[1]) }, func() { p.assign(target, value.Args[2]) })
 		return
+	case (value.Op == ir.OpMin || value.Op == ir.OpMax) && value.Type.IsReal() && target.Op == ir.OpVar && ir.Equal(value.Args[0], target):
+		// A running extreme seldom changes, and a test is much quicker than a chain of Go's min or max.
+		total, next := p.expr(target), p.expr(value.Args[1]).typed()
+		x := word(p.names.Declare(&ir.Var{Name: "next"}))
+		stays := infix(map[ir.Op]ir.Op{ir.OpMin: ir.OpGe, ir.OpMax: ir.OpLe}[value.Op], x, total)
+		p.emit(jen.If(jen.Add(x.Code).Op(":=").Add(next.Code), prefixed("!", stays).Code).Block(
+			jen.Add(total.Code).Op("=").Add(call(word(value.Op.String()), total, x).Code)))
+		return
 	case value.Op == ir.OpAdd && ir.Equal(value.Args[0], target) && !flow.HasEffect(target):
 		operator, value = "+=", value.Args[1]
 	}

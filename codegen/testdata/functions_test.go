@@ -51,3 +51,16 @@ func TestConcurrentCallsShareThreads(t *testing.T) {
 		t.Errorf("the process has %d threads", len(threads))
 	}
 }
+
+func TestPureGoRefusesMoreMemoryThanThereIs(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux says how much there is")
+	}
+	ctx := stencilOpen(1)
+	if stencilAlloc[float64](ctx, true, 2, stencilRoom()/8) != nil {
+		t.Error("twice the memory was allocated")
+	}
+	if cells := stencilAlloc[float64](ctx, true, 3<<20); len(cells) != 3<<20 {
+		t.Errorf("got %d cells", len(cells))
+	}
+}

@@ -14,6 +14,9 @@ import (
 // rows stay in the first cache until the next few rows have used them.
 const crossTile = 64
 
+// scalarCrossTile replaces it in scalar code, which has no prefetches: the processor follows only so many rows by itself.
+const scalarCrossTile = 16
+
 func cache(level int) *ir.Expr { return intrinsic(loop.CacheBytes, ir.Int(level)) }
 
 // lastCache is the part of the last cache that all threads together can count on.
@@ -77,7 +80,11 @@ func (n *nest) cacheTile(b *lower.Builder) []*ir.Expr {
 	if f := footprintOf(n.box, n.sweep); !n.plain && last > 0 {
 		switch {
 		case n.crossAxis() >= 0:
-			tile[last] = ir.Select(ir.Less(n.box[n.crossAxis()].Count(), ir.Int(n.lanes)), ir.Int(crossTile*n.lanes), ir.Int(crossTile))
+			few, length := n.lanes, crossTile
+			if n.lanes == 1 {
+				few, length = scalarCrossTile, scalarCrossTile
+			}
+			tile[last] = ir.Select(ir.Less(n.box[n.crossAxis()].Count(), ir.Int(few)), ir.Int(crossTile*few), ir.Int(length))
 			for axis := n.crossAxis() + 1; axis < last; axis++ {
 				tile[axis] = ir.Int(1)
 			}
