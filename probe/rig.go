@@ -4,13 +4,14 @@ import (
 	"context"
 	"embed"
 	"fmt"
+	"maps"
 	"path"
-	goruntime "runtime"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/stencilc/stencilc/dsl"
+	"github.com/stencilc/stencilc/internal/parallel"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/runtime"
 	"github.com/stencilc/stencilc/runtime/driver"
@@ -98,24 +99,17 @@ func (r *rig) compile(ctx context.Context, timings []*timing) error {
 			r.devices[key.threads] = d
 		}
 	}
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	var running sync.WaitGroup
-	slots := make(chan struct{}, goruntime.GOMAXPROCS(0))
-	for key := range wanted {
-		if slots <- struct{}{}; ctx.Err() != nil {
-			break
+	r.report("compiling", 0)
+	keys := slices.Collect(maps.Keys(wanted))
+	return parallel.Each(len(keys), func(i int) error {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
 		}
-		r.report("compiling", 0)
-		running.Go(func() {
-			defer func() { <-slots }()
-			if err := r.load(key); err != nil {
-				fail(fmt.Errorf("compiling the probe's kernel %s: %w", key.kernel, err))
-			}
-		})
-	}
-	running.Wait()
-	return context.Cause(ctx)
+		if err := r.load(keys[i]); err != nil {
+			return fmt.Errorf("compiling the probe's kernel %s: %w", keys[i].kernel, err)
+		}
+		return nil
+	})
 }
 
 func (r *rig) load(key trial) error {

@@ -25,7 +25,8 @@ type transfer struct {
 	field         ir.Type
 	// shape has a 0 for each extent that grows to fill the working set.
 	shape []int64
-	write bool
+	// write is "new" for a file that does not exist, and "replace" for one that does, whose successor must reach the disk first.
+	write string
 }
 
 var transfers = []transfer{
@@ -37,7 +38,8 @@ var transfers = []transfer{
 	{name: "read Fortran order", stored: "<f4", order: "F", field: ir.F32, shape: []int64{0, 0, 0}},
 	{name: "read Fortran order", stored: "<f8", order: "F", field: ir.F64, shape: []int64{0, 3}},
 	{name: "read Fortran order", stored: "<f8", order: "F", field: ir.F64, shape: []int64{3, 0}},
-	{name: "write", stored: "<f8", order: "C", field: ir.F64, shape: []int64{0, 0}, write: true},
+	{name: "write a new file", stored: "<f8", order: "C", field: ir.F64, shape: []int64{0, 0}, write: "new"},
+	{name: "replace a file", stored: "<f8", order: "C", field: ir.F64, shape: []int64{0, 0}, write: "replace"},
 }
 
 func (arrays) Run(c *common) error {
@@ -99,7 +101,10 @@ func (t transfer) times(c *common, device *runtime.Device, path string, shape []
 	}
 	defer field.Close()
 	ours, err = c.median(func() error {
-		if t.write {
+		if t.write == "new" {
+			os.Remove(path)
+		}
+		if t.write != "" {
 			return field.View(func(cells []byte) error { return npy.Save(path, t.field, shape, cells) })
 		}
 		another, err := load(device, path, t.field)

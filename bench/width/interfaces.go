@@ -9,6 +9,7 @@ import (
 
 	"github.com/stencilc/stencilc/bench/internal/program"
 	"github.com/stencilc/stencilc/bench/internal/table"
+	"github.com/stencilc/stencilc/internal/parallel"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/runtime/driver"
 )
@@ -106,7 +107,7 @@ func (c *interfaces) prepare(ways []way) (trials []trial, err error) {
 		trials = append(trials, t)
 	}
 	distinct := slices.CompactFunc(slices.Clone(trials), func(a, b trial) bool { return a.folder == b.folder })
-	return trials, inParallel(len(distinct), func(i int) error { return distinct[i].generate(ways) })
+	return trials, parallel.Each(len(distinct), func(i int) error { return distinct[i].generate(ways) })
 }
 
 func (t trial) row(ways []way, bytes int64) error {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/stencilc/stencilc/bench/internal/table"
+	"github.com/stencilc/stencilc/internal/parallel"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/runtime"
 	"github.com/stencilc/stencilc/runtime/measure"
@@ -81,7 +82,7 @@ func (c *kernels) Run(common *common) (err error) {
 
 func (c *kernels) compile(problems []problem, schedule string) ([]compiled, error) {
 	all := make([]compiled, len(problems))
-	return all, inParallel(len(problems), func(i int) (err error) {
+	return all, parallel.Each(len(problems), func(i int) (err error) {
 		all[i], err = problems[i].compile(c.device, schedule)
 		return err
 	})

@@ -11,12 +11,10 @@ package main
 import (
 	"errors"
 	"regexp"
-	"runtime"
 	"slices"
 	"time"
 
 	"github.com/alecthomas/kong"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/stencilc/stencilc/runtime/driver"
 )
@@ -61,14 +59,4 @@ func main() {
 
 func (c *common) chosen(all []problem) []problem {
 	return slices.DeleteFunc(slices.Clone(all), func(p problem) bool { return !c.Only.MatchString(p.file + "/" + p.String()) })
-}
-
-// inParallel does some jobs, as many at once as there are cores.
-func inParallel(jobs int, do func(i int) error) error {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range jobs {
-		group.Go(func() error { return do(i) })
-	}
-	return group.Wait()
 }

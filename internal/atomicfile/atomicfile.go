@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -110,9 +111,30 @@ func followLinks(path string) string {
 	return path
 }
 
-func (f *File) Write(p []byte) (int, error) {
-	n, err := f.file.Write(p)
-	return n, f.explain(err)
+// pieceBytes is how much of a long write goes to the disk while the next is being copied.
+const pieceBytes = 2 << 20
+
+func (f *File) Write(p []byte) (written int, err error) {
+	if len(p) <= pieceBytes || f.target == "" {
+		written, err = f.file.Write(p)
+		return written, f.explain(err)
+	}
+	start, err := f.file.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return 0, f.explain(err)
+	}
+	reserve(f.file, start, int64(len(p)))
+	for written < len(p) {
+		end := (start + int64(written) + pieceBytes) / pieceBytes * pieceBytes // whole pages, so that none goes to the disk twice
+		n, err := f.file.Write(p[written:min(int(end-start), len(p))])
+		if written += n; err != nil {
+			return written, f.explain(err)
+		}
+		if f.replaces {
+			startSync(f.file, end-pieceBytes, pieceBytes)
+		}
+	}
+	return written, nil
 }
 
 // Commit puts what was written in place.

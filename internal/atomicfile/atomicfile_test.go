@@ -3,7 +3,9 @@
 package atomicfile_test
 
 import (
+	"bytes"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -70,6 +72,27 @@ func TestErrorsNameThePath(t *testing.T) {
 	for path, want := range map[string]string{"missing/a": "cannot write missing/a: no such file", ".": "cannot write .: is a directory"} {
 		if err := atomicfile.WriteFile(path, nil); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestLongWritesArriveWhole(t *testing.T) {
+	path, want := filepath.Join(t.TempDir(), "a"), bytes.Repeat([]byte("0123456789."), 500_000)
+	for range 2 { // a new file, and then its successor
+		f, err := atomicfile.Create(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, part := range [][]byte{want[:128], want[128 : len(want)-5], want[len(want)-5:]} {
+			if n, err := f.Write(part); n != len(part) || err != nil {
+				t.Fatalf("wrote %d of %d bytes: %v", n, len(part), err)
+			}
+		}
+		if err := f.Commit(); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := os.ReadFile(path); err != nil || !bytes.Equal(got, want) {
+			t.Errorf("the file differs, or %v", err)
 		}
 	}
 }

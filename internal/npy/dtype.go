@@ -105,20 +105,21 @@ func (d dtype) fits(to dtype) bool {
 func (d dtype) tidy(cells []byte, swapped bool) {
 	switch size := d.part().size; {
 	case d.kind == 'b':
-		replace(cells, func(b uint8) uint8 { return min(b, 1) })
+		for i, b := range cells {
+			cells[i] = min(b, 1)
+		}
 	case swapped && size == 2:
-		replace(cells, bits.ReverseBytes16)
+		for i, words := 0, view[uint16](cells); i < len(words); i++ {
+			words[i] = bits.ReverseBytes16(words[i])
+		}
 	case swapped && size == 4:
-		replace(cells, bits.ReverseBytes32)
+		for i, words := 0, view[uint32](cells); i < len(words); i++ {
+			words[i] = bits.ReverseBytes32(words[i])
+		}
 	case swapped && size == 8:
-		replace(cells, bits.ReverseBytes64)
-	}
-}
-
-func replace[T any](cells []byte, f func(T) T) {
-	all := view[T](cells)
-	for i, x := range all {
-		all[i] = f(x)
+		for i, words := 0, view[uint64](cells); i < len(words); i++ {
+			words[i] = bits.ReverseBytes64(words[i])
+		}
 	}
 }
 
@@ -155,7 +156,7 @@ func convert(dst []byte, to dtype, src []byte, from dtype) {
 func convertTo[D number](dst []D, stride int, src []byte, from dtype) {
 	switch from.part() {
 	case dtype{'b', 1}, dtype{'u', 1}:
-		widen(dst, stride, src)
+		widenBytes(dst, stride, src)
 	case dtype{'u', 2}:
 		widen(dst, stride, view[uint16](src))
 	case dtype{'u', 4}:
@@ -185,6 +186,22 @@ func widen[D, S number](dst []D, stride int, src []S) {
 	for i, x := range src {
 		dst[i*stride] = D(x)
 	}
+}
+
+// widenBytes is widen for the cells of images. Looking one up is quicker than converting it to a real.
+func widenBytes[D number](dst []D, stride int, src []byte) {
+	var table [256]D
+	if stride == 1 && len(src) > len(table) {
+		for b := range table {
+			table[b] = D(b)
+		}
+		for ; len(src) >= 8; dst, src = dst[8:], src[8:] { // Go does not unroll
+			d, s := (*[8]D)(dst), (*[8]byte)(src)
+			d[0], d[1], d[2], d[3] = table[s[0]], table[s[1]], table[s[2]], table[s[3]]
+			d[4], d[5], d[6], d[7] = table[s[4]], table[s[5]], table[s[6]], table[s[7]]
+		}
+	}
+	widen(dst, stride, src)
 }
 
 // half decodes an IEEE binary16 number, by moving its bits to those of a float32 and correcting the bias.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -83,6 +84,25 @@ func TestReadsWhatNumPyWritesAndCastsAsItDoes(t *testing.T) {
 	}
 }
 
+// Each of these is large enough for several cores, and the last for several bands.
+func TestReadsLargeArraysInEitherOrder(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
+	for _, shape := range [][3]int{{1, 300007, 3}, {3, 1, 300007}, {67, 71, 1001}} {
+		z, y, x := shape[0], shape[1], shape[2]
+		var want, inC, inFortran []byte
+		for i := range z * y * x {
+			want, inC = binary.NativeEndian.AppendUint64(want, uint64(i)), binary.BigEndian.AppendUint32(inC, uint32(i))
+			inFortran = binary.BigEndian.AppendUint32(inFortran, uint32((i%z*y+i/z%y)*x+i/z/y))
+		}
+		header := dict("'>u4'", fmt.Sprintf("(%d, %d, %d)", z, y, x))
+		for header, cells := range map[string][]byte{header: inC, strings.Replace(header, "False", "True", 1): inFortran} {
+			if got, err := loadBytes(t, file(header, string(cells)), ir.U64); err != nil || !bytes.Equal(got, want) {
+				t.Errorf("%s: wrong cells, or %v", header, err)
+			}
+		}
+	}
+}
+
 func TestReadsHeadersOfOtherWriters(t *testing.T) {
 	for _, header := range []string{
 		dict("'uint8'", "(2,)"),
@@ -153,27 +173,4 @@ func FuzzRead(f *testing.F) {
 			t.Errorf("%d bytes gave %d cells", len(contents), len(cells)/16)
 		}
 	})
-}
-
-func BenchmarkRead(b *testing.B) {
-	const n = 256
-	cells := make([]byte, 8*n*n*n)
-	for name, header := range map[string]string{
-		"plain": dict("'<f8'", "(256, 256, 256)"), "swapped": dict("'>f8'", "(256, 256, 256)"), "widened": dict("'<f4'", "(256, 256, 256)"),
-		"fortran": strings.Replace(dict("'<f8'", "(256, 256, 256)"), "False", "True", 1),
-	} {
-		b.Run(name, func(b *testing.B) {
-			path := filepath.Join(b.TempDir(), "a.npy")
-			if err := os.WriteFile(path, []byte(file(header, string(cells))), 0o600); err != nil {
-				b.Fatal(err)
-			}
-			b.SetBytes(int64(len(cells)))
-			for b.Loop() {
-				f, err := npy.Open(path)
-				if err != nil || f.Read(ir.F64, cells) != nil || f.Close() != nil {
-					b.Fatal("cannot read ", path)
-				}
-			}
-		})
-	}
 }

@@ -3,6 +3,7 @@ package npy
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 
@@ -27,7 +28,7 @@ func OpenBare(path string, t ir.Type, shape []int64) (*File, error) {
 		file.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return &File{Shape: shape, path: path, header: h, file: file, cells: file}, nil
+	return &File{Shape: shape, path: path, header: h, file: file, cells: io.NewSectionReader(file, 0, h.bytes)}, nil
 }
 
 func columnMajor(t ir.Type, shape []int64) header {

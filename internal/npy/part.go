@@ -53,9 +53,9 @@ func (r runs) start(n int64) (whole, kept int64) {
 // runReader reads runs of a file, end to end.
 type runReader struct {
 	runs
-	file       io.ReaderAt
-	base, cell int64
-	done       int64 // bytes
+	file io.ReaderAt
+	cell int64
+	done int64 // bytes
 }
 
 func (r *runReader) Read(p []byte) (int, error) {
@@ -64,15 +64,15 @@ func (r *runReader) Read(p []byte) (int, error) {
 		return 0, io.EOF
 	}
 	first, _ := r.start(r.done / bytes)
-	n, err := r.file.ReadAt(p[:min(int64(len(p)), bytes-r.done%bytes)], r.base+first*r.cell+r.done%bytes)
+	n, err := r.file.ReadAt(p[:min(int64(len(p)), bytes-r.done%bytes)], first*r.cell+r.done%bytes)
 	r.done += int64(n)
 	return n, err
 }
 
 // ReadPart is [File.Read] for a part of the array, and reads no more than that. The cells around the part may be changed too.
 func (f *File) ReadPart(t ir.Type, shares []Share, cells []byte) error {
-	file, seeks := f.cells.(io.ReaderAt)
-	if !seeks || f.cells != f.file {
+	file, isPlain := f.cells.(*io.SectionReader)
+	if !isPlain {
 		return fmt.Errorf("%s: each rank reads its own part, so this must be a plain file", f.path)
 	}
 	part, shape, dense := *f, f.Shape, slices.Clone(shares)
@@ -84,7 +84,7 @@ func (f *File) ReadPart(t ir.Type, shares []Share, cells []byte) error {
 		shape = Reversed(shape)
 		slices.Reverse(dense)
 	}
-	part.cells = &runReader{runs: runsOf(shape, dense), file: file, base: f.header.start, cell: int64(f.header.size)}
+	part.cells = &runReader{runs: runsOf(shape, dense), file: file, cell: int64(f.header.size)}
 	size := int64(t.Size())
 	if err := part.Read(t, cells[:part.Cells()*size]); err != nil {
 		return err

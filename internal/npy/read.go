@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/stencilc/stencilc/internal/pages"
+	"github.com/stencilc/stencilc/internal/parallel"
 	"github.com/stencilc/stencilc/ir"
 )
 
@@ -21,7 +22,8 @@ type File struct {
 	path   string
 	header header
 	file   *os.File
-	cells  io.Reader
+	// cells starts with the first. Several cores read it if it is an [io.ReaderAt].
+	cells io.Reader
 }
 
 // Open reads the header of the array at path. Its errors, and those of the File, name the path.
@@ -30,7 +32,7 @@ func Open(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{path: path, file: file, cells: file}
+	f := &File{path: path, file: file}
 	if err := f.start(); err != nil {
 		file.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -48,6 +50,7 @@ func (f *File) start() error {
 	}
 	f.Shape = f.header.shape
 	held := info.Size() - f.header.start
+	f.cells = io.NewSectionReader(f.file, f.header.start, held)
 	if !info.Mode().IsRegular() { // only reading a pipe tells how much it holds
 		if err := pages.Need(3*min(f.header.bytes, math.MaxInt64/4), "reading it from a pipe"); err != nil { // a growing buffer, and the field
 			return err
@@ -101,14 +104,30 @@ func (f *File) Read(t ir.Type, cells []byte) error {
 	if f.header.fortran && len(long) > 1 && len(cells) > 0 {
 		return f.readTransposed(dtypes[t], cells, long)
 	}
-	return f.readNext(dtypes[t], cells)
+	return f.readCells(dtypes[t], cells, 0)
 }
 
-// chunkCells is how many cells are converted at a time: few enough to stay in cache.
-const chunkCells = 1 << 15
+const (
+	// chunkCells is how many cells are converted at a time: few enough to stay in cache.
+	chunkCells = 1 << 15
+	// shareBytes is the least work that is worth another core.
+	shareBytes = 2 << 20
+)
 
-// readNext fills dst with the next cells of the file.
-func (f *File) readNext(to dtype, dst []byte) error {
+// readCells fills dst with the file's cells from first on, which are the next that have not been read.
+func (f *File) readCells(to dtype, dst []byte, first int64) error {
+	file, seeks := f.cells.(io.ReaderAt)
+	if !seeks {
+		return f.decode(to, dst, f.cells)
+	}
+	size := int64(f.header.size)
+	return parallel.Shares(len(dst)/to.size, shareBytes/to.size, func(lo, hi int) error {
+		return f.decode(to, dst[lo*to.size:hi*to.size], io.NewSectionReader(file, (first+int64(lo))*size, int64(hi-lo)*size))
+	})
+}
+
+// decode fills dst with cells from r, which has them as the file does.
+func (f *File) decode(to dtype, dst []byte, r io.Reader) error {
 	from := f.header.dtype
 	var buffer []byte
 	if from != to {
@@ -119,7 +138,7 @@ func (f *File) readNext(to dtype, dst []byte) error {
 		if from != to {
 			raw = buffer[:len(chunk)/to.size*from.size]
 		}
-		if _, err := io.ReadFull(f.cells, raw); err != nil {
+		if _, err := io.ReadFull(r, raw); err != nil {
 			return fmt.Errorf("%s: cannot read its cells: %w", f.path, err)
 		}
 		from.tidy(raw, f.header.swapped)
@@ -128,53 +147,4 @@ func (f *File) readNext(to dtype, dst []byte) error {
 		}
 	}
 	return nil
-}
-
-// readTransposed reads a file in Fortran order. Such a file is a series of slabs, one for each subscript
-// of the last axis. Reading several at a time lets each write to dst fill whole cache lines.
-func (f *File) readTransposed(to dtype, dst []byte, shape []int64) error {
-	const lineBytes = 128
-	row := int(shape[len(shape)-1])
-	slabBytes := len(dst) / row
-	group := min(row, max(lineBytes/to.size, chunkCells/slabBytes))
-	if err := pages.Need(int64(group*slabBytes), "changing the order of "+f.path); err != nil {
-		return err
-	}
-	buffer := make([]byte, group*slabBytes)
-	for first := 0; first < row; first += group {
-		slabs := buffer[:min(group, row-first)*slabBytes]
-		if err := f.readNext(to, slabs); err != nil {
-			return err
-		}
-		scatter := map[int]func(dst, slabs []byte, shape []int64, slabCells int){
-			1: scatter[uint8], 4: scatter[uint32], 8: scatter[uint64], 16: scatter[[2]uint64],
-		}[to.size]
-		scatter(dst[first*to.size:], slabs, shape, slabBytes/to.size)
-	}
-	return nil
-}
-
-// scatter copies slabs, whose first axis runs fastest, to the start of each row of dst.
-func scatter[T any](dstBytes, slabBytes []byte, shape []int64, slabCells int) {
-	dst, slabs := view[T](dstBytes), view[T](slabBytes)
-	last := len(shape) - 1
-	strides, subs := make([]int64, last), make([]int64, last)
-	for axis, stride := last-1, shape[last]; axis >= 0; axis-- {
-		strides[axis], stride = stride, stride*shape[axis]
-	}
-	var offset int64
-	for cell := range slabCells {
-		row := dst[offset:]
-		for i, j := 0, cell; j < len(slabs); i, j = i+1, j+slabCells {
-			row[i] = slabs[j]
-		}
-		for axis := range subs {
-			offset += strides[axis]
-			if subs[axis]++; subs[axis] < shape[axis] {
-				break
-			}
-			offset -= shape[axis] * strides[axis]
-			subs[axis] = 0
-		}
-	}
 }

@@ -1,9 +1,6 @@
 package nufft
 
-import (
-	"runtime"
-	"sync"
-)
+import "github.com/stencilc/stencilc/internal/parallel"
 
 // sortedPoints is a trajectory in the order of its tiles.
 type sortedPoints struct {
@@ -60,14 +57,10 @@ func sortByBits(keys []uint64, lowest, count int) []uint64 {
 // inParallel calls f with each number below n, on as many cores as are worth waking.
 func inParallel(n int, f func(int)) {
 	const leastShare = 1 << 14
-	var all sync.WaitGroup
-	share := max(leastShare, n/runtime.GOMAXPROCS(0)+1)
-	for first := 0; first < n; first += share {
-		all.Go(func() {
-			for i := first; i < min(first+share, n); i++ {
-				f(i)
-			}
-		})
-	}
-	all.Wait()
+	_ = parallel.Shares(n, leastShare, func(lo, hi int) error {
+		for i := lo; i < hi; i++ {
+			f(i)
+		}
+		return nil
+	})
 }

@@ -1,7 +1,6 @@
 package cuda
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"os"
@@ -12,6 +11,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/stencilc/stencilc/internal/parallel"
 	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/runtime/driver"
 	"github.com/stencilc/stencilc/runtime/internal/cache"
@@ -95,18 +95,11 @@ func Compile(plan *loop.Plan, architecture int) ([]byte, error) {
 
 // images compiles kernels, on all cores. Each is cached by itself, so schedules share those that they have in common.
 func (n *nvrtc) images(kernels []driver.Kernel, architecture int) ([][]byte, error) {
-	images, problems := make([][]byte, len(kernels)), make([]error, len(kernels))
-	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
-	var all sync.WaitGroup
-	for i, k := range kernels {
-		cores <- struct{}{}
-		all.Go(func() {
-			images[i], problems[i] = n.image([]byte(k.Source), architecture)
-			<-cores
-		})
-	}
-	all.Wait()
-	return images, cmp.Or(problems...)
+	images := make([][]byte, len(kernels))
+	return images, parallel.Each(len(kernels), func(i int) (err error) {
+		images[i], err = n.image([]byte(kernels[i].Source), architecture)
+		return err
+	})
 }
 
 // nearest returns the latest architecture that the compiler knows and whose code a GPU can run.

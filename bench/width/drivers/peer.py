@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -18,6 +19,19 @@ def report(call: Callable[[], object]) -> None:
     print("seconds", np.median(times))
 
 
+def write_new() -> None:
+    os.remove(job["path"])
+    np.save(job["path"], array)
+
+
+def replace() -> None:
+    with open(job["path"] + ".new", "wb") as file:
+        np.save(file, array)
+        file.flush()
+        os.fsync(file.fileno())
+    os.replace(file.name, job["path"])
+
+
 job = json.loads(sys.argv[1])
 if "module" in job:
     function = getattr(importlib.import_module(job["module"]), job["kernel"])
@@ -27,6 +41,6 @@ else:
     array = np.ones(job["shape"], job["stored"], job["order"])
     np.save(job["path"], array)
     if job["write"]:
-        report(lambda: np.save(job["path"], array))
+        report(write_new if job["write"] == "new" else replace)
     else:
         report(lambda: np.ascontiguousarray(np.load(job["path"]), job["type"]))

@@ -17,10 +17,12 @@ import (
 	"context"
 	"embed"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/parallel"
 )
 
 //go:embed *.stencil
@@ -92,21 +94,19 @@ func (t *Transform[T]) compile(passes []pass) error {
 			wanted[p.key()] = p.program
 		}
 	}
-	var group sync.WaitGroup
-	var lock sync.Mutex
-	failure := t.tables.err
-	for key, p := range wanted {
-		group.Go(func() {
-			kernel, err := t.tables.device.Compile(sources, p.file, stencilc.Options{Kernel: p.kernel, Consts: p.consts, Single: single[T](), Schedule: fixedSchedule})
-			lock.Lock()
-			defer lock.Unlock()
-			if failure = cmp.Or(failure, err); err == nil {
-				t.kernels[key] = kernel
-			}
-		})
+	keys := slices.Sorted(maps.Keys(wanted))
+	kernels := make([]*stencilc.Kernel, len(keys))
+	err := parallel.Each(len(keys), func(i int) (err error) {
+		p := wanted[keys[i]]
+		kernels[i], err = t.tables.device.Compile(sources, p.file, stencilc.Options{Kernel: p.kernel, Consts: p.consts, Single: single[T](), Schedule: fixedSchedule})
+		return err
+	})
+	for i, kernel := range kernels {
+		if kernel != nil {
+			t.kernels[keys[i]] = kernel
+		}
 	}
-	group.Wait()
-	return failure
+	return cmp.Or(t.tables.err, err)
 }
 
 // Forward fills the grid from the coils of the image that start at first. Lanes beyond the last coil become zero.

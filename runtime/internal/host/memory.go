@@ -2,12 +2,11 @@
 package host
 
 import (
-	"runtime"
-	"sync"
 	"sync/atomic"
 	"unsafe"
 
 	"github.com/stencilc/stencilc/internal/pages"
+	"github.com/stencilc/stencilc/internal/parallel"
 	"github.com/stencilc/stencilc/runtime/driver"
 )
 
@@ -73,14 +72,12 @@ func (m *Memory) Free() {
 
 // parallelCopy shares a large copy, and with it the page faults, among the cores.
 func parallelCopy(dst, src []byte) {
-	if len(src) <= 2*hugePage {
+	if len(src) < 2*hugePage { // before the closure, which is allocated
 		copy(dst, src)
 		return
 	}
-	share := max(len(src)/runtime.GOMAXPROCS(0)+1, hugePage)
-	var copies sync.WaitGroup
-	for start := 0; start < len(src); start += share {
-		copies.Go(func() { copy(dst[start:], src[start:min(start+share, len(src))]) })
-	}
-	copies.Wait()
+	_ = parallel.Shares(len(src), hugePage, func(lo, hi int) error {
+		copy(dst[lo:], src[lo:hi])
+		return nil
+	})
 }
