@@ -14,7 +14,6 @@ import (
 
 	"github.com/stencilc/stencilc/machines"
 	"github.com/stencilc/stencilc/runtime"
-	"github.com/stencilc/stencilc/runtime/cpu"
 	"github.com/stencilc/stencilc/runtime/driver"
 )
 
@@ -33,7 +32,6 @@ type Options struct {
 
 // Run measures a device.
 func Run(ctx context.Context, o Options) (*machines.Machine, error) {
-	cpu.AssumeIdle()
 	device, err := runtime.Open(o.Device)
 	if err != nil {
 		return nil, err

@@ -69,7 +69,6 @@ func flagSets() [][]string {
 
 // load returns source as a loaded library, from the cache if it is there.
 func (c *compiler) load(source []byte) (dl.Library, error) {
-	boundSpinning()
 	sets := flagSets()
 	entries := make([]cache.Entry, len(sets))
 	for i, flags := range sets {

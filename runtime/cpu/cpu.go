@@ -40,6 +40,7 @@ func Open(threads int) (driver.Device, error) {
 	if info.Threads > maxThreads {
 		return nil, fmt.Errorf("%d threads are too many; the limit is %d", info.Threads, maxThreads)
 	}
+	boundSpinning(info.Threads)
 	return &device{info, compiler}, nil
 }
 
@@ -67,6 +68,7 @@ func (d *device) Load(code *driver.Code) (driver.Program, error) {
 		library.Close()
 		return nil, fmt.Errorf("loading the compiled kernel: %w", err)
 	}
+	crowding.adopt(library)
 	return p, nil
 }
 
@@ -136,6 +138,10 @@ func (c *call) runAlone(ctx context.Context) error {
 	c.context.Limit = uint64(pages.Left()) // malloc promises memory that is not there
 	if ctx.Done() != nil {
 		defer c.watch(ctx)()
+	}
+	if !c.serial {
+		crowding.enter(c.info.Threads)
+		defer crowding.leave()
 	}
 	if c.serial || isPinned() {
 		c.invoke()

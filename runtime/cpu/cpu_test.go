@@ -2,7 +2,9 @@ package cpu
 
 import (
 	"errors"
+	"maps"
 	"testing"
+	"time"
 
 	"github.com/stencilc/stencilc/dsl"
 	"github.com/stencilc/stencilc/internal/pages"
@@ -75,10 +77,32 @@ func TestPinHoldsForOneGoroutine(t *testing.T) {
 	}
 }
 
-func TestCrowding(t *testing.T) {
-	for schedstat, want := range map[string]bool{"7040860 3190529 12\n": false, "7366230 15128394 40\n": true, "": false} {
-		if got := isCrowded(schedstat); got != want {
-			t.Errorf("isCrowded(%q) = %t", schedstat, got)
+func TestOnlyNewWaitsCount(t *testing.T) {
+	before, after := map[string]time.Duration{"7": 900, "8": 5}, map[string]time.Duration{"7": 920, "9": 30}
+	if got := longestWait(before, after); got != 30 {
+		t.Errorf("got %d, want the 30 of the new thread", got)
+	}
+}
+
+func TestSleepersComeAndGo(t *testing.T) {
+	c := shift(t, 1<<20)
+	omp, ok := gompOf(c.library)
+	if !ok {
+		t.Skip("needs GCC's OpenMP on Linux")
+	}
+	defer Pin()()
+	before := waitsForCores()
+	dismiss := omp.hireSleepers(5)
+	hired := waitsForCores()
+	maps.DeleteFunc(hired, func(thread string, _ time.Duration) bool { _, old := before[thread]; return old })
+	dismiss()
+	for tries, gone := 0, 0; gone < 4; tries++ {
+		if tries == 1000 {
+			t.Fatalf("%d threads came and %d went, want 4", len(hired), gone)
 		}
+		time.Sleep(5 * time.Millisecond)
+		left, went := waitsForCores(), maps.Clone(hired)
+		maps.DeleteFunc(went, func(thread string, _ time.Duration) bool { _, stays := left[thread]; return stays })
+		gone = len(went)
 	}
 }
