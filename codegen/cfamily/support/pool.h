@@ -10,44 +10,93 @@ SC_INLINE int64_t sc_default_threads(void) { return pthread_num_processors_np();
 SC_INLINE int64_t sc_default_threads(void) { return sysconf(_SC_NPROCESSORS_ONLN); }
 #endif
 
-//: sc_pool
+//: sc_pool SC_FRESH_POOL
 #include <pthread.h>
 
+// A number for whose changes threads wait.
+typedef struct {
+    __attribute__((aligned(64))) uint64_t value;
+    int64_t sleepers;
+    pthread_cond_t wake;
+} sc_signal;
+
 // The pool is shared by all generated code that has this version of it.
-#define sc_pool stencilc_pool_1
+#define sc_pool stencilc_pool_2
+#define SC_FRESH_POOL {.lock = PTHREAD_MUTEX_INITIALIZER, .order.wake = PTHREAD_COND_INITIALIZER, \
+                       .finished.wake = PTHREAD_COND_INITIALIZER, .arrived.wake = PTHREAD_COND_INITIALIZER}
 #ifdef _WIN32
 __attribute__((selectany))
 #endif
 SC_WEAK struct {
     pthread_mutex_t lock;
-    pthread_cond_t wake;
-    int64_t busy, workers, sleepers;
-    // order counts the jobs in its upper half, and holds the threads of the latest in its lower.
-    uint64_t order;
+    int64_t busy, workers, crowded_until;
     void (*body)(sc_team);
     const void *shared;
-    __attribute__((aligned(64))) int64_t finished;
-    __attribute__((aligned(64))) int64_t arrived;
-} sc_pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
+    // order counts the jobs in its upper half, and holds the threads of the latest in its lower.
+    sc_signal order, finished, arrived;
+} sc_pool = SC_FRESH_POOL;
 
-//: sc_next_order
-// Waits for an order other than the one seen: awake for a moment, since sweeps follow each other closely.
-SC_INLINE uint64_t sc_next_order(uint64_t seen) {
-    for (int spins = 0; spins < 2000; spins++) {
-        uint64_t order = __atomic_load_n(&sc_pool.order, __ATOMIC_ACQUIRE);
-        if (order != seen) return order;
-        if (spins < 1000) {
-            sc_pause();
-        } else {
-            sched_yield();
-        }
+//: sc_microseconds
+#include <time.h>
+SC_INLINE int64_t sc_microseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+//: sc_linger
+// Waits awake for a moment, since sweeps follow each other closely, and reports whether the value has changed.
+// A yield that takes long shows a crowded machine, where a thread that sleeps gets its core back sooner.
+SC_INLINE bool sc_linger(const sc_signal *signal, uint64_t seen) {
+    for (int spins = 0; spins < 500; spins++, sc_pause()) {
+        if (__atomic_load_n(&signal->value, __ATOMIC_ACQUIRE) != seen) return true;
     }
-    pthread_mutex_lock(&sc_pool.lock);
-    __atomic_fetch_add(&sc_pool.sleepers, 1, __ATOMIC_SEQ_CST);
-    while (__atomic_load_n(&sc_pool.order, __ATOMIC_SEQ_CST) == seen) pthread_cond_wait(&sc_pool.wake, &sc_pool.lock);
-    __atomic_fetch_sub(&sc_pool.sleepers, 1, __ATOMIC_SEQ_CST);
-    pthread_mutex_unlock(&sc_pool.lock);
-    return __atomic_load_n(&sc_pool.order, __ATOMIC_ACQUIRE);
+    int64_t start = sc_microseconds(), now = start;
+    while (now < start + 1000 && now > __atomic_load_n(&sc_pool.crowded_until, __ATOMIC_RELAXED)) {
+        int64_t before = now;
+        sched_yield();
+        if ((now = sc_microseconds()) > before + 1000) {
+            __atomic_store_n(&sc_pool.crowded_until, now + 16 * (now - before < 50000 ? now - before : 50000), __ATOMIC_RELAXED);
+        }
+        if (__atomic_load_n(&signal->value, __ATOMIC_ACQUIRE) != seen) return true;
+    }
+    return false;
+}
+
+//: sc_next_value
+// Waits for a value other than the one seen.
+SC_INLINE uint64_t sc_next_value(sc_signal *signal, uint64_t seen) {
+    if (!sc_linger(signal, seen)) {
+        pthread_mutex_lock(&sc_pool.lock);
+        __atomic_fetch_add(&signal->sleepers, 1, __ATOMIC_SEQ_CST);
+        while (__atomic_load_n(&signal->value, __ATOMIC_SEQ_CST) == seen) pthread_cond_wait(&signal->wake, &sc_pool.lock);
+        __atomic_fetch_sub(&signal->sleepers, 1, __ATOMIC_SEQ_CST);
+        pthread_mutex_unlock(&sc_pool.lock);
+    }
+    return __atomic_load_n(&signal->value, __ATOMIC_ACQUIRE);
+}
+
+//: sc_rouse
+SC_INLINE void sc_rouse(sc_signal *signal) {
+    if (__atomic_load_n(&signal->sleepers, __ATOMIC_SEQ_CST) > 0) {
+        pthread_mutex_lock(&sc_pool.lock); // which a sleeper holds until it can be woken
+        pthread_mutex_unlock(&sc_pool.lock);
+        pthread_cond_broadcast(&signal->wake);
+    }
+}
+
+//: sc_arrive
+// Counts this thread as one of so many, and returns the count at which all have come.
+SC_INLINE uint64_t sc_arrive(sc_signal *signal, uint64_t threads) {
+    uint64_t before = __atomic_fetch_add(&signal->value, 1, __ATOMIC_SEQ_CST), all = (before / threads + 1) * threads;
+    if (before + 1 == all) sc_rouse(signal);
+    return all;
+}
+
+//: sc_meet
+SC_INLINE void sc_meet(sc_signal *signal, uint64_t threads) {
+    uint64_t all = sc_arrive(signal, threads);
+    for (uint64_t count = __atomic_load_n(&signal->value, __ATOMIC_ACQUIRE); count < all;) count = sc_next_value(signal, count);
 }
 
 //: sc_work
@@ -55,19 +104,17 @@ SC_INLINE uint64_t sc_next_order(uint64_t seen) {
 SC_INLINE void *sc_work(void *number) {
     int64_t thread = (intptr_t)number;
     for (uint64_t order = 0;;) {
-        order = sc_next_order(order);
+        order = sc_next_value(&sc_pool.order, order);
         int64_t threads = (uint32_t)order;
         if (thread >= threads) continue;
         sc_pool.body((sc_team){sc_pool.shared, thread, threads});
-        __atomic_fetch_add(&sc_pool.finished, 1, __ATOMIC_RELEASE);
+        sc_arrive(&sc_pool.finished, threads);
     }
     return NULL;
 }
 
 //: sc_forget_workers
-SC_INLINE void sc_forget_workers(void) {
-    sc_pool = (__typeof__(sc_pool)){.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
-}
+SC_INLINE void sc_forget_workers(void) { sc_pool = (__typeof__(sc_pool))SC_FRESH_POOL; }
 
 //: sc_hire
 // Starts workers until they and the caller are that many threads, and returns how many they are.
@@ -94,22 +141,15 @@ SC_INLINE void sc_parallel(int64_t threads, void (*body)(sc_team), const void *s
     threads = sc_hire(threads);
     sc_pool.body = body;
     sc_pool.shared = shared;
-    sc_pool.finished = sc_pool.arrived = 0;
-    __atomic_store_n(&sc_pool.order, ((sc_pool.order >> 32) + 1) << 32 | (uint64_t)threads, __ATOMIC_SEQ_CST);
-    if (__atomic_load_n(&sc_pool.sleepers, __ATOMIC_SEQ_CST) > 0) {
-        pthread_mutex_lock(&sc_pool.lock);
-        pthread_cond_broadcast(&sc_pool.wake);
-        pthread_mutex_unlock(&sc_pool.lock);
-    }
+    sc_pool.finished.value = sc_pool.arrived.value = 0;
+    __atomic_store_n(&sc_pool.order.value, ((sc_pool.order.value >> 32) + 1) << 32 | (uint64_t)threads, __ATOMIC_SEQ_CST);
+    sc_rouse(&sc_pool.order);
     body((sc_team){shared, 0, threads});
-    sc_await(&sc_pool.finished, threads - 1);
+    sc_meet(&sc_pool.finished, threads);
     __atomic_store_n(&sc_pool.busy, 0, __ATOMIC_RELEASE);
 }
 
 //: sc_rendezvous
 SC_INLINE void sc_rendezvous(sc_team team) {
-    if (team.threads > 1) {
-        int64_t before = __atomic_fetch_add(&sc_pool.arrived, 1, __ATOMIC_ACQ_REL);
-        sc_await(&sc_pool.arrived, (before / team.threads + 1) * team.threads);
-    }
+    if (team.threads > 1) sc_meet(&sc_pool.arrived, team.threads);
 }
