@@ -93,6 +93,16 @@ func checkShapes[T gemm.Real](t *testing.T, target stencilc.Target, o gemm.Optio
 	}
 }
 
+// The right operand is larger than half of most last caches, so its blocks are fetched ahead.
+func TestFewRowsOfALargeProduct(t *testing.T) {
+	g, r, s := compile[float32](t, stencilc.C, gemm.Options{}), rand.New(rand.NewPCG(1, 2)), gemm.Shape{M: 7, N: 101, K: 150_001}
+	defer g.Close()
+	a, b, c := smallIntegers[float32](r, s.M*s.K), smallIntegers[float32](r, s.K*s.N), make([]float32, s.M*s.N)
+	if err := g.Multiply(t.Context(), s, 1, a, b, 0, c); err != nil || !slices.Equal(c, reference(gemm.Layout{}, s, 1, a, b, 0, c)) {
+		t.Errorf("a wrong product, or %v", err)
+	}
+}
+
 func TestProducts(t *testing.T) {
 	nt, tn, tt := gemm.Layout{TransB: true}, gemm.Layout{TransA: true}, gemm.Layout{TransA: true, TransB: true}
 	type check func(*testing.T, stencilc.Target, gemm.Options)

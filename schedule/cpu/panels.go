@@ -170,8 +170,10 @@ func (t *tileOfSums) kernel(b *lower.Block, vectors int, run ir.Range, adds *ir.
 			effect(b, loop.Prefetch, t.cells, place(i))
 		}
 	}
+	prefetchRight := t.rightAhead(b, vectors)
 	inPieces(b, run, "line", ir.Int(lineBytes/t.Type().Size()), func(b *lower.Block, line ir.Range) {
 		t.prefetchLeft(b, line.Lo)
+		prefetchRight(b, line.Lo)
 		step := b.Range(line, func(b *lower.Block) { t.step(b, lefts, sums) })
 		if vectors == t.vectors {
 			t.hot = step.Body
@@ -203,16 +205,33 @@ func (t *tileOfSums) step(b *lower.Block, lefts []*ir.Expr, sums []*ir.Var) {
 	}
 }
 
+// rightAhead returns what asks for lines of the right operand that the next block will pack, for a line's worth of terms.
+// The strips share that work.
+func (t *tileOfSums) rightAhead(b *lower.Block, vectors int) func(b *lower.Block, first *ir.Expr) {
+	if !t.streamsRight() {
+		return func(*lower.Block, *ir.Expr) {}
+	}
+	perLine := lineBytes / t.Type().Size()
+	share := func(name string, row *ir.Expr) *ir.Expr {
+		part := ir.Div(ir.Mul(ir.Sub(row, t.all.Lo), ir.Int(perLine)), t.all.Count())
+		return b.Let(name, ir.Select(t.ahead, part, ir.Int(0)))
+	}
+	from, to := share("ahead_from", t.strip.Lo), share("ahead_to", t.strip.Hi)
+	return func(b *lower.Block, first *ir.Expr) {
+		b.For("ahead", from, to, nil, func(b *lower.Block, term *ir.Expr) {
+			for column := 0; column < vectors*t.lanes; column += perLine {
+				at := ir.Substitute(map[*ir.Var]*ir.Expr{t.Columns.Index: ir.Plus(t.columns.Lo, column), t.Terms.Index: ir.Add(ir.Add(first, t.depth), term)})
+				effect(b, loop.PrefetchFar, t.host.Pointer(t.Right.Field).Ref(), lower.Offset(t.Right.Field, at.List(t.Right.Args)))
+			}
+		})
+	}
+}
+
 // prefetchLeft asks for lines of the left operand that the next band will read, for a line's worth of terms.
 // If its memory runs along the rows, those of a line take one of the terms each.
 func (t *tileOfSums) prefetchLeft(b *lower.Block, first *ir.Expr) {
 	perLine := lineBytes / t.Type().Size()
-	bent := func(sub *ir.Expr) bool {
-		_, _, byRow := ir.LinearOf(sub).Split(t.Rows.Index)
-		_, _, byTerm := ir.LinearOf(sub).Split(t.Terms.Index)
-		return !byRow || !byTerm
-	}
-	if !isRowOf(t.Left, t.Terms.Index) && !isRowOf(t.Left, t.Rows.Index) || slices.ContainsFunc(t.Left.Args, bent) {
+	if !isRowOf(t.Left, t.Terms.Index) && !isRowOf(t.Left, t.Rows.Index) || !isStraight(t.Left, t.Rows.Index, t.Terms.Index) {
 		return
 	}
 	row := ir.Plus(t.strip.Lo, t.bandRows())

@@ -41,6 +41,8 @@ type product struct {
 	packs bool
 
 	threads *ir.Expr
+	// ahead says that tiles prefetch the right operand.
+	ahead *ir.Expr
 	// A block has at most so many rows, columns and terms.
 	height, width, depth *ir.Expr
 	partials             *lower.Partials
@@ -82,6 +84,32 @@ func isRowOf(e *ir.Expr, index *ir.Var) bool {
 	}
 	step, ok := stride(e.Field, e.Args, index)
 	return ok && step == 1
+}
+
+// isStraight reports whether the subscripts of a load are linear in each of indices, so that they can be carried past their ranges.
+func isStraight(load *ir.Expr, indices ...*ir.Var) bool {
+	for _, sub := range load.Args {
+		for _, index := range indices {
+			if _, _, ok := ir.LinearOf(sub).Split(index); !ok {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// streamsRight reports whether the right operand is a matrix whose memory runs along the columns.
+func (p *product) streamsRight() bool {
+	return isRowOf(p.Right, p.Columns.Index) && isStraight(p.Right, p.Columns.Index, p.Terms.Index)
+}
+
+// waitsForRight is the condition that packing the right operand would wait for memory about as long as the few rows take.
+func (p *product) waitsForRight() *ir.Expr {
+	if !p.streamsRight() {
+		return ir.Truth(false)
+	}
+	cached := ir.Div(ir.Div(lastCache(), ir.Int(2*p.Type().Size())), ir.Max(p.Terms.Hi, ir.Int(1)))
+	return ir.All(ir.Less(p.Rows.Count(), ir.Int(fairRows)), ir.Less(cached, p.Columns.Count()))
 }
 
 func (p *product) tileWidth() int { return p.vectors * p.lanes }
@@ -200,7 +228,9 @@ func (p *product) size() {
 	}
 	p.partials = p.InParts(b, parts, ir.Int(p.lanes))
 
-	span, room := p.partials.Span, ir.Max(ir.Div(cache(2), ir.Int(2*p.Type().Size())), ir.Int(runTerms))
+	// The panels take half of the second cache, which they share with the next block if that is fetched ahead.
+	p.ahead = b.Setting("fetches_ahead", p.waitsForRight())
+	span, room := p.partials.Span, ir.Max(ir.Div(cache(2), ir.Mul(ir.Select(p.ahead, ir.Int(4), ir.Int(2)), ir.Int(p.Type().Size()))), ir.Int(runTerms))
 	widest := ir.Min(ir.Div(room, ir.Min(span, ir.Int(runTerms))), ir.CeilDiv(n, ir.Max(ir.Div(cuts, p.partials.Parts.Hi), one)))
 	p.width = b.Setting("block_width", evenSize(n, lower.RoundUp(p.dial("block_width", along(p.Block, 1, 3), widest), wide), ir.Int(p.lanes)))
 	deepest := ir.Int(deepBlock)
