@@ -104,6 +104,7 @@ func (d *dialect) expand(s section, name string, sh shape) string {
 		"$XS", commas(slices.Repeat([]string{"x"}, sh.lanes)...), "$IOTA", commas(eachLane(sh.lanes, strconv.Itoa)...),
 		"$f", single, // ends the name of a function on reals
 		"$p", "p" + arrangement[1:], "$A", arrangement, // end x86's and Arm's instructions
+		"$i", map[bool]string{true: "s", false: "u"}[sh.elem.IsSigned()] + map[int]string{1: "b", 2: "w", 4: "d", 8: "q"}[sh.elem.Size()], // and x86's on integers
 	}
 	for i, text := range s.extra {
 		pairs = append(pairs, fmt.Sprint("$", i+1), text)

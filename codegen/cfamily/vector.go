@@ -70,6 +70,10 @@ func (p *printer) intrinsic(e *ir.Expr) code {
 		return p.helper("splat", shapeOf(e), e.Args...)
 	case loop.Lane:
 		return atom("%s[%s]", p.expr(e.Args[0]).atLeast(primary), p.expr(e.Args[1]))
+	case loop.AnyLane:
+		return p.helper("any", shapeOf(e.Args[0]), e.Args...)
+	case loop.PackRuns:
+		return p.packRuns(shapeOf(e), e.Args)
 	case loop.Shuffle:
 		return p.call("__builtin_shufflevector", e.Args...)
 	case loop.StoreLanes, loop.Stream:
@@ -88,6 +92,19 @@ func (p *printer) intrinsic(e *ir.Expr) code {
 		return atom("sc_rendezvous(team)")
 	}
 	return p.call("sc_"+string(e.Intrinsic), e.Args...)
+}
+
+// packRuns joins runs of cells. Those of eight bytes are the lanes of one vector, which GCC builds best.
+func (p *printer) packRuns(s shape, runs []*ir.Expr) code {
+	half := shape{s.elem, s.lanes / 2}
+	switch {
+	case len(runs) == 1:
+		return p.helper("load", s, runs...)
+	case s.bytes() == 8*len(runs):
+		pairs := eachLane(len(runs), func(i int) string { return p.call("sc_pair", runs[i]).text })
+		return cast(s.String(), code{text: fmt.Sprintf(p.pack, shape{ir.F64, len(runs)}, commas(pairs...)), prec: unary})
+	}
+	return atom("__builtin_shufflevector(%s, %s, %s)", p.packRuns(half, runs[:len(runs)/2]), p.packRuns(half, runs[len(runs)/2:]), commas(eachLane(s.lanes, strconv.Itoa)...))
 }
 
 func (p *printer) packed(e *ir.Expr, lanes []string) code {

@@ -39,6 +39,10 @@ const (
 	Iota ir.Intrinsic = "iota"
 	// Pack(x0, x1, …) has one scalar in each lane.
 	Pack ir.Intrinsic = "pack"
+	// PackRuns(p0, p1, …) has as many consecutive cells from each pointer as fill it.
+	PackRuns ir.Intrinsic = "pack_runs"
+	// AnyLane(mask) is the Bool that some lane of a mask is set.
+	AnyLane ir.Intrinsic = "any"
 	// Lane(v, i) is one lane of v.
 	Lane ir.Intrinsic = "lane"
 	// Shuffle(a, b, i0, i1, …) picks lanes of a followed by b, by constant numbers.

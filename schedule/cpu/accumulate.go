@@ -20,7 +20,7 @@ type sink struct {
 }
 
 // accumulate lowers a sweep whose points may hit the same cells, with no atomic operation. If the targets
-// are small, each thread adds its slice of the points to a copy of its own. If not, each thread visits all
+// are small, each thread adds its slice of the points to a copy of its own, or the first to the target. If not, each thread visits all
 // points and adds only to its slice of the cells. It reports whether s has points to share.
 func (t *target) accumulate(b *lower.Builder, s *ir.Sweep) bool {
 	if pass.Box(s) == 0 {
@@ -111,13 +111,20 @@ func (n *nest) intoCopies(host *lower.Builder, sinks []sink, threads *ir.Expr) {
 	for i, s := range sinks {
 		copies[i] = &ir.Var{Name: s.field.Name + "_copies", Type: s.field.Elem, Role: ir.Pointer}
 		pitches[i] = host.Let("pitch", ir.Plus(s.field.Cells(), line))
-		host.Emit(&loop.Alloc{Var: copies[i], Extents: []*ir.Expr{threads, pitches[i]}, Zero: true})
+		host.Emit(&loop.Alloc{Var: copies[i], Extents: []*ir.Expr{ir.Plus(threads, -1), pitches[i]}})
 	}
 	thread, team := intrinsic(loop.Thread), intrinsic(loop.Threads)
 	host.Emit(&loop.Parallel{Threads: threads, Body: host.Build(func(b *lower.Block) {
 		args := map[*ir.Var]*ir.Expr{}
 		for i, s := range sinks {
-			args[host.Pointer(s.field)] = loop.Address(copies[i].Ref(), ir.Mul(thread, pitches[i]))
+			target := b.Variable(s.field.Name+"_own", host.Pointer(s.field).Ref())
+			b.If(ir.Less(ir.Int(0), thread), func(b *lower.Block) {
+				b.Assign(target, loop.Address(copies[i].Ref(), ir.Mul(ir.Plus(thread, -1), pitches[i])))
+				b.For("cell", ir.Int(0), s.field.Cells(), nil, func(b *lower.Block, cell *ir.Expr) {
+					b.Store(target.Ref(), cell, ir.Number(s.field.Elem, 0))
+				})
+			})
+			args[host.Pointer(s.field)] = target.Ref()
 			args[s.first], args[s.end] = ir.Int(0), s.field.Cells()
 		}
 		box := slices.Clone(n.box)
@@ -126,7 +133,7 @@ func (n *nest) intoCopies(host *lower.Builder, sinks []sink, threads *ir.Expr) {
 		effect(b, loop.Rendezvous)
 		for i, s := range sinks {
 			own := slice(s.all(), thread, team)
-			b.For("copy", ir.Int(0), team, nil, func(b *lower.Block, c *ir.Expr) {
+			b.For("copy", ir.Int(0), ir.Plus(team, -1), nil, func(b *lower.Block, c *ir.Expr) {
 				b.For("cell", own.Lo, own.Hi, nil, func(b *lower.Block, cell *ir.Expr) {
 					value := loop.At(copies[i].Ref(), ir.Add(ir.Mul(c, pitches[i]), cell))
 					host.Write(b, ir.Store{Field: s.field, Accumulate: true}, cell, value)

@@ -48,15 +48,22 @@ func (in *interior) simplify() ir.Rewriter {
 			return ir.Select(in.expect(e.Args[0]), e.Args[1], e.Args[2])
 		case e.Op == ir.OpOrElse && e.Args[1].Op == ir.OpFault:
 			return ir.Any(in.expect(e.Args[0]), e.Args[1])
-		case e.Op == ir.OpSelect && e.Args[0].Op == ir.OpConst:
-			return ir.Select(e.Args[0], e.Args[1], e.Args[2])
-		case e.Op == ir.OpAndAlso:
-			return ir.All(e.Args...)
-		case e.Op == ir.OpOrElse:
-			return ir.Any(e.Args...)
 		}
-		return e
+		return decided(e)
 	})
+}
+
+// decided returns e without the conditions in it that are constant.
+func decided(e *ir.Expr) *ir.Expr {
+	switch {
+	case e.Op == ir.OpSelect && e.Args[0].Op == ir.OpConst:
+		return ir.Select(e.Args[0], e.Args[1], e.Args[2])
+	case e.Op == ir.OpAndAlso:
+		return ir.All(e.Args...)
+	case e.Op == ir.OpOrElse:
+		return ir.Any(e.Args...)
+	}
+	return e
 }
 
 // expect makes what it can of a check's condition hold in the interior, and returns the rest.

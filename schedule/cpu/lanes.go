@@ -58,10 +58,8 @@ func (s survey) of(roots []*ir.Expr, safe func(*ir.Expr) bool) *survey {
 		if s.scattered(e) {
 			s.packed[e] = true
 		}
-		if e.Op != ir.OpLoad || s.indirect(e) {
-			for _, a := range e.Args {
-				visit(a)
-			}
+		for _, a := range s.operands(e) {
+			visit(a)
 		}
 		s.vector = append(s.vector, e)
 	}
@@ -69,6 +67,24 @@ func (s survey) of(roots []*ir.Expr, safe func(*ir.Expr) bool) *survey {
 		visit(e)
 	}
 	return &s
+}
+
+// operands lists the nodes from whose vectors that of e is computed.
+func (s *survey) operands(e *ir.Expr) []*ir.Expr {
+	switch {
+	case isShortIndex(e):
+		return nil
+	case !ir.IsLoad(e):
+		return e.Args
+	case s.indirect(e):
+		return subscripts(e)
+	}
+	return nil
+}
+
+// isShortIndex reports whether e is the lowest bits of a variable.
+func isShortIndex(e *ir.Expr) bool {
+	return e.Op == ir.OpConvert && e.Type == ir.U32 && e.Args[0].Op == ir.OpVar && e.Args[0].Type == ir.I64
 }
 
 func (s *survey) lacksVector(e *ir.Expr, safe func(*ir.Expr) bool, stuck map[*ir.Expr]bool) bool {
@@ -131,10 +147,8 @@ func (s *survey) widest() int {
 		if size = max(size, e.Type.Size()); e.Op == ir.OpPow && e.Args[1].Type.IsReal() {
 			size = 8 // it is computed in F64
 		}
-		for _, a := range e.Args {
-			if e.Op != ir.OpLoad {
-				size = max(size, a.Type.Size())
-			}
+		for _, a := range s.operands(e) {
+			size = max(size, a.Type.Size())
 		}
 	}
 	for e := range s.byLane {

@@ -18,6 +18,12 @@ func (v *vectoriser) load(e *ir.Expr) *ir.Expr {
 		}
 		return v.done[e]
 	}
+	if run := v.neighbours(e); run != nil {
+		for i, cells := range v.gatherRun(run) {
+			v.done[run[i]] = cells
+		}
+		return v.done[e]
+	}
 	pointer, cells := v.host.Pointer(e.Field).Ref(), v.offsets(e)
 	for lane, offset := range cells {
 		cells[lane] = inLane(loop.At(pointer, offset))
@@ -88,12 +94,11 @@ func (v *vectoriser) offsets(load *ir.Expr) []*ir.Expr {
 		}
 		return offsets
 	}
-	all := v.of(load.Args[0])
-	for axis, sub := range load.Args[1:] {
-		all = ir.Add(ir.Mul(all, lower.Splat(load.Field.Axes[axis+1].Extent, v.lanes)), v.of(sub))
-	}
+	all := v.places(load)
 	for lane := range offsets {
-		offsets[lane] = loop.Intrinsic(loop.Lane, ir.I64, 0, all, ir.Int(lane))
+		if offsets[lane] = loop.Intrinsic(loop.Lane, all.Type, 0, all, ir.Int(lane)); v.staged[load] != nil {
+			offsets[lane] = loop.At(all.Args[0], ir.Plus(all.Args[1], lane))
+		}
 	}
 	return offsets
 }

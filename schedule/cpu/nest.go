@@ -187,7 +187,11 @@ func (n *nest) interior(s *ir.Sweep) (*interior, *ir.Sweep) {
 	for _, r := range n.sweep.Ranges[len(n.box):] {
 		in.bound[r.Index] = r
 	}
-	s = in.simplify().Sweep(s)
+	return in, tidied(in.simplify().Sweep(s))
+}
+
+// tidied drops from s the conditions that always hold, and the values that can no longer fault.
+func tidied(s *ir.Sweep) *ir.Sweep {
 	s.Values = slices.DeleteFunc(s.Values, func(e *ir.Expr) bool { return !lower.CanFault(e) })
 	if s.Mask != nil && s.Mask.Is(1) {
 		s.Mask = nil
@@ -197,7 +201,7 @@ func (n *nest) interior(s *ir.Sweep) (*interior, *ir.Sweep) {
 			s.Stores[i].Guard = nil
 		}
 	}
-	return in, s
+	return s
 }
 
 // peel adds a scalar worker whose inner loop is free of rules and checks, if the sweep has any.

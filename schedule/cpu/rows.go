@@ -66,6 +66,11 @@ func (n *nest) rowsOf(s *ir.Sweep, ends *ends) *rows {
 	if !r.single.pays() {
 		return nil
 	}
+	if in, short, safe := n.shortened(r.in, r.inner, r.safe); in != nil {
+		if single := r.single.of(values(short.Stores), safe); single.widest() < r.single.widest() && len(single.byLane) <= len(r.single.byLane) {
+			r.in, r.inner, r.safe, r.single = in, short, safe, single
+		}
+	}
 	r.roams = r.roam()
 	return r
 }
@@ -320,16 +325,21 @@ func (r *rows) vectorLoop(b *lower.Block, blk *block, row ir.Range, streams bool
 	if !r.roams {
 		steps.Index = &ir.Var{Name: x.Name + "_next", Type: ir.I64, Role: ir.Index}
 	}
-	r.hot = b.Range(steps, func(b *lower.Block) {
+	enter := func(b *lower.Block) *vectoriser {
 		v := blk.survey.vectoriser(r.host, b, r.lanes)
 		v.first, v.end, v.behind = ir.Sub(row.Lo, x.Ref()), ir.Sub(row.Hi, x.Ref()), span-r.lanes
 		if next := steps.Index.Ref(); !r.roams {
 			b.Emit(&loop.Define{Var: x, Value: clamp(next, row.Lo, ir.Plus(row.Hi, -span))})
 			v.first, v.end = ir.Sub(ir.Max(next, row.Lo), x.Ref()), ir.Sub(ir.Min(ir.Plus(next, span), row.Hi), x.Ref())
 		}
+		return v
+	}
+	fetch := func(v *vectoriser) {
 		if r.alone && !r.plain && !blk.transposes && !blk.survey.reduces() {
-			r.fetchAhead(b, blk, past[0])
+			r.fetchAhead(v.block, blk, past[0])
 		}
+	}
+	r.hot = r.gathering(b, blk, steps, enter, fetch, func(v *vectoriser) {
 		advance := kept.open(v)
 		full := ir.All(atLeast(steps.Index.Ref(), row.Lo), ir.Compare(ir.OpLe, ir.Plus(steps.Index.Ref(), span), row.Hi))
 		storeVectors(v, groups, blk.vectors, full, past)

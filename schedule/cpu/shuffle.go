@@ -74,3 +74,21 @@ func interleaved(parts []*ir.Expr) []*ir.Expr {
 	}
 	return woven
 }
+
+// separated undoes [interleaved], for a power of two of vectors.
+func separated(woven []*ir.Expr) []*ir.Expr {
+	if len(woven) == 1 {
+		return woven
+	}
+	parts := make([]*ir.Expr, len(woven))
+	for odd := range 2 {
+		half := make([]*ir.Expr, len(woven)/2)
+		for i := range half {
+			half[i] = shuffle(woven[2*i:2*i+2], func(lane int) int { return 2*lane + odd })
+		}
+		for i, part := range separated(half) {
+			parts[2*i+odd] = part
+		}
+	}
+	return parts
+}

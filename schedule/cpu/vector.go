@@ -20,6 +20,8 @@ type vectoriser struct {
 	// The vectors also serve for positions up to behind cells before x, and ahead cells after it.
 	behind, ahead int
 	done          map[*ir.Expr]*ir.Expr
+	// staged holds the offsets of the gathers for which an earlier loop has stored them.
+	staged map[*ir.Expr]*ir.Expr
 }
 
 func (s *survey) vectoriser(host *lower.Builder, block *lower.Block, lanes int) *vectoriser {
@@ -43,7 +45,7 @@ func (v *vectoriser) build(e *ir.Expr) *ir.Expr {
 		return lower.Splat(inLane(e), v.lanes)
 	case v.byLane[e]:
 		return v.laneByLane(e)
-	case e.Op == ir.OpVar:
+	case e.Op == ir.OpVar || isShortIndex(e):
 		return ir.New(ir.OpAdd, e.Type, lower.Splat(e, v.lanes), loop.Intrinsic(loop.Iota, e.Type, v.lanes))
 	case e.Op == ir.OpLoad:
 		return v.load(e)
@@ -56,11 +58,12 @@ func (v *vectoriser) build(e *ir.Expr) *ir.Expr {
 	if e.Args[0].Type == ir.Bool {
 		return logic(e.Op, args)
 	}
-	switch zero := v.number(args[0].Type, 0); e.Op {
-	case ir.OpInside:
-		return logic(ir.OpAnd, []*ir.Expr{ir.New(ir.OpLe, ir.I64, zero, args[0]), ir.New(ir.OpLt, ir.I64, args...)})
+	switch t := args[0].Type; e.Op {
+	case ir.OpInside: // one comparison tests both ends
+		unsigned := map[ir.Type]ir.Type{ir.I32: ir.U32, ir.I64: ir.U64}[t]
+		return ir.New(ir.OpLt, t, ir.Convert(unsigned, args[0]), ir.Convert(unsigned, ir.New(ir.OpMax, t, args[1], v.number(t, 0))))
 	case ir.OpClamp:
-		return ir.New(ir.OpMax, ir.I64, ir.New(ir.OpMin, ir.I64, args[0], ir.Sub(args[1], v.number(ir.I64, 1))), zero)
+		return ir.New(ir.OpMax, t, ir.New(ir.OpMin, t, args[0], ir.Sub(args[1], v.number(t, 1))), v.number(t, 0))
 	}
 	result := e.With(args...)
 	result.Lanes = v.lanes
@@ -130,9 +133,9 @@ func (v *vectoriser) convert(t ir.Type, e *ir.Expr) *ir.Expr {
 		return v.choose(e, v.number(t, 1), v.number(t, 0))
 	case t == ir.Bool:
 		return v.nonZero(v.of(e))
-	case e.Type.IsReal() && t.IsInteger() && t.Size() < 8:
-		whole := ir.Convert(ir.I64, e)
-		v.done[whole] = ir.Convert(ir.I64, v.of(e))
+	case e.Type.IsReal() && (t == ir.U8 || t == ir.U32):
+		whole := ir.Convert(ir.I32, e)
+		v.done[whole] = ir.Convert(ir.I32, v.of(e))
 		return v.convert(t, whole)
 	case t == ir.U8:
 		return ir.New(ir.OpAnd, ir.I32, ir.Convert(ir.I32, v.of(e)), v.number(ir.I32, 255))

@@ -5,30 +5,6 @@
 // interpolate at Chebyshev's nodes: (sin(r) / r - 1) / r^2, (cos(r) - 1) / r^2, (2 atanh(s) / s - 2) / s^2 and
 // (atan(t) / t - 1) / t^2 in the square of the argument, and (exp(r) - 1 - r) / r^2.
 
-//: sc_any_$t | narrow f32x f64x
-SC_VECTOR bool $name($M mask) { return mask[0] | mask[1]; }
-
-//: sc_any_$t
-SC_VECTOR bool $name($M mask) {
-    bool any = false;
-#if SC_X86 >= 32
-    sc_pieces_$t v = {($T)mask};
-    SC_EACH_PIECE(i, v) {
-        bool set;
-#if SC_X86 == 64
-        uint16_t lanes;
-        __asm__("vptestmd %2, %2, %1; kortestw %1, %1" : "=@ccnz"(set), "=k"(lanes) : "v"(v.piece[i]));
-#else
-        __asm__("vptest %1, %1" : "=@ccnz"(set) : "x"(v.piece[i]));
-#endif
-        any |= set;
-    }
-#else
-    for (int i = 0; i < $LANES; i++) any |= mask[i] != 0;
-#endif
-    return any;
-}
-
 //: sc_horner_$t
 SC_VECTOR $T $name(const $E *coefficients, int n, $T t) {
     $T sum = sc_splat_$t(coefficients[0]);

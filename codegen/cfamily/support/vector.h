@@ -48,6 +48,14 @@ SC_VECTOR $T $name($T x) {
     return x;
 }
 
+//: sc_pair
+// The bits of two cells of four bytes.
+SC_INLINE double sc_pair(const void *cells) {
+    double pair;
+    memcpy(&pair, cells, sizeof pair);
+    return pair;
+}
+
 //: sc_splat_$t
 SC_VECTOR $T $name($E x) { return ($T){$XS}; }
 
@@ -64,6 +72,30 @@ typedef union {
 //: SC_EACH_PIECE
 #define SC_EACH_PIECE(i, v) _Pragma("GCC unroll 16") for (size_t i = 0; i < sizeof v.piece / sizeof v.piece[0]; i++)
 
+//: sc_any_$t | narrow i32x f32x
+SC_VECTOR bool $name($M mask) { return mask[0] | mask[1]; }
+
+//: sc_any_$t
+SC_VECTOR bool $name($M mask) {
+    bool any = false;
+#if SC_X86 >= 32
+    sc_pieces_$t v = {($T)mask};
+    SC_EACH_PIECE(i, v) {
+        bool set;
+#if SC_X86 == 64
+        uint16_t lanes;
+        __asm__("vptestmd %2, %2, %1; kortestw %1, %1" : "=@ccnz"(set), "=k"(lanes) : "v"(v.piece[i]));
+#else
+        __asm__("vptest %1, %1" : "=@ccnz"(set) : "x"(v.piece[i]));
+#endif
+        any |= set;
+    }
+#else
+    for (int i = 0; i < $LANES; i++) any |= mask[i] != 0;
+#endif
+    return any;
+}
+
 //: sc_abs_$t | f32x f64x
 SC_VECTOR $T $name($T x) { return ($T)(($U)x & ~($U)sc_splat_$t(-0.0f)); }
 
@@ -73,8 +105,16 @@ SC_VECTOR $T $name($T x, $T sign) { return sc_select_$t(($M)sc_splat_$t(-0.0f), 
 //: sc_abs_$t | i32x i64x
 SC_VECTOR $T $name($T x) { return sc_select_$t(x < 0, ($T)-($U)x, x); }
 
-//: sc_min_$t:< sc_max_$t:> | i32x u32x i64x u64x
-SC_VECTOR $T $name($T a, $T b) { return sc_select_$t(a $1 b, a, b); }
+//: sc_min_$t:<:min sc_max_$t:>:max | i32x u32x i64x u64x
+// GCC does not find the instruction.
+SC_VECTOR $T $name($T a, $T b) {
+#if SC_X86 >= 32 && $BYTES >= 16 && $BYTES <= SC_X86 && ($BITS < 64 || SC_X86 == 64) && !defined(__clang__)
+    __asm__("vp$2$i %2, %1, %0" : "=v"(a) : "v"(a), "v"(b));
+    return a;
+#else
+    return sc_select_$t(a $1 b, a, b);
+#endif
+}
 
 //: sc_div_$t | i32x i64x
 // Divides, rounding down. Once it is inlined, a constant divisor becomes a product.
@@ -126,23 +166,27 @@ SC_VECTOR $T $name($T a, $T b) {
 #endif
 }
 
-//: sc_wrap_$t | i64x
-// Most subscripts are less than one period outside, and need no division.
+//: sc_wrap_$t | i32x i64x
+// Most subscripts are less than one period outside, and need no division. Twice a period must fit.
 SC_VECTOR $T $name($T i, $T n) {
-    i += (n & (i < 0)) - (n & (i >= n));
-    $T outside = (i < 0) | (i >= n);
-    int64_t any = 0;
-    _Pragma("GCC unroll 16") for (int lane = 0; lane < $LANES; lane++) any |= outside[lane];
-    for (int lane = 0; any && lane < $LANES; lane++) i[lane] = sc_wrap_i64(i[lane], n[lane]);
-    return i;
+    $U near = sc_min_u$BITSx$LANES(($U)i, sc_min_u$BITSx$LANES(($U)i + ($U)n, ($U)i - ($U)n));
+    if (__builtin_expect(sc_any_$t(near >= ($U)n), 0)) {
+        $E lanes[$LANES];
+        for (int lane = 0; lane < $LANES; lane++) lanes[lane] = sc_wrap_$e(i[lane], n[lane]);
+        return sc_load_$t(lanes);
+    }
+    return ($T)near;
 }
 
-//: sc_i64_of_$t | f32x f64x
-// Truncates and saturates. A NaN gives 0.
-SC_VECTOR i64x$LANES $name($T x) {
-    $M fits = sc_abs_$t(x) < 9223372036854775808.0f;
-    i64x$LANES above = __builtin_convertvector(~fits & (x > 0), i64x$LANES), below = __builtin_convertvector(~fits & (x < 0), i64x$LANES);
-    return __builtin_convertvector(($T)(($M)x & fits), i64x$LANES) | (above & INT64_MAX) | (below & INT64_MIN);
+//: sc_i64_of_$t:i64:9223372036854775808.0f sc_i32_of_$t:i32:2147483648.0f | f32x f64x
+// Truncates. Only what is too large, or a NaN, takes the scalar conversion.
+SC_VECTOR $1x$LANES $name($T x) {
+    if (__builtin_expect(sc_any_$t(~(sc_abs_$t(x) < $2)), 0)) {
+        int64_t lanes[$LANES];
+        for (int i = 0; i < $LANES; i++) lanes[i] = sc_i64_of_$e(x[i]);
+        return __builtin_convertvector(sc_load_i64x$LANES(lanes), $1x$LANES);
+    }
+    return __builtin_convertvector(x, $1x$LANES);
 }
 
 //: sc_sqrt_$t:sqrt sc_floor_$t:floor sc_ceil_$t:ceil sc_round_$t:rint | narrow f32x f64x
