@@ -64,5 +64,9 @@ const (
 	PrefetchFar ir.Intrinsic = "prefetch_far"
 )
 
-// VectorFunctions lists the functions that printed C computes in whole vectors. It computes any other lane by lane.
-var VectorFunctions = []ir.Op{ir.OpExp, ir.OpExpm1, ir.OpLog, ir.OpLog1p, ir.OpTanh, ir.OpSin, ir.OpCos, ir.OpSinc, ir.OpJ0, ir.OpJ1}
+// VectorFunctions lists the functions that printed C computes in whole vectors, as it does ** in F32.
+// It computes any other lane by lane.
+var VectorFunctions = []ir.Op{
+	ir.OpExp, ir.OpExpm1, ir.OpLog, ir.OpLog1p, ir.OpTanh, ir.OpSin, ir.OpCos, ir.OpSinc, ir.OpJ0, ir.OpJ1,
+	ir.OpAsin, ir.OpAcos, ir.OpAtan, ir.OpAtan2, ir.OpHypot,
+}

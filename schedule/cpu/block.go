@@ -20,6 +20,8 @@ type block struct {
 	windows []*window
 	// transposes says that its rows are the lanes of the vectors that it loads.
 	transposes bool
+	// overlaps says that its rows share the loads of a reduction.
+	overlaps bool
 	// cycles is the model's time for each vector of points.
 	cycles float64
 }
@@ -55,7 +57,7 @@ func (r *rows) unrolled(s *ir.Sweep, shape []int, slides bool) *block {
 			if vector == 0 {
 				blk.rows = append(blk.rows, shift)
 			}
-			blk.stores = append(blk.stores, share.Sweep(shift.Sweep(s)).Stores...)
+			blk.stores = append(blk.stores, share.Sweep(shift.Sweep(r.overlapped(s, blk, offsets))).Stores...)
 		}
 	}
 	// What may run unconditionally is the same in every row, so the first row's answers carry over.
@@ -120,6 +122,9 @@ func (r *rows) choose(single *block) *block {
 		}
 	}
 	for _, axis := range open {
+		if axis == last && best.overlaps {
+			break // which leaves short rows a block, beside the wide one
+		}
 		for best.shape[axis] < maxRows && 2*len(best.survey.vector) <= largeBlock {
 			shape := slices.Clone(best.shape)
 			shape[axis] *= 2

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/schedule/lower"
 )
 
@@ -106,10 +107,10 @@ const callWeight, unknownTrips = 24, 16
 
 // callsFor is how many scalar calls take as long as the function e does for a vector.
 func callsFor(e *ir.Expr, lanes int) int {
-	if slices.Contains([]ir.Op{ir.OpTan, ir.OpSinh, ir.OpCosh, ir.OpErf, ir.OpPow}, e.Op) {
-		return lanes // the C library computes these, or code that is not much faster
+	if slices.Contains(loop.VectorFunctions, e.Op) || e.Op == ir.OpPow && e.Args[1].Type == ir.F32 {
+		return min(lanes, 3)
 	}
-	return min(lanes, 3)
+	return lanes
 }
 
 // work estimates the scalar operations that the whole sweep takes.

@@ -144,9 +144,7 @@ func (s *survey) pays() bool {
 func (s *survey) widest() int {
 	size := 4
 	for _, e := range s.vector {
-		if size = max(size, e.Type.Size()); e.Op == ir.OpPow && e.Args[1].Type.IsReal() {
-			size = 8 // it is computed in F64
-		}
+		size = max(size, e.Type.Size())
 		for _, a := range s.operands(e) {
 			size = max(size, a.Type.Size())
 		}

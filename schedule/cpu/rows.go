@@ -223,6 +223,10 @@ func (r *rows) build(mayStream bool) {
 	if best := r.choose(single); best != single {
 		r.best.Name = r.name("row")
 		r.best = r.rowWorker(best, r.best)
+		if wide := r.widened(best); wide != nil {
+			r.best.Name = r.name("narrow")
+			r.best = r.rowWorker(wide, r.best)
+		}
 	}
 }
 
@@ -300,7 +304,7 @@ func (r *rows) vectorLoop(b *lower.Block, blk *block, row ir.Range, streams bool
 		return intrinsic(loop.Misalignment, at(position)(g.address(r.host, 0)), ir.Int(r.lanes))
 	}
 	start := row.Lo
-	if len(groups[0]) == 1 && !blk.transposes {
+	if len(groups[0]) == 1 && !blk.transposes && !blk.overlaps {
 		short := ir.All(ir.Truth(!r.plain), ir.Compare(ir.OpLe, ir.Sub(row.Hi, row.Lo), ir.Int(unalignedVectors*r.lanes)))
 		start = b.Let(x.Name+"_start", ir.Select(short, row.Lo, ir.Sub(row.Lo, misalignment(groups[0], row.Lo))))
 	}

@@ -196,7 +196,49 @@ func (b *Block) gather(group []*ir.Expr, totals []*ir.Var, terms []*ir.Expr, r i
 }
 
 func (b *Block) join(group []*ir.Expr, totals []*ir.Var, terms []*ir.Expr) {
+	if b.joinSome(group, totals, terms) {
+		return
+	}
 	for i, term := range b.Values(terms...) {
 		b.Emit(&loop.Assign{Var: totals[i], Value: Combine(group[i], totals[i].Ref(), term)})
 	}
+}
+
+// joinSome is join for vector terms that each count only under some scalar condition, of which one must hold unless
+// the terms are valid anyway. It reports whether they are such. What all have in common is computed once.
+func (b *Block) joinSome(group []*ir.Expr, totals []*ir.Var, terms []*ir.Expr) bool {
+	var conds []*ir.Expr
+	members := map[*ir.Expr][]int{}
+	terms = b.canon.List(terms)
+	for i, e := range terms {
+		if e.Lanes == 0 || e.Op != ir.OpSelect || e.Args[0].Lanes > 0 || !ir.Equal(e.Args[2], Splat(ir.Identity(group[i].Op, e.Type), e.Lanes)) {
+			return false
+		}
+		if members[e.Args[0]] == nil {
+			conds = append(conds, e.Args[0])
+		}
+		members[e.Args[0]] = append(members[e.Args[0]], i)
+	}
+	if len(conds) < 2 {
+		return false
+	}
+	arms := map[*ir.Expr][]*ir.Expr{}
+	for _, e := range terms {
+		arms[e.Args[0]] = append(arms[e.Args[0]], e.Args[1])
+	}
+	common := slices.Collect(ir.Walk(arms[conds[0]]...))
+	for _, cond := range conds {
+		reached := Strict(arms[cond]...)
+		common = slices.DeleteFunc(common, func(e *ir.Expr) bool { return e.Lanes == 0 || !reached[e] })
+	}
+	b.Keep(common...)
+	for _, cond := range conds {
+		b.If(cond, func(b *Block) {
+			for n, term := range b.Values(arms[cond]...) {
+				i := members[cond][n]
+				b.Emit(&loop.Assign{Var: totals[i], Value: Combine(group[i], totals[i].Ref(), term)})
+			}
+		})
+	}
+	return true
 }

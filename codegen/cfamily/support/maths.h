@@ -64,20 +64,28 @@ SC_VECTOR $T $name($T x, $E lo, $E hi) {
 // 2^n for a whole n, or for the one nearest to n, within the range of normal numbers.
 SC_VECTOR $T $name($T n) { return ($T)(($U)(n + (SC_ROUNDER_$e + SC_BIAS_$e)) << (int)SC_DIGITS_$e); }
 
+//: sc_scaled_$t
+// x times 2^n. The power of two is applied in halves, each of which is a normal number even if the result is not.
+SC_VECTOR $T $name($T x, $T n) {
+    $T half = (n * ($E)0.5 + SC_ROUNDER_$e) - SC_ROUNDER_$e;
+    return x * sc_two_to_$t(half) * sc_two_to_$t(n - half);
+}
+
+//: sc_near_excess_$t
+// exp(r) - 1, for r within half of log(2).
+SC_VECTOR $T $name($T r) { return r + r * r * SC_POLYNOMIAL(sc_horner_$t, sc_exponential_$e, r); }
+
 //: sc_excess_$t
 // Returns exp(x) / 2^n - 1, for the whole number n that makes it smallest.
 SC_VECTOR $T $name($T x, $T *n) {
     *n = (x * ($E)1.4426950408889634 + SC_ROUNDER_$e) - SC_ROUNDER_$e;
-    $T r = x - *n * sc_ln2_$e[0] - *n * sc_ln2_$e[1];
-    return r + r * r * SC_POLYNOMIAL(sc_horner_$t, sc_exponential_$e, r);
+    return sc_near_excess_$t(x - *n * sc_ln2_$e[0] - *n * sc_ln2_$e[1]);
 }
 
 //: sc_exp_$t | f32x f64x
-// The power of two is applied in halves, each of which is a normal number even if the result is not.
 SC_VECTOR $T $name($T x) {
     $T n, excess = sc_excess_$t(sc_within_$t(x, -SC_BIAS_$e, SC_BIAS_$e), &n);
-    $T half = (n * ($E)0.5 + SC_ROUNDER_$e) - SC_ROUNDER_$e;
-    return (1 + excess) * sc_two_to_$t(half) * sc_two_to_$t(n - half);
+    return sc_scaled_$t(1 + excess, n);
 }
 
 //: sc_expm1_$t | f32x f64x
@@ -146,13 +154,24 @@ SC_VECTOR $T $name($T x, $T y) {
 }
 
 //: sc_pow_$t | f32x
-// Double precision has the digits that the product loses. Negative and infinite numbers go to the C library.
+// The logarithm is that of sc_log. Its first term and the product are in double precision, which has the digits
+// that the power loses. Bases that are negative, subnormal or infinite go to the C library.
 SC_VECTOR $T $name($T x, $T y) {
-    f64x$LANES logarithm = sc_log_f64x$LANES(__builtin_convertvector(x, f64x$LANES));
-    $T result = __builtin_convertvector(sc_exp_f64x$LANES(__builtin_convertvector(y, f64x$LANES) * logarithm), $T);
-    $M special = ~((x >= 0) & (x < INFINITY) & (sc_abs_$t(y) < INFINITY) & (y != 0)) | (($M)x < 0);
-    if (__builtin_expect(sc_any_$t(special), 0)) {
-        for (int i = 0; i < $LANES; i++) result[i] = powf(x[i], y[i]);
+    typedef f64x$LANES wide;
+    $U least = ($U)sc_splat_$t(0.70710678f), bits = ($U)x - least;
+    $M exponent = ($M)bits >> (int)SC_DIGITS_$e, zero = ($U)x == 0;
+    $T f = ($T)(($U)x - (($U)exponent << (int)SC_DIGITS_$e)) - 1, s = f / (2 + f), z = s * s;
+    wide precise = __builtin_convertvector(f, wide);
+    wide atanh = precise / (2 + precise) + __builtin_convertvector(s * z * SC_POLYNOMIAL(sc_horner_$t, sc_area_tangent_$e, z), wide);
+    wide power = __builtin_convertvector(sc_within_$t(y, -0x1p40f, 0x1p40f), wide) * (atanh * 2.8853900817779268 + __builtin_convertvector(exponent, wide));
+    wide whole = (power + SC_ROUNDER_f64) - SC_ROUNDER_f64;
+    $T r = __builtin_convertvector((power - whole) * 0.6931471805599453, $T);
+    $T result = sc_scaled_$t(1 + sc_near_excess_$t(r), sc_within_$t(__builtin_convertvector(whole, $T), -200, 200));
+    result = sc_select_$t(zero, sc_select_$t(y == 0, sc_splat_$t(1), ($T)((y < 0) & ($M)sc_splat_$t(INFINITY))), result);
+    if (__builtin_expect(sc_any_$t(~((((x >= 0x1p-126f) & (x < INFINITY)) | zero) & (sc_abs_$t(y) < INFINITY))), 0)) {
+        $E lanes[$LANES];
+        for (int i = 0; i < $LANES; i++) lanes[i] = powf(x[i], y[i]);
+        result = sc_load_$t(lanes);
     }
     return result;
 }
@@ -204,6 +223,12 @@ static const $T $name[] = {
 //: sc_logarithm_$t | f32
 static const $T $name[] = {
     0.295800447f, 0.39988777f, 0.666666865f,
+};
+
+//: sc_area_tangent_$t | f32
+// The series of (atanh(s) / s - 1) / s^2.
+static const $T $name[] = {
+    1.0f / 11, 1.0f / 9, 1.0f / 7, 1.0f / 5, 1.0f / 3,
 };
 
 //: sc_quarter_turn_$t | f64
