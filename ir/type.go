@@ -21,6 +21,9 @@ const (
 	F64
 	C64
 	C128
+	// Only the vectors of a CPU have lanes of these.
+	I16
+	U16
 )
 
 var types = [...]struct {
@@ -30,6 +33,7 @@ var types = [...]struct {
 	Void: {"void", 0}, Bool: {"bool", 1}, U8: {"u8", 1},
 	I32: {"i32", 4}, U32: {"u32", 4}, I64: {"i64", 8}, U64: {"u64", 8},
 	F32: {"f32", 4}, F64: {"f64", 8}, C64: {"c64", 8}, C128: {"c128", 16},
+	I16: {"i16", 2}, U16: {"u16", 2},
 }
 
 // String is the type's name in the language.
@@ -39,10 +43,10 @@ func (t Type) String() string { return types[t].name }
 func (t Type) Size() int { return types[t].size }
 
 // IsInteger reports whether t is a signed or unsigned integer type. Bool is neither.
-func (t Type) IsInteger() bool { return U8 <= t && t <= U64 }
+func (t Type) IsInteger() bool { return U8 <= t && t <= U64 || t >= I16 }
 
 // IsSigned reports whether t is a signed integer type.
-func (t Type) IsSigned() bool { return t == I32 || t == I64 }
+func (t Type) IsSigned() bool { return t == I16 || t == I32 || t == I64 }
 
 // IsReal reports whether t is F32 or F64.
 func (t Type) IsReal() bool { return t == F32 || t == F64 }

@@ -15,6 +15,10 @@ func (v Value) Fit(t Type) Value {
 	switch t {
 	case U8:
 		v.Int = int64(uint8(v.Int))
+	case I16:
+		v.Int = int64(int16(v.Int))
+	case U16:
+		v.Int = int64(uint16(v.Int))
 	case I32:
 		v.Int = int64(int32(v.Int))
 	case U32:

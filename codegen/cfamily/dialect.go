@@ -32,7 +32,7 @@ type dialect struct {
 
 var standardTypes = map[ir.Type]string{
 	ir.Void: "void", ir.Bool: "bool", ir.U8: "uint8_t", ir.I32: "int32_t", ir.U32: "uint32_t",
-	ir.I64: "int64_t", ir.U64: "uint64_t", ir.F32: "float", ir.F64: "double",
+	ir.I64: "int64_t", ir.U64: "uint64_t", ir.F32: "float", ir.F64: "double", ir.I16: "int16_t", ir.U16: "uint16_t",
 }
 
 var openCLTypes = map[ir.Type]string{
@@ -114,16 +114,16 @@ func (s shape) bytes() int { return s.elem.Size() * max(s.lanes, 1) }
 
 // mask is the shape of a comparison between vectors of shape s.
 func (s shape) mask() shape {
-	if s.elem.Size() == 8 {
-		return shape{ir.I64, s.lanes}
-	}
-	return shape{ir.I32, s.lanes}
+	return shape{loop.MaskType(s.elem), s.lanes}
 }
 
 // unsigned is the unsigned shape as wide as s.
 func (s shape) unsigned() shape {
-	if s.elem.Size() == 8 {
+	switch {
+	case s.elem.Size() == 8:
 		return shape{ir.U64, s.lanes}
+	case s.elem.Size() < 4 && s.lanes > 0:
+		return s.mask()
 	}
 	return shape{ir.U32, s.lanes}
 }

@@ -57,7 +57,7 @@ var shapeSuffix = regexp.MustCompile(`^(|\w+_)(bool|[fiu]\d+)(?:x(\d+))?$`)
 // splitShape splits a name such as sc_min_f64x8 into sc_min_$t and its shape.
 func splitShape(name string) (string, shape) {
 	if m := shapeSuffix.FindStringSubmatch(name); m != nil {
-		for t := ir.Bool; t <= ir.F64; t++ {
+		for t := ir.Bool; t <= ir.U16; t++ {
 			if t.String() == m[2] {
 				lanes, _ := strconv.Atoi(m[3]) // none is zero
 				return m[1] + "$t", shape{t, lanes}

@@ -13,6 +13,9 @@ import (
 // vector prints an ordinary operation on the vectors of a CPU.
 func (p *printer) vector(e *ir.Expr) code {
 	if c, ok := p.operator(e); ok {
+		if e.Op.IsComparison() && e.Type.Size() < 4 { // C gives signed lanes
+			return cast(shapeOf(e).String(), c)
+		}
 		return c
 	}
 	x := e.Args[0]

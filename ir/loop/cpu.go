@@ -25,13 +25,13 @@ const (
 	RestoreTiny ir.Intrinsic = "restore_tiny"
 )
 
-// Intrinsics for CPU vectors, which have a power of two of lanes of any type but Bool and U8.
+// Intrinsics for CPU vectors, which have a power of two of lanes of any type but Bool.
 //
 // The arguments of an ordinary operation are all vectors if one is. A vector comparison gives a mask:
-// a vector of I32 or I64, as wide as what it compares, with all bits set in the lanes where it holds.
+// a vector of the [MaskType] of what it compares, with all bits set in the lanes where it holds.
 // Masks are combined with OpAnd, OpOr and OpNot, and resized with OpConvert. A vector OpSelect takes a
 // mask as wide as its arms, or a scalar Bool. Every operation but OpLookup, OpInside, OpClamp, OpFault,
-// OpAndAlso and OpOrElse may be applied to vectors.
+// OpAndAlso and OpOrElse may be applied to vectors, but lanes of one or two bytes take no functions beyond OpMax.
 const (
 	// Broadcast(x) has the scalar x in every lane.
 	Broadcast ir.Intrinsic = "broadcast"
@@ -63,6 +63,11 @@ const (
 	Prefetch    ir.Intrinsic = "prefetch"
 	PrefetchFar ir.Intrinsic = "prefetch_far"
 )
+
+// MaskType is the type of the lanes of a mask for vectors of t, which are as wide.
+func MaskType(t ir.Type) ir.Type {
+	return map[int]ir.Type{1: ir.U8, 2: ir.U16, 4: ir.I32, 8: ir.I64}[t.Size()]
+}
 
 // VectorFunctions lists the functions that printed C computes in whole vectors, as it does ** in F32.
 // It computes any other lane by lane.

@@ -129,12 +129,12 @@ func (en *ends) patched(v *vectoriser, load, cells *ir.Expr) *ir.Expr {
 		if count <= 0 {
 			return cells
 		}
-		mask, mended := maskType(cells.Type), cells
+		mask, mended := loop.MaskType(cells.Type), cells
 		for i := range count {
 			outside := ir.Plus(first, i)
 			lane := lower.Splat(ir.Convert(mask, ir.Sub(outside, sub)), v.lanes)
 			here := ir.New(ir.OpEq, mask, loop.Intrinsic(loop.Iota, mask, v.lanes), lane)
-			mended = ir.New(ir.OpSelect, cells.Type, here, lower.Splat(inLane(o.cell(load, outside)), v.lanes), mended)
+			mended = ir.New(ir.OpSelect, cells.Type, here, v.splat(cells.Type, o.cell(load, outside)), mended)
 		}
 		return ir.New(ir.OpSelect, cells.Type, touches, mended, cells)
 	}

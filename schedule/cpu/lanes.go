@@ -21,6 +21,8 @@ type survey struct {
 	gathers bool
 	// ends, if set, holds the boundary rules that the loads have been relieved of.
 	ends *ends
+	// small, if set, is the type of all lanes.
+	small ir.Type
 	// profiles holds the fields whose ends every row comes close to, and that a vector must not stray out of.
 	profiles map[*ir.Field]bool
 
@@ -170,5 +172,5 @@ func (s *survey) including(windows []*window) *survey {
 	for i, w := range windows {
 		roots[i] = w.value
 	}
-	return &survey{x: s.x, ends: s.ends, profiles: s.profiles, varying: lower.Varying(roots, s.x)}
+	return &survey{x: s.x, ends: s.ends, small: s.small, profiles: s.profiles, varying: lower.Varying(roots, s.x)}
 }

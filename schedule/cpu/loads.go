@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
@@ -44,7 +45,7 @@ func (v *vectoriser) cells(f *ir.Field, offset *ir.Expr) *ir.Expr {
 		return cells
 	}
 	cells.Type = ir.U8
-	if cells = ir.Convert(ir.I32, cells); f.Elem == ir.Bool {
+	if cells = ir.Convert(cmp.Or(v.small, ir.I32), cells); f.Elem == ir.Bool {
 		return v.nonZero(cells)
 	}
 	return cells

@@ -192,7 +192,7 @@ func (r *reach) include(least, most []*ir.Expr) {
 // That leaves out only a few cells of a field's first and last rows.
 func (r *rows) room(blk *block) *interior {
 	in := r.in.across(blk.rows)
-	margin := (blk.vectors+1)*r.lanes + 1
+	margin := (blk.vectors+min(len(blk.windows), 1))*r.lanes + 1
 	for _, first := range r.reaches {
 		all := &reach{first.field, first.stride, slices.Clone(first.least), slices.Clone(first.most)}
 		for _, row := range blk.rows {
@@ -210,6 +210,11 @@ func (r *rows) build(mayStream bool) {
 	size := r.single.widest()
 	for _, st := range r.inner.Stores {
 		size = max(size, st.Field.Elem.Size())
+	}
+	if !r.plain {
+		if r.single.small = r.single.byteLanes(groupStores(r.inner.Stores, r.in.x)); r.single.small != ir.Void {
+			size = r.single.small.Size()
+		}
 	}
 	r.lanes, r.alone = r.vectorBytes/size, mayStream || r.stepAxis() >= 0
 	single := r.blockOf(slices.Repeat([]int{1}, len(r.box)))

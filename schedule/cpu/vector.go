@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"cmp"
 	"math/bits"
 
 	"github.com/stencilc/stencilc/ir"
@@ -9,7 +10,7 @@ import (
 )
 
 // vectoriser turns expressions at x into vectors of their values at x, x+1 and so on. A Bool becomes a
-// mask, and a U8 an I32.
+// mask, and a U8 an I32 unless the survey has found smaller lanes.
 type vectoriser struct {
 	*survey
 	host  *lower.Builder
@@ -20,12 +21,13 @@ type vectoriser struct {
 	// The vectors also serve for positions up to behind cells before x, and ahead cells after it.
 	behind, ahead int
 	done          map[*ir.Expr]*ir.Expr
+	spans         spans
 	// staged holds the offsets of the gathers for which an earlier loop has stored them.
 	staged map[*ir.Expr]*ir.Expr
 }
 
 func (s *survey) vectoriser(host *lower.Builder, block *lower.Block, lanes int) *vectoriser {
-	return &vectoriser{survey: s, host: host, block: block, lanes: lanes, first: ir.Int(0), end: ir.Int(lanes), done: map[*ir.Expr]*ir.Expr{}}
+	return &vectoriser{survey: s, host: host, block: block, lanes: lanes, first: ir.Int(0), end: ir.Int(lanes), done: map[*ir.Expr]*ir.Expr{}, spans: spans{}}
 }
 
 func (v *vectoriser) of(e *ir.Expr) *ir.Expr {
@@ -42,13 +44,15 @@ func (v *vectoriser) of(e *ir.Expr) *ir.Expr {
 func (v *vectoriser) build(e *ir.Expr) *ir.Expr {
 	switch {
 	case !v.varying[e]:
-		return lower.Splat(inLane(e), v.lanes)
+		return v.splat(cmp.Or(v.small, inLane(e).Type), e)
 	case v.byLane[e]:
 		return v.laneByLane(e)
 	case e.Op == ir.OpVar || isShortIndex(e):
 		return ir.New(ir.OpAdd, e.Type, lower.Splat(e, v.lanes), loop.Intrinsic(loop.Iota, e.Type, v.lanes))
 	case e.Op == ir.OpLoad:
 		return v.load(e)
+	case v.small != ir.Void:
+		return v.inBytes(e)
 	case e.Op == ir.OpConvert:
 		return v.convert(e.Type, e.Args[0])
 	case e.Op == ir.OpSelect:
@@ -69,7 +73,7 @@ func (v *vectoriser) build(e *ir.Expr) *ir.Expr {
 	result.Lanes = v.lanes
 	switch n, _ := e.Args[len(args)-1].Int(); {
 	case e.Op.IsComparison():
-		result.Type = maskType(args[0].Type)
+		result.Type = loop.MaskType(args[0].Type)
 	case e.Type == ir.U8:
 		result.Type = ir.I32
 	case e.Op == ir.OpMod && bits.OnesCount64(uint64(n)) == 1:
@@ -96,13 +100,6 @@ func logic(op ir.Op, args []*ir.Expr) *ir.Expr {
 	return ir.New(op, t, b, a) // true is -1, so the order is reversed
 }
 
-func maskType(t ir.Type) ir.Type {
-	if t.Size() == 8 {
-		return ir.I64
-	}
-	return ir.I32
-}
-
 // inLane returns the scalar e as a lane holds it.
 func inLane(e *ir.Expr) *ir.Expr {
 	switch e.Type {
@@ -114,6 +111,11 @@ func inLane(e *ir.Expr) *ir.Expr {
 	return e
 }
 
+// splat returns the scalar e in lanes of type t.
+func (v *vectoriser) splat(t ir.Type, e *ir.Expr) *ir.Expr {
+	return lower.Splat(ir.Convert(t, inLane(e)), v.lanes)
+}
+
 func (v *vectoriser) number(t ir.Type, n int64) *ir.Expr {
 	return lower.Splat(ir.Number(t, n), v.lanes)
 }
@@ -121,7 +123,7 @@ func (v *vectoriser) number(t ir.Type, n int64) *ir.Expr {
 // choose returns the lanes of a where the scalar expression cond holds, and those of b elsewhere.
 func (v *vectoriser) choose(cond, a, b *ir.Expr) *ir.Expr {
 	if v.varying[cond] {
-		cond = ir.Convert(maskType(a.Type), v.of(cond))
+		cond = ir.Convert(loop.MaskType(a.Type), v.of(cond))
 	}
 	return ir.New(ir.OpSelect, a.Type, cond, a, ir.Convert(a.Type, b))
 }
@@ -144,7 +146,7 @@ func (v *vectoriser) convert(t ir.Type, e *ir.Expr) *ir.Expr {
 }
 
 func (v *vectoriser) nonZero(e *ir.Expr) *ir.Expr {
-	return ir.New(ir.OpNe, maskType(e.Type), e, v.number(e.Type, 0))
+	return ir.New(ir.OpNe, loop.MaskType(e.Type), e, v.number(e.Type, 0))
 }
 
 // stored returns the vector for e in the form that memory holds.
@@ -152,10 +154,11 @@ func (v *vectoriser) stored(e *ir.Expr) *ir.Expr { return inMemory(e.Type, v.num
 
 // numbers is [vectoriser.of], but with ones and zeros in the place of a mask.
 func (v *vectoriser) numbers(e *ir.Expr) *ir.Expr {
-	if e.Type == ir.Bool {
-		return v.convert(ir.I32, e)
+	all := v.of(e)
+	if t := cmp.Or(v.small, ir.I32); e.Type == ir.Bool {
+		return ir.New(ir.OpAnd, t, ir.Convert(t, all), v.number(t, 1))
 	}
-	return v.of(e)
+	return all
 }
 
 // inMemory returns a vector of numbers as a field of type t holds them.

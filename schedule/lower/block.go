@@ -80,7 +80,10 @@ func (b *Block) name(name string, e *ir.Expr) *ir.Expr {
 	return b.define(name, e).Ref()
 }
 
-func trivial(e *ir.Expr) bool { return e.Op == ir.OpConst || e.Op == ir.OpVar }
+// trivial reports whether e needs no variable. A printer must see a constant shift or divisor as such, in vectors too.
+func trivial(e *ir.Expr) bool {
+	return e.Op == ir.OpConst || e.Op == ir.OpVar || e.Intrinsic == loop.Broadcast && e.Args[0].Op == ir.OpConst
+}
 
 // Variable returns a new variable that starts as e.
 func (b *Block) Variable(name string, e *ir.Expr) *ir.Var { return b.define(name, b.Value(e)) }

@@ -3,7 +3,7 @@
 
 //: SC_X86
 // The bytes in a vector register of an x86-64 processor, or 0 on any other.
-#if defined(__AVX512VL__)
+#if defined(__AVX512VL__) && defined(__AVX512BW__)
 #define SC_X86 64
 #elif defined(__AVX__)
 #define SC_X86 32
@@ -27,7 +27,7 @@
 #define SC_VECTOR static inline __attribute__((always_inline, unused, SC_TARGET))
 #endif
 
-//: $t | u8x i32x u32x i64x u64x f32x f64x
+//: $t | u8x i16x u16x i32x u32x i64x u64x f32x f64x
 typedef $E $T __attribute__((vector_size($BYTES)));
 
 //: sc_unaligned_$t
@@ -102,17 +102,17 @@ SC_VECTOR $T $name($T x) { return ($T)(($U)x & ~($U)sc_splat_$t(-0.0f)); }
 //: sc_copysign_$t | f32x f64x
 SC_VECTOR $T $name($T x, $T sign) { return sc_select_$t(($M)sc_splat_$t(-0.0f), sign, x); }
 
-//: sc_abs_$t | i32x i64x
-SC_VECTOR $T $name($T x) { return sc_select_$t(x < 0, ($T)-($U)x, x); }
+//: sc_abs_$t | i16x i32x i64x
+SC_VECTOR $T $name($T x) { return sc_select_$t(($M)(x < 0), ($T)-($U)x, x); }
 
-//: sc_min_$t:<:min sc_max_$t:>:max | i32x u32x i64x u64x
+//: sc_min_$t:<:min sc_max_$t:>:max | u8x i16x u16x i32x u32x i64x u64x
 // GCC does not find the instruction.
 SC_VECTOR $T $name($T a, $T b) {
 #if SC_X86 >= 32 && $BYTES >= 16 && $BYTES <= SC_X86 && ($BITS < 64 || SC_X86 == 64) && !defined(__clang__)
     __asm__("vp$2$i %2, %1, %0" : "=v"(a) : "v"(a), "v"(b));
     return a;
 #else
-    return sc_select_$t(a $1 b, a, b);
+    return sc_select_$t(($M)(a $1 b), a, b);
 #endif
 }
 
@@ -123,10 +123,10 @@ SC_VECTOR $T $name($T a, $T b) {
     return sc_select_$t(b == -1, ($T)-($U)a, quotient + ((rest != 0) & ((rest ^ divisor) < 0)));
 }
 
-//: sc_div_$t | u32x u64x
+//: sc_div_$t | u8x u16x u32x u64x
 SC_VECTOR $T $name($T a, $T b) { return a / b; }
 
-//: sc_mod_$t | i32x u32x i64x u64x
+//: sc_mod_$t | u8x u16x i32x u32x i64x u64x
 SC_VECTOR $T $name($T a, $T b) { return ($T)(($U)a - ($U)sc_div_$t(a, b) * ($U)b); }
 
 //: sc_min_$t:min sc_max_$t:max | narrow f32x f64x
@@ -227,13 +227,13 @@ SC_VECTOR $T $name($T x) {
 
 //: sc_i32_of_$t | u8x
 // GCC finds the one instruction for this only lane by lane, and only within a register.
-SC_VECTOR $M $name($T x) {
+SC_VECTOR i32x$LANES $name($T x) {
 #if 4 * $LANES <= SC_X86
-    $M wide = {0};
+    i32x$LANES wide = {0};
     _Pragma("GCC unroll 16") for (int i = 0; i < $LANES; i++) wide[i] = x[i];
     return wide;
 #else
-    return __builtin_convertvector(__builtin_convertvector(x, sc_halves_$t), $M);
+    return __builtin_convertvector(__builtin_convertvector(x, u16x$LANES), i32x$LANES);
 #endif
 }
 
@@ -242,18 +242,30 @@ SC_VECTOR u8x$LANES $name($T x) {
 #if SC_X86 == 64
     return __builtin_convertvector(x, u8x$LANES);
 #else
-    return __builtin_convertvector(__builtin_convertvector(x, sc_halves_u8x$LANES), u8x$LANES);
+    return __builtin_convertvector(__builtin_convertvector(x, u16x$LANES), u8x$LANES);
 #endif
 }
 
-//: sc_halves_$t
-typedef uint16_t $name __attribute__((vector_size(2 * $LANES)));
+//: sc_u16_of_$t | u8x
+SC_VECTOR u16x$LANES $name($T x) {
+#if $LANES >= 16 && 2 * $LANES <= SC_X86 && !defined(__clang__)
+    u16x$LANES wide;
+    __asm__("vpmovzxbw %1, %0" : "=v"(wide) : "vm"(x));
+    return wide;
+#else
+    return __builtin_convertvector(x, u16x$LANES);
+#endif
+}
 
 //: sc_store_lanes_$t | u8x
 // Stores the lanes in lo..hi, and touches no other cell.
 SC_VECTOR void $name(void *cells, $T x, int64_t lo, int64_t hi) {
     int first = lo > 0 ? (int)lo : 0, end = hi < $LANES ? (int)hi : $LANES;
-#if SC_X86 == 64 && $LANES >= 4 && $LANES <= 16
+#if SC_X86 == 64 && $LANES >= 16
+    typedef struct { uint8_t lanes[$LANES]; } piece;
+    uint64_t mask = (~0ull >> (64 - end)) & (~0ull << first);
+    __asm__("vmovdqu8 %1, %0%{%2%}" : "+m"(*(piece *)cells) : "v"(x), "Yk"(mask));
+#elif SC_X86 == 64 && $LANES >= 4
     typedef struct { uint8_t lanes[$LANES]; } piece;
     uint16_t mask = (uint16_t)((~0u >> (32 - end)) & (~0u << first));
     __asm__("vpmovdb %1, %0%{%2%}" : "+m"(*(piece *)cells) : "v"(sc_i32_of_$t(x)), "Yk"(mask));
