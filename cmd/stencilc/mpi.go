@@ -92,18 +92,18 @@ type rankJob struct {
 	part   *mpi.Part
 }
 
-// onRanks runs work on this rank. If any rank fails, the first of those prints its error, and all end with its status.
+// onRanks runs work on this rank, and ends the process. If any rank fails, the first of those prints its error, and all end with its status.
 func onRanks(ctx context.Context, work func(context.Context, *rankJob) error) error {
 	world, err := mpi.Open()
 	if err != nil {
 		return reported(reportAlone(err))
 	}
-	defer world.Close()
 	status := 0
 	if err = world.Sync(safely(ctx, work, &rankJob{world: world})); !errors.Is(err, mpi.ErrElsewhere) {
 		status = report(err)
 	}
-	return reported(world.Most(int64(status)))
+	world.Exit(int(world.Most(int64(status))))
+	return nil
 }
 
 // safely runs work and releases what it has opened. A panic must become an error here, or the other ranks would wait.
@@ -190,14 +190,14 @@ func (c *runCmd) runRank(ctx context.Context, r *rankJob) (err error) {
 	if err := runtime.CheckInputs(r.source, analysis.EffectsOf(r.source.Body...), r.shapes()); err != nil {
 		return err
 	}
-	outputs, err := c.rankOutputs(r)
+	arrays, pictures, err := c.rankOutputs(r)
 	if err != nil {
 		return err
 	}
 	if err := r.start(&c.kernelFlags, &c.splitFlag, r.values); err != nil {
 		return err
 	}
-	if err := r.part.Check(ctx, outputs); err != nil {
+	if err := r.part.Check(ctx, arrays); err != nil {
 		return err
 	}
 	buffers, err := r.read()
@@ -212,7 +212,7 @@ func (c *runCmd) runRank(ctx context.Context, r *rankJob) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := r.part.Save(ctx, outputs, call); err != nil {
+	if err := r.save(ctx, arrays, pictures, call); err != nil {
 		return err
 	}
 	t, err := r.timing(call.Schedule(), elapsed.Seconds())
@@ -222,27 +222,36 @@ func (c *runCmd) runRank(ctx context.Context, r *rankJob) (err error) {
 	return c.report(t, r.source, call)
 }
 
-// rankOutputs lists the files that the ranks are to write.
-func (f *outputFlags) rankOutputs(r *rankJob) (outputs []mpi.Output, err error) {
-	if len(f.PNG) > 0 {
-		return nil, usagef("--png needs a whole field, which no rank has under --mpi; write the field with --out")
+// rankOutputs lists the files that all the ranks are to write, and those that the first is to draw.
+func (f *outputFlags) rankOutputs(r *rankJob) (arrays []mpi.Output, pictures []output, err error) {
+	layout, err := runtime.Resolve(r.source, r.shapes(), r.values)
+	if err != nil {
+		return nil, nil, err
 	}
-	var paths []string
-	for _, arg := range f.Out {
-		name, path, err := assignment("out", arg)
-		if err != nil {
-			return nil, err
+	outputs, err := f.outputs(r.source, layout, r.world.Rank == 0)
+	for _, o := range outputs {
+		if o.plane != nil {
+			pictures = append(pictures, o)
+		} else {
+			arrays = append(arrays, mpi.Output{Field: o.field, Path: o.path})
 		}
-		written, err := field(r.source, "out", name)
-		if err != nil {
-			return nil, err
+	}
+	return arrays, pictures, err
+}
+
+// save writes the arrays, and has the first rank draw the planes that it collects.
+func (r *rankJob) save(ctx context.Context, arrays []mpi.Output, pictures []output, call *runtime.Call) (err error) {
+	planes := make([][]byte, len(pictures))
+	for i, o := range pictures {
+		if planes[i], err = r.part.Collect(call, o.field, o.plane.First, o.plane.Counts); err != nil {
+			return err
 		}
-		outputs, paths = append(outputs, mpi.Output{Field: written, Path: path}), append(paths, path)
+		pictures[i].plane = new(o.plane.Alone())
 	}
-	if r.world.Rank == 0 {
-		err = checkAllWritable(paths...)
+	if err := r.part.Save(ctx, arrays, call); err != nil || r.world.Rank > 0 {
+		return err
 	}
-	return outputs, err
+	return save(ctx, pictures, func(i int, use func([]byte) error) error { return use(planes[i]) })
 }
 
 func (c *benchCmd) runRank(ctx context.Context, r *rankJob) (err error) {

@@ -39,7 +39,8 @@ func startMPI(t *testing.T) (examples string) {
 	for _, name := range []string{"OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "OMPI_MCA_rmaps_base_oversubscribe"} {
 		t.Setenv(name, "1")
 	}
-	t.Setenv("OMPI_MCA_pml", "ob1") // these two spare seconds: of looking for networks, and of waiting to end a failed job
+	t.Setenv("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe") // as Open MPI 5 spells it
+	t.Setenv("OMPI_MCA_pml", "ob1")                                     // these two spare seconds: of looking for networks, and of waiting to end a failed job
 	t.Setenv("OMPI_MCA_odls_base_sigkill_timeout", "0")
 	return examples
 }
@@ -219,7 +220,7 @@ func TestFailuresUnderMPI(t *testing.T) {
 		{run + " --set where=7", "faulty.stencil:5:55: read outside field table: subscript 7", 1},
 		{"stencilc bench gather.stencil --mpi --size N=9", "gather.stencil:2:5: this statement cannot be split", 1},
 		{run + " --set steps=$((50 + ${OMPI_COMM_WORLD_RANK:-$PMI_RANK}))", "rank 1 has another program, other sizes or scalars", 1},
-		{run + " --png u=u.png", "--png needs a whole field", 2},
+		{run + " --png u=nowhere/u.png", "cannot write nowhere/u.png", 1},
 		{"MPICC=nothing " + run, `$MPICC is "nothing"`, 3},
 		// The launcher reports a death, with a status of its own.
 		{"test ${OMPI_COMM_WORLD_RANK:-$PMI_RANK} = 1 && (sleep 0.7; kill -9 $$) & exec " + run + " --set steps=100000000", "", -1},
@@ -234,6 +235,35 @@ func TestFailuresUnderMPI(t *testing.T) {
 		litter, _ := filepath.Glob(".stencilc-*")
 		if kept, _ := os.ReadFile("kept"); string(kept) != "old" || len(litter) > 0 {
 			t.Errorf("%s left %v, and an output of %d bytes", c.script, litter, len(kept))
+		}
+	}
+}
+
+func TestPicturesUnderMPI(t *testing.T) {
+	startMPI(t)
+	source := `kernel k(u: c64[Z, Y, X], side: u8[Z, X]) {
+    u[z, y, x] = cplx(z + 3 * y, x * z)
+    u[z, y, x] = u[z-1, y, x] + u[z, y+1, x-1]
+    side[z, x] = u8(z * x)
+}`
+	if err := os.WriteFile("k.stencil", []byte(source), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	planes := []string{"u", "u[:,0,:]", "u[:,:,-1]", "side"}
+	for _, ranks := range []int{0, 4} {
+		args := []string{"stencilc", "run", "k.stencil", "--target=interp", "--size=Z=5,Y=9,X=7"}
+		for i, plane := range planes {
+			args = append(args, fmt.Sprintf("--png=%s=%d-%d.png", plane, ranks, i))
+		}
+		if ranks > 0 {
+			args = append(args, "--mpi", "--split=Y=2,X=2")
+		}
+		mustLaunch(t, ranks, args...)
+	}
+	for i, plane := range planes {
+		want, _ := os.ReadFile(fmt.Sprintf("0-%d.png", i))
+		if got, err := os.ReadFile(fmt.Sprintf("4-%d.png", i)); err != nil || !bytes.Equal(got, want) {
+			t.Errorf("the picture of %s differs on ranks (%v)", plane, err)
 		}
 	}
 }

@@ -22,14 +22,23 @@ type outputFlags struct {
 	PNG []string `name:"png" sep:"none" placeholder:"FIELD=FILE" help:"Draw a field, or a plane of it such as u[8,:,:], to a PNG file."`
 }
 
-// output is a file to be made from the cells of a field.
+// output is a file to be made from the cells of a field: a picture if it has a plane, and otherwise an array.
 type output struct {
-	field, path string
-	write       func(w io.Writer, cells []byte) error
+	field *ir.Field
+	path  string
+	shape []int64
+	plane *picture.Plane
 }
 
-// outputs lists the files to write. It finds what would stop that now, before a long run.
-func (f *outputFlags) outputs(k *ir.Kernel, layout *runtime.Layout) ([]output, error) {
+func (o output) write(w io.Writer, cells []byte) error {
+	if o.plane != nil {
+		return o.plane.Draw(w, ir.Cells{Elem: o.field.Elem, Bytes: cells})
+	}
+	return npy.Write(w, o.field.Elem, o.shape, cells)
+}
+
+// outputs lists the files to write. If check is set, it finds what would stop that now, before a long run.
+func (f *outputFlags) outputs(k *ir.Kernel, layout *runtime.Layout, check bool) ([]output, error) {
 	var all []output
 	taken := map[string]bool{}
 	for i, arg := range slices.Concat(f.Out, f.PNG) {
@@ -45,8 +54,10 @@ func (f *outputFlags) outputs(k *ir.Kernel, layout *runtime.Layout) ([]output, e
 		if err != nil {
 			return nil, err
 		}
-		if err := checkWritable(path, taken); err != nil {
-			return nil, err
+		if check {
+			if err := checkWritable(path, taken); err != nil {
+				return nil, err
+			}
 		}
 		o.path = path
 		all = append(all, o)
@@ -56,9 +67,7 @@ func (f *outputFlags) outputs(k *ir.Kernel, layout *runtime.Layout) ([]output, e
 
 func arrayOutput(k *ir.Kernel, layout *runtime.Layout, name string) (output, error) {
 	f, err := field(k, "out", name)
-	return output{field: name, write: func(w io.Writer, cells []byte) error {
-		return npy.Write(w, f.Elem, layout.Extents[f], cells)
-	}}, err
+	return output{field: f, shape: layout.Extents[f]}, err
 }
 
 func pictureOutput(k *ir.Kernel, layout *runtime.Layout, selection string) (output, error) {
@@ -71,9 +80,7 @@ func pictureOutput(k *ir.Kernel, layout *runtime.Layout, selection string) (outp
 	if err != nil {
 		return output{}, fmt.Errorf("--png %s: %w", selection, err)
 	}
-	return output{field: name, write: func(w io.Writer, cells []byte) error {
-		return plane.Draw(w, ir.Cells{Elem: f.Elem, Bytes: cells})
-	}}, nil
+	return output{field: f, plane: &plane}, nil
 }
 
 // checkAllWritable is checkWritable for each of the paths that is not empty.
@@ -107,17 +114,17 @@ func checkWritable(path string, taken map[string]bool) error {
 	return err
 }
 
-// save writes all the outputs before it puts any in place.
-func save(ctx context.Context, outputs []output, call *runtime.Call) error {
+// save writes all the outputs before it puts any in place. view lends it the cells of the one with a given number.
+func save(ctx context.Context, outputs []output, view func(number int, use func(cells []byte) error) error) error {
 	var files []*atomicfile.File
-	for _, o := range outputs {
+	for i, o := range outputs {
 		file, err := atomicfile.Create(o.path)
 		if err != nil {
 			return err
 		}
 		defer file.Discard()
 		defer context.AfterFunc(ctx, file.Discard)()
-		err = call.Buffer(o.field).View(func(cells []byte) error { return o.write(file, cells) })
+		err = view(i, func(cells []byte) error { return o.write(file, cells) })
 		if err := cmp.Or(ctx.Err(), err); err != nil {
 			return err
 		}

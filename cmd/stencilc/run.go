@@ -39,7 +39,7 @@ func (c *runCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	outputs, err := c.outputs(j.source, layout)
+	outputs, err := c.outputs(j.source, layout, true)
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,8 @@ func (c *runCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := save(ctx, outputs, call); err != nil {
+	view := func(i int, use func([]byte) error) error { return call.Buffer(outputs[i].field.Name).View(use) }
+	if err := save(ctx, outputs, view); err != nil {
 		return err
 	}
 	return c.report(j.timing(device, layout, call.Schedule(), elapsed.Seconds()), j.source, call)

@@ -18,6 +18,8 @@ import (
 
 // Plane is two axes of a row-major array. The first runs down the picture, and the second across.
 type Plane struct {
+	// First and Counts are the box that it fills: along each axis of the array, so many cells from the first.
+	First, Counts   []int64
 	origin          int64
 	extent, strides []int64
 }
@@ -38,14 +40,15 @@ func Select(shape []int64, subscripts string) (Plane, error) {
 	if slices.Contains(shape, 0) {
 		return Plane{}, errors.New("the field is empty")
 	}
-	var p Plane
+	p := Plane{First: make([]int64, len(shape)), Counts: slices.Clone(shape)}
 	stride := int64(1)
 	for axis, sub := range slices.Backward(subs) {
 		extent := shape[axis]
 		if sub == ":" {
 			p.extent, p.strides = slices.Insert(p.extent, 0, extent), slices.Insert(p.strides, 0, stride)
 		} else if i, err := strconv.ParseInt(sub, 10, 64); err == nil && -extent <= i && i < extent {
-			p.origin += (i + extent) % extent * stride
+			p.First[axis], p.Counts[axis] = (i+extent)%extent, 1
+			p.origin += p.First[axis] * stride
 		} else {
 			return Plane{}, fmt.Errorf("subscript %q on axis %d is neither : nor in 0..%d", sub, axis, extent)
 		}
@@ -55,6 +58,11 @@ func Select(shape []int64, subscripts string) (Plane, error) {
 		return Plane{}, fmt.Errorf("a picture needs 2 axes, and this has %d", len(p.extent))
 	}
 	return p, nil
+}
+
+// Alone is the same picture, of an array that has no other cells.
+func (p Plane) Alone() Plane {
+	return Plane{First: []int64{0, 0}, Counts: p.extent, extent: p.extent, strides: []int64{p.extent[1], 1}}
 }
 
 // Draw writes the plane of cells, from dark blue at its least value to yellow at its greatest.

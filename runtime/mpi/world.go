@@ -29,7 +29,6 @@ var ErrElsewhere = errors.New("another rank has failed")
 type World struct {
 	Rank, Size int
 	shim       shim
-	unpin      func()
 	// failed is set once the ranks know that one has failed.
 	failed bool
 }
@@ -40,6 +39,7 @@ type shim struct {
 	Agree  dl.Func `c:"stencilc_mpi_agree"`
 	Gather dl.Func `c:"stencilc_mpi_gather"`
 	Close  dl.Func `c:"stencilc_mpi_close"`
+	Exit   dl.Func `c:"exit"`
 }
 
 // Open starts MPI. If the machine lacks it, the error is a [*driver.MissingError].
@@ -58,8 +58,9 @@ func Open() (*World, error) {
 	if err != nil {
 		return nil, fmt.Errorf("building the bridge to MPI: %w", err)
 	}
+	library.Publish() // Open MPI's plugins may look for its symbols without naming its library
 	// On Linux a pinned goroutine runs its kernels itself, so only this thread ever calls MPI. Elsewhere threads take turns.
-	w.unpin = cpu.Pin()
+	unpin := cpu.Pin()
 	const funneled, serialized = 1, 2
 	var rank, size int64
 	lacks := w.shim.Open.Call(uintptr(unsafe.Pointer(&rank)), uintptr(unsafe.Pointer(&size)))
@@ -72,14 +73,16 @@ func Open() (*World, error) {
 	default:
 		return w, nil
 	}
-	w.Close()
+	w.shim.Close.Call()
+	unpin()
 	return nil, err
 }
 
-// Close ends MPI, which waits for the other ranks.
-func (w *World) Close() {
+// Exit ends MPI, which waits for the other ranks, and then the process. Go's own exit would not do: it skips C's exit handlers,
+// in one of which MPICH takes leave of its launcher. Without that the launcher kills the other ranks, and reports a failure.
+func (w *World) Exit(status int) {
 	w.shim.Close.Call()
-	w.unpin()
+	w.shim.Exit.Call(uintptr(status))
 }
 
 // Post implements [link.Link].

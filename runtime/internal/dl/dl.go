@@ -11,7 +11,10 @@ import (
 )
 
 // Library is a loaded shared library.
-type Library struct{ handle uintptr }
+type Library struct {
+	handle uintptr
+	name   string
+}
 
 // Open loads the first of names that it can. Its error is that of the first name.
 func Open(names ...string) (Library, error) {
@@ -19,7 +22,7 @@ func Open(names ...string) (Library, error) {
 	for _, name := range names {
 		handle, err := open(name)
 		if err == nil {
-			return Library{handle}, nil
+			return Library{handle, name}, nil
 		}
 		if first == nil {
 			first = err

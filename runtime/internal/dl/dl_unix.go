@@ -15,6 +15,9 @@ func open(name string) (uintptr, error) {
 
 func symbol(handle uintptr, name string) (uintptr, error) { return purego.Dlsym(handle, name) }
 
+// Publish shows the symbols of the library, and of those that it needs, to all that are loaded later. It then stays loaded.
+func (l Library) Publish() { _, _ = purego.Dlopen(l.name, purego.RTLD_NOW|purego.RTLD_GLOBAL) }
+
 // Close unloads the library, unless it was opened more often than closed.
 func (l Library) Close() { _ = purego.Dlclose(l.handle) }
 
@@ -28,7 +31,7 @@ var handlers struct {
 // KeepSignals notes the process's signal handlers, and returns a function that puts them back, to be called once.
 // LLVM and PoCL install handlers of their own, which crash when they run on a goroutine's stack.
 func KeepSignals() (restore func()) {
-	sigaction, err := Library{purego.RTLD_DEFAULT}.Func("sigaction")
+	sigaction, err := Library{handle: purego.RTLD_DEFAULT}.Func("sigaction")
 	if err != nil {
 		return func() {}
 	}

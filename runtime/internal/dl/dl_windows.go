@@ -24,6 +24,9 @@ func symbol(handle uintptr, name string) (uintptr, error) {
 	return windows.GetProcAddress(windows.Handle(handle), name)
 }
 
+// Publish does nothing: on Windows each library names those that it needs.
+func (l Library) Publish() {}
+
 // Close unloads the library, unless it was opened more often than closed.
 func (l Library) Close() { _ = windows.FreeLibrary(windows.Handle(l.handle)) }
 
