@@ -8,6 +8,7 @@ import (
 	"github.com/stencilc/stencilc/internal/parallel"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/runtime"
+	"github.com/stencilc/stencilc/runtime/cpu"
 	"github.com/stencilc/stencilc/runtime/measure"
 )
 
@@ -35,6 +36,7 @@ const rowsPerRoofline = 4
 var bounds = []problem{{file: "bounds", kernel: "read"}, {file: "bounds", kernel: "copy"}, {file: "bounds", kernel: "compute"}}
 
 func (c *kernels) Run(common *common) (err error) {
+	defer cpu.Pin()() // as stencilc does, or each call on several threads would first pass to another
 	c.common = common
 	if c.device, err = runtime.Open(runtime.Options{Target: c.Target, Threads: common.Threads}); err != nil {
 		return err
