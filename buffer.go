@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"unsafe"
 
+	"github.com/stencilc/stencilc/internal/lists"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/runtime"
 )
@@ -25,7 +26,7 @@ type Array struct{ slice runtime.Slice }
 
 // Shaped gives row-major cells a shape, so that the kernel's sizes can follow from it.
 func Shaped[T Cell](cells []T, shape ...int) Array {
-	return Array{runtime.Slice{Elem: typeOf[T](), Cells: bytesOf(cells), Extents: extents(shape)}}
+	return Array{runtime.Slice{Elem: typeOf[T](), Cells: bytesOf(cells), Extents: lists.As[int64](shape)}}
 }
 
 // Buffer is a row-major array that stays on its device between calls. On a CPU it is aligned and
@@ -34,7 +35,7 @@ type Buffer[T Cell] struct{ buffer *runtime.Buffer }
 
 // NewBuffer returns a buffer of zeros.
 func NewBuffer[T Cell](d *Device, shape ...int) (*Buffer[T], error) {
-	buffer, err := d.device.NewBuffer(typeOf[T](), extents(shape))
+	buffer, err := d.device.NewBuffer(typeOf[T](), lists.As[int64](shape))
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +47,7 @@ func (b *Buffer[T]) Reshape(shape ...int) (*Buffer[T], error) { return Reinterpr
 
 // Reinterpret is [Buffer.Reshape] with another type of cell. It gives the parts of complex numbers as reals, for instance.
 func Reinterpret[U, T Cell](b *Buffer[T], shape ...int) (*Buffer[U], error) {
-	view, err := b.buffer.Reshape(typeOf[U](), extents(shape))
+	view, err := b.buffer.Reshape(typeOf[U](), lists.As[int64](shape))
 	if err != nil {
 		return nil, err
 	}
@@ -118,12 +119,4 @@ func typeOf[T Cell]() ir.Type { return cellTypes[reflect.TypeFor[T]().Kind()] }
 
 func bytesOf[T Cell](cells []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(cells))), len(cells)*typeOf[T]().Size())
-}
-
-func extents(shape []int) []int64 {
-	wide := make([]int64, len(shape))
-	for i, n := range shape {
-		wide[i] = int64(n)
-	}
-	return wide
 }

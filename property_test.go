@@ -140,18 +140,6 @@ func afterPasses(_ *testing.T, k *ir.Kernel, rng *rand.Rand) (runner, string, er
 	plain := rng.IntN(4) == 0
 	normal, err := pass.Run(k, pass.Options{Plain: plain})
 	return func(ctx context.Context, in progen.Inputs) error {
-		return interp.Run(ctx, normal, splitComplex(in), in.Sizes)
+		return interp.Run(ctx, normal, in.RealArgs(), in.Sizes)
 	}, fmt.Sprint("plain=", plain), err
-}
-
-// splitComplex gives each complex scalar as two reals, as the passes' kernels take it.
-func splitComplex(in progen.Inputs) (args []interp.Arg) {
-	for i, p := range in.Kernel.Params {
-		if v := in.Args[i].Value; p.Scalar != nil && p.Scalar.Type.IsComplex() {
-			args = append(args, interp.Arg{Value: ir.Value{Re: v.Re}}, interp.Arg{Value: ir.Value{Re: v.Im}})
-		} else {
-			args = append(args, in.Args[i])
-		}
-	}
-	return args
 }

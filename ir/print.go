@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/stencilc/stencilc/internal/lists"
 )
 
 // String spells e in the language's syntax. A large node that is used twice is printed once, as a let.
@@ -269,4 +271,9 @@ func (v Value) Format(t Type) string {
 		return strconv.FormatFloat(v.Re, 'f', 1, 64)
 	}
 	return strings.ToLower(strings.TrimPrefix(strconv.FormatFloat(v.Re, 'g', -1, 8*t.Size()), "+"))
+}
+
+// Declared spells the type of f without its boundary rules, as in f64[Y, X + 1].
+func (f *Field) Declared() string {
+	return fmt.Sprintf("%s[%s]", f.Elem, strings.Join(lists.Map(f.Extents(), (*Expr).String), ", "))
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/machines"
 )
@@ -131,7 +132,7 @@ func (p *plan) levels(counts []int) {
 // inside is a working set that level i serves when so many cores share the work.
 func (p *plan) inside(i, cores int) machines.Bytes {
 	capacity := func(l *machines.Level) machines.Bytes {
-		return l.Cache.Size() * machines.Bytes((cores+l.CoresPerGroup-1)/l.CoresPerGroup)
+		return l.Cache.Size() * machines.Bytes(arith.CeilDiv(cores, l.CoresPerGroup))
 	}
 	switch level := p.m.Levels[i]; {
 	case level == p.m.Memory():

@@ -102,7 +102,7 @@ func (k *Kernel) checkFields(fields map[string]Field) error {
 func (k *Kernel) checkField(param *ir.Field, field Field) error {
 	elem, shape := field.describe()
 	if elem != param.Elem {
-		return fmt.Errorf("it is declared %s, but its cells are %s", declared(param), elem)
+		return fmt.Errorf("it is declared %s, but its cells are %s", param.Declared(), elem)
 	}
 	switch field := field.(type) {
 	case *Buffer:

@@ -124,7 +124,7 @@ func (s *solver) equate(shapes map[string]Shape) error {
 		case shape.Flat:
 			s.equations = append(s.equations, &equation{p.Field.Cells(), shape.Extents[0], p.Field, shape})
 		case len(shape.Extents) != len(p.Field.Axes):
-			return faultf(p.Field.Pos, "%s has %s, but it is declared with %d axes, as %s", p.Name(), shape, len(p.Field.Axes), declared(p.Field))
+			return faultf(p.Field.Pos, "%s has %s, but it is declared with %d axes, as %s", p.Name(), shape, len(p.Field.Axes), p.Field.Declared())
 		default:
 			for i, axis := range p.Field.Axes {
 				s.equations = append(s.equations, &equation{axis.Extent, shape.Extents[i], p.Field, shape})
@@ -156,7 +156,7 @@ func (s *solver) solve() error {
 			}
 			if fits.lo > fits.hi {
 				return faultf(e.field.Pos, "%s has %s, but it is declared %s, and no %s makes %s equal %d%s",
-					e.field.Name, e.shape, declared(e.field), v.Name, e.expr, e.value, s.explain(e))
+					e.field.Name, e.shape, e.field.Declared(), v.Name, e.expr, e.value, s.explain(e))
 			}
 			if before, ok := s.ambiguous[v]; ok {
 				fits = interval{max(fits.lo, before.lo), min(fits.hi, before.hi)}
@@ -219,7 +219,7 @@ func (s *solver) verify() error {
 		}
 		if value != e.value {
 			return faultf(e.field.Pos, "%s has %s, but it is declared %s, which needs %d in place of %d%s",
-				e.field.Name, e.shape, declared(e.field), value, e.value, s.explain(e))
+				e.field.Name, e.shape, e.field.Declared(), value, e.value, s.explain(e))
 		}
 	}
 	return nil
@@ -282,7 +282,7 @@ func (s *solver) measure() error {
 				return err
 			}
 			if extents[i] < 0 {
-				return faultf(p.Field.Pos, "%s is declared %s, and %s is negative%s", p.Name(), declared(p.Field), axis.Extent, s.explain(&equation{expr: axis.Extent}))
+				return faultf(p.Field.Pos, "%s is declared %s, and %s is negative%s", p.Name(), p.Field.Declared(), axis.Extent, s.explain(&equation{expr: axis.Extent}))
 			}
 			if s.overflows(axis.Extent) {
 				return fmt.Errorf("field %s: %w: its extent %s is too large", p.Name(), driver.ErrOutOfMemory, axis.Extent)
@@ -317,15 +317,6 @@ func (l *Layout) eval(e *ir.Expr) (int64, error) {
 		return ir.Value{}, fmt.Errorf("%s: %w", e, driver.ErrUnknown)
 	})
 	return value.Int, err
-}
-
-// declared spells the type of f, as in f64[Y, X+1].
-func declared(f *ir.Field) string {
-	extents := make([]string, len(f.Axes))
-	for i, axis := range f.Axes {
-		extents[i] = axis.Extent.String()
-	}
-	return fmt.Sprintf("%s[%s]", f.Elem, strings.Join(extents, ", "))
 }
 
 // faultf returns an error at a place in the source.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stencilc/stencilc"
 	"github.com/stencilc/stencilc/bench/internal/program"
+	"github.com/stencilc/stencilc/internal/lists"
 	"github.com/stencilc/stencilc/internal/npy"
 	"github.com/stencilc/stencilc/internal/stats"
 	"github.com/stencilc/stencilc/ir"
@@ -76,11 +77,7 @@ func (t trial) withSlices(in instance) (float64, error) {
 
 func (t trial) withBuffers(in instance) (float64, error) {
 	return t.api(in, func(device *stencilc.Device, f *ir.Field) (any, error) {
-		var shape []int
-		for _, extent := range in.extents[f] {
-			shape = append(shape, int(extent))
-		}
-		return cellTypes[f.Elem].buffer(device, int(in.cells(f)), shape)
+		return cellTypes[f.Elem].buffer(device, int(in.cells(f)), lists.As[int](in.extents[f]))
 	})
 }
 

@@ -7,7 +7,9 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/internal/arrayfile"
+	"github.com/stencilc/stencilc/internal/lists"
 	"github.com/stencilc/stencilc/internal/npy"
 	"github.com/stencilc/stencilc/internal/pages"
 	"github.com/stencilc/stencilc/ir"
@@ -31,7 +33,7 @@ func openArray(flag, name string, columnMajor bool) (*array, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--%s: %w", flag, err)
 	}
-	a := &array{file, "--" + flag + " " + name, converted[int](file.Shape), arrayfile.IsBART(name)}
+	a := &array{file, "--" + flag + " " + name, lists.As[int](file.Shape), arrayfile.IsBART(name)}
 	if columnMajor {
 		file.Transpose()
 	}
@@ -44,24 +46,8 @@ func (a *array) close() {
 	}
 }
 
-func converted[To, From int | int64](shape []From) []To {
-	result := make([]To, len(shape))
-	for i, n := range shape {
-		result[i] = To(n)
-	}
-	return result
-}
-
 // tuple spells a shape as NumPy does.
-func tuple(shape []int) string { return npy.FormatShape(converted[int64](shape)) }
-
-func cellsIn(shape []int) int {
-	cells := 1
-	for _, n := range shape {
-		cells *= n
-	}
-	return cells
-}
+func tuple(shape []int) string { return npy.FormatShape(lists.As[int64](shape)) }
 
 // padded adds ones to the end of a shape, up to so many axes.
 func padded(shape []int, axes int) []int {
@@ -72,7 +58,7 @@ func cellType[T arrayfile.Cell]() ir.Type { return arrayfile.Of[T](nil, nil).Typ
 
 // newCells returns zeros that last as long as the process, or an error where make would end it.
 func newCells[T arrayfile.Cell](shape []int) ([]T, error) {
-	bytes, fits := driver.Bytes(cellType[T](), converted[int64](shape))
+	bytes, fits := driver.Bytes(cellType[T](), lists.As[int64](shape))
 	if !fits {
 		bytes = math.MaxInt64
 	}
@@ -81,7 +67,7 @@ func newCells[T arrayfile.Cell](shape []int) ([]T, error) {
 		return nil, fmt.Errorf("an array of shape %s: %w", tuple(shape), driver.OutOfMemory(bytes, "the host"))
 	}
 	pages.AdviseHuge(mapping)
-	return unsafe.Slice((*T)(unsafe.Pointer(&mapping[0])), cellsIn(shape)), nil
+	return unsafe.Slice((*T)(unsafe.Pointer(&mapping[0])), arith.Product(shape)), nil
 }
 
 // readCells reads an array as T, rounding it if need be.

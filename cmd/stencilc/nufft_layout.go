@@ -5,7 +5,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/internal/arrayfile"
+	"github.com/stencilc/stencilc/internal/lists"
 	"github.com/stencilc/stencilc/programs/nufft"
 )
 
@@ -69,7 +71,7 @@ func (r arrangement) split(shape []int) (coils []int, ok bool) {
 // coils returns the axes of an array that count its coils.
 func (r arrangement) coils(a *array) ([]int, error) {
 	for ones := 0; ones == 0 || (a.trimmed || r.trimmed) && ones <= len(r.core); ones++ {
-		if coils, ok := r.split(padded(a.shape, len(a.shape)+ones)); ok && cellsIn(coils) == 0 {
+		if coils, ok := r.split(padded(a.shape, len(a.shape)+ones)); ok && arith.Product(coils) == 0 {
 			return nil, fmt.Errorf("%s has shape %s, and so no coils", a.label, tuple(a.shape))
 		} else if ok {
 			return coils, nil
@@ -98,7 +100,7 @@ func (t *trajectory) outputName(name string) string {
 
 // fileArray gives the images or samples of some coils the shape that they have in a file.
 func fileArray[T arrayfile.Cell](t *trajectory, cells []T, s side, coils []int) arrayfile.Array {
-	a := arrayfile.Of(cells, converted[int64](t.arrangement(s).whole(coils)))
+	a := arrayfile.Of(cells, lists.As[int64](t.arrangement(s).whole(coils)))
 	a.ColumnMajor = t.isBART()
 	return a
 }

@@ -13,8 +13,10 @@ import (
 	"time"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/internal/arrayfile"
 	"github.com/stencilc/stencilc/internal/atomicfile"
+	"github.com/stencilc/stencilc/internal/lists"
 	"github.com/stencilc/stencilc/internal/pages"
 	"github.com/stencilc/stencilc/internal/picture"
 	"github.com/stencilc/stencilc/ir"
@@ -148,12 +150,12 @@ func acquire[T nufft.Complex](ctx context.Context, device *stencilc.Device, s *s
 		return nil, readMeanwhile[T](s.input), nil
 	}
 	o := nufft.EncodingOptions[T]{Options: s.options}
-	o.Coils = cellsIn(s.coils)
+	o.Coils = arith.Product(s.coils)
 	signals, err := newCells[T](slices.Concat(s.coils, s.points))
 	if err != nil {
 		return nil, nil, err
 	}
-	if !pages.Room(int64(min(16*float64(o.Coils+1)*float64(cellsIn(s.shape)), 1<<62))) {
+	if !pages.Room(int64(min(16*float64(o.Coils+1)*float64(arith.Product(s.shape)), 1<<62))) {
 		return nil, nil, fmt.Errorf("%w: the host has no room for %d coils' sensitivities of shape %s", stencilc.ErrOutOfMemory, o.Coils, tuple(s.shape))
 	}
 	truth, o.Sensitivities = nufft.Phantom[T](s.shape), nufft.Birdcage[T](s.shape, o.Coils)
@@ -189,7 +191,7 @@ func (c *nufftReconCmd) plane(t *trajectory) (picture.Plane, error) {
 		parts[across] = fmt.Sprint(shape[across] / 2)
 		subscripts = strings.Join(parts, ",")
 	}
-	plane, err := picture.Select(converted[int64](shape), subscripts)
+	plane, err := picture.Select(lists.As[int64](shape), subscripts)
 	if err != nil {
 		return plane, usagef("--slice %s: %w", subscripts, err)
 	}

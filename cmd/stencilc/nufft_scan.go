@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/programs/nufft"
 )
 
@@ -82,21 +83,21 @@ func (s *scan) match(from side) (err error) {
 		return err
 	}
 	if s.density != nil {
-		if sets, err := s.arrangement(sampleSide).coils(s.density); err != nil || cellsIn(sets) != 1 {
+		if sets, err := s.arrangement(sampleSide).coils(s.density); err != nil || arith.Product(sets) != 1 {
 			return fmt.Errorf("%s has shape %s, but the points of --om have shape %s", s.density.label, tuple(s.density.shape), tuple(s.points))
 		}
 	}
 	if s.maps == nil {
 		return nil
 	}
-	given := cellsIn(s.coils)
+	given := arith.Product(s.coils)
 	switch s.coils, err = s.arrangement(imageSide).coils(s.maps); {
 	case err != nil:
 		return err
 	case from == imageSide && given != 1:
 		return fmt.Errorf("%s holds %d images, but with --sens it must hold one", s.input.label, given)
-	case from == sampleSide && given != cellsIn(s.coils):
-		return fmt.Errorf("%s has %d coils, but %s has %d", s.input.label, given, s.maps.label, cellsIn(s.coils))
+	case from == sampleSide && given != arith.Product(s.coils):
+		return fmt.Errorf("%s has %d coils, but %s has %d", s.input.label, given, s.maps.label, arith.Product(s.coils))
 	}
 	return nil
 }
@@ -104,7 +105,7 @@ func (s *scan) match(from side) (err error) {
 // encode reads the sensitivities and the density weights, and plans.
 func encode[T nufft.Complex](ctx context.Context, device *stencilc.Device, s *scan) (e *nufft.Encoding[T], err error) {
 	o := nufft.EncodingOptions[T]{Options: s.options, Convention: s.Convention, Units: s.Units}
-	o.Coils = cellsIn(s.coils)
+	o.Coils = arith.Product(s.coils)
 	var mapsErr error
 	if s.maps != nil {
 		o.Sensitivities, mapsErr = readCells[T](s.maps)
@@ -115,7 +116,7 @@ func encode[T nufft.Complex](ctx context.Context, device *stencilc.Device, s *sc
 	case s.flags.Density == pipeMenon:
 		o.Density, err = nufft.PipeMenon(ctx, device, s.shape, s.radians(), 0)
 	case s.flags.Density == noDensity:
-		o.Density = slices.Repeat([]float64{1}, cellsIn(s.points))
+		o.Density = slices.Repeat([]float64{1}, arith.Product(s.points))
 	}
 	if err := cmp.Or(mapsErr, err); err != nil {
 		return nil, err

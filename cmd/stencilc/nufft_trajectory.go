@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/internal/arrayfile"
 	"github.com/stencilc/stencilc/internal/pages"
 	"github.com/stencilc/stencilc/programs/nufft"
@@ -64,7 +65,7 @@ func (f *trajectoryFlags) read() (*trajectory, error) {
 	if t.coordinates, err = readCells[float64](a); err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(t.coordinates, func(x float64) bool { return x-x != 0 }); i >= 0 {
+	if i := slices.IndexFunc(t.coordinates, func(x float64) bool { return !arith.IsFinite(x) }); i >= 0 {
 		return nil, fmt.Errorf("%s: point %d is %v on axis %d; coordinates must be finite", a.label, i/t.dims, t.coordinates[i], i%t.dims)
 	}
 	return t, nil
@@ -92,7 +93,7 @@ func framePoints(a *array, want int) (points []int, dims int, err error) {
 
 func (t *trajectory) frameBART(a *array) error {
 	shape := padded(a.shape, 3)
-	if shape[0] != 3 || cellsIn(shape[3:]) != 1 {
+	if shape[0] != 3 || arith.Product(shape[3:]) != 1 {
 		return fmt.Errorf("%s has shape %s, but a trajectory of BART's is (3, samples, spokes), here with no further axes", a.label, tuple(a.shape))
 	}
 	t.points, t.dims = []int{1, shape[1], shape[2]}, 3

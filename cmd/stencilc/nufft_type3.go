@@ -7,7 +7,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/internal/arrayfile"
+	"github.com/stencilc/stencilc/internal/lists"
 	"github.com/stencilc/stencilc/programs/nufft"
 )
 
@@ -75,7 +77,7 @@ func type3[T nufft.Complex](ctx context.Context, c *nufftType3Cmd, sources, targ
 		return err
 	}
 	defer device.Close()
-	o.Coils = cellsIn(coils)
+	o.Coils = arith.Product(coils)
 	read, start := readMeanwhile[T](input), time.Now()
 	plan, err := nufft.NewType3[T](ctx, device, sources.dims, sources.coordinates, targets.coordinates, o)
 	strengths, readErr := read()
@@ -88,7 +90,7 @@ func type3[T nufft.Complex](ctx context.Context, c *nufftType3Cmd, sources, targ
 		return err
 	}
 	report := newNufftReport[T](device, plan.Info(), start, planned)
-	if err := arrayfile.Of(results, converted[int64](targets.whole(coils))).Save(c.Out); err != nil || !c.JSON {
+	if err := arrayfile.Of(results, lists.As[int64](targets.whole(coils))).Save(c.Out); err != nil || !c.JSON {
 		return err
 	}
 	return printJSON(report)

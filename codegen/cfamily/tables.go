@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
 )
@@ -45,7 +46,7 @@ func (p *printer) provideTable(t *ir.Table) {
 
 // holdsBits reports whether t is printed as the bits of doubles. NVRTC has no constant for an infinity or a NaN.
 func (p *printer) holdsBits(t *ir.Table) bool {
-	return p.target == loop.CUDA && slices.ContainsFunc(t.Values, func(v ir.Value) bool { return math.IsNaN(v.Re) || math.IsInf(v.Re, 0) })
+	return p.target == loop.CUDA && slices.ContainsFunc(t.Values, func(v ir.Value) bool { return !arith.IsFinite(v.Re) })
 }
 
 func (p *printer) defineTable(t *ir.Table) {

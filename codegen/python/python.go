@@ -6,7 +6,6 @@ import (
 	"cmp"
 	_ "embed"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"github.com/stencilc/stencilc/codegen/internal/api"
 	"github.com/stencilc/stencilc/codegen/internal/prose"
 	"github.com/stencilc/stencilc/codegen/internal/scope"
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/ir"
 )
 
@@ -146,7 +146,7 @@ func literal(t ir.Type, v ir.Value) string {
 		return truth(v.Int != 0)
 	case t.IsComplex():
 		return fmt.Sprintf("complex(%s, %s)", literal(t.Part(), v), literal(t.Part(), ir.Value{Re: v.Im}))
-	case math.IsNaN(v.Re) || math.IsInf(v.Re, 0):
+	case !arith.IsFinite(v.Re):
 		return fmt.Sprintf("float(%q)", v.Format(t))
 	}
 	return v.Format(t)
@@ -202,7 +202,7 @@ func (p *printer) checkFields(params []api.Param) {
 		if len(param.Field.Axes) == 1 {
 			shape += ","
 		}
-		p.line("    if %s.shape != (%s):\n        raise _wrong_shape(%[1]q, %[1]s, %[3]q, (%[2]s))", name, shape, api.Declared(param.Field))
+		p.line("    if %s.shape != (%s):\n        raise _wrong_shape(%[1]q, %[1]s, %[3]q, (%[2]s))", name, shape, param.Field.Declared())
 		for _, other := range params[:i] {
 			if param.Written || other.Written {
 				p.line("    if max(_at_%s, _at_%s) < min(_at_%[1]s + %[1]s.nbytes, _at_%[2]s + %[2]s.nbytes):\n        raise _overlap(%[1]q, %[2]q)",

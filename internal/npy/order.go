@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/internal/pages"
 	"github.com/stencilc/stencilc/ir"
 )
@@ -32,11 +33,7 @@ func OpenBare(path string, t ir.Type, shape []int64) (*File, error) {
 }
 
 func columnMajor(t ir.Type, shape []int64) header {
-	h := header{dtype: dtypes[t], fortran: true, shape: shape, bytes: int64(t.Size())}
-	for _, n := range shape {
-		h.bytes *= n
-	}
-	return h
+	return header{dtype: dtypes[t], fortran: true, shape: shape, bytes: int64(t.Size()) * arith.Product(shape)}
 }
 
 func (h header) fitsExactly(held int64) error {

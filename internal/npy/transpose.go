@@ -3,6 +3,7 @@ package npy
 import (
 	"fmt"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/internal/pages"
 	"github.com/stencilc/stencilc/internal/parallel"
 )
@@ -20,7 +21,7 @@ func (f *File) readTransposed(to dtype, dst []byte, shape []int64) error {
 	slabs := int(shape[len(shape)-1])
 	slabBytes := len(dst) / slabs
 	bands := max(slabs/max(lineBytes/to.size, bandBytes/slabBytes), 1)
-	perBand := (slabs + bands - 1) / bands
+	perBand := arith.CeilDiv(slabs, bands)
 	buffer, free := scratch(perBand * slabBytes)
 	for buffer == nil && perBand > 1 {
 		perBand /= 2
@@ -57,7 +58,7 @@ func scratch(bytes int) (buffer []byte, free func()) {
 func scatter[T any](dstBytes, bandBytes []byte, shape []int64, slabCells int) {
 	dst, band := view[T](dstBytes), view[T](bandBytes)
 	slabs := len(band) / slabCells
-	down, across := (slabCells+tileRows-1)/tileRows, (slabs+tileSlabs-1)/tileSlabs
+	down, across := arith.CeilDiv(slabCells, tileRows), arith.CeilDiv(slabs, tileSlabs)
 	least := shareBytes*down*across/len(bandBytes) + 1
 	_ = parallel.Shares(down*across, least, func(lo, hi int) error {
 		var rows []int64

@@ -6,6 +6,8 @@ import (
 	"runtime"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/stencilc/stencilc/internal/arith"
 )
 
 // Each does n jobs, as many at once as there are cores. It returns the error of the earliest that fails.
@@ -28,6 +30,6 @@ func Each(n int, do func(i int) error) error {
 // Shares cuts the numbers below n into a range for each core, or into fewer if they would be shorter than least.
 func Shares(n, least int, do func(lo, hi int) error) error {
 	shares := max(min(n/least, runtime.GOMAXPROCS(0)), 1)
-	length := (n + shares - 1) / shares
+	length := arith.CeilDiv(n, shares)
 	return Each(shares, func(i int) error { return do(min(i*length, n), min((i+1)*length, n)) })
 }

@@ -183,3 +183,15 @@ func (in Inputs) String() string {
 	}
 	return strings.Join(flags, " ")
 }
+
+// RealArgs gives each complex scalar as two reals, as a kernel in normal form takes it.
+func (in Inputs) RealArgs() (args []interp.Arg) {
+	for i, p := range in.Kernel.Params {
+		if v := in.Args[i].Value; p.Scalar != nil && p.Scalar.Type.IsComplex() {
+			args = append(args, interp.Arg{Value: ir.Value{Re: v.Re}}, interp.Arg{Value: ir.Value{Re: v.Im}})
+		} else {
+			args = append(args, in.Args[i])
+		}
+	}
+	return args
+}

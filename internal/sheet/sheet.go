@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/internal/pages"
 )
 
@@ -100,7 +101,7 @@ func (r Row) Number(column int) (float64, error) {
 		text = strings.Replace(text, ",", ".", 1)
 	}
 	x, err := strconv.ParseFloat(text, 64)
-	if err != nil || x-x != 0 {
+	if err != nil || !arith.IsFinite(x) {
 		return 0, fmt.Errorf("%s: column %d holds %.40q, which is not a number", r.Place, column+1, r.Cell(column))
 	}
 	return x, nil

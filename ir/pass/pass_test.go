@@ -215,7 +215,7 @@ func (c compiled) agree(ctx context.Context, samples uint64) error {
 		fault := interp.Run(ctx, c.source, want.Args, want.Sizes)
 		for _, k := range []*ir.Kernel{c.normal, c.buffered} {
 			got := in.Clone()
-			err := interp.Run(ctx, k, splitScalars(got), got.Sizes)
+			err := interp.Run(ctx, k, got.RealArgs(), got.Sizes)
 			switch {
 			case fault == nil && err == nil:
 				err = progen.Compare(got, want)
@@ -230,18 +230,6 @@ func (c compiled) agree(ctx context.Context, samples uint64) error {
 		}
 	}
 	return nil
-}
-
-func splitScalars(in progen.Inputs) []interp.Arg {
-	var args []interp.Arg
-	for i, p := range in.Kernel.Params {
-		if v := in.Args[i].Value; p.Scalar != nil && p.Scalar.Type.IsComplex() {
-			args = append(args, interp.Arg{Value: ir.Value{Re: v.Re}}, interp.Arg{Value: ir.Value{Re: v.Im}})
-		} else {
-			args = append(args, in.Args[i])
-		}
-	}
-	return args
 }
 
 // reportedBy reports whether err comes from an OpFault or an assert of k.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/ir/split"
 	"github.com/stencilc/stencilc/machines"
 	"github.com/stencilc/stencilc/model"
@@ -57,7 +58,7 @@ func (c Cost) Traffic() (all split.Traffic) {
 	return all
 }
 
-func (j Job) perNode() int { return (j.Ranks + j.Nodes - 1) / j.Nodes }
+func (j Job) perNode() int { return arith.CeilDiv(j.Ranks, j.Nodes) }
 
 // price returns the cost of a rank's load. Ranks fill the nodes in order, so the further apart the numbers
 // of two ranks are, the more such pairs lie on different nodes.

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/split"
 	"github.com/stencilc/stencilc/model"
@@ -34,7 +35,7 @@ func (c *Chooser) Scaling(p *model.Prediction, ranks int, blocks bool, wish Wish
 		return s, err
 	}
 	for n := 1; ; n = min(2*n, ranks) {
-		job := Job{Machine: p.Machine, Ranks: n, Nodes: (n + perNode - 1) / perNode, Threads: p.Cores, Blocks: blocks}
+		job := Job{Machine: p.Machine, Ranks: n, Nodes: arith.CeilDiv(n, perNode), Threads: p.Cores, Blocks: blocks}
 		granted := Wish{Depth: wish.Depth, Overlap: wish.Overlap}
 		if n == ranks {
 			granted = wish

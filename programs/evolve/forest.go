@@ -1,6 +1,10 @@
 package evolve
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/stencilc/stencilc/internal/arith"
+)
 
 // coding says how a node's digits lie in bytes. Digit 0 is the constant, and the coefficients follow.
 type coding struct{ inputs, modulus int }
@@ -11,7 +15,7 @@ func (c coding) packed() bool { return c.modulus == 2 }
 // stride is the number of bytes in a node.
 func (c coding) stride() int {
 	if c.packed() {
-		return 4 * ceilDiv(c.inputs+1, 32)
+		return 4 * arith.CeilDiv(c.inputs+1, 32)
 	}
 	return c.inputs + 1
 }
@@ -31,8 +35,6 @@ func (c coding) add(node []uint8, k, n int) {
 		node[k] = uint8((int(node[k]) + n) % c.modulus)
 	}
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
 // forest holds many trees as the kernels read them: all the roots, then all their children, and so on.
 type forest struct {

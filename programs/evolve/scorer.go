@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/arith"
 )
 
 // Score returns the coherence of each tree on the rows of t, with (z - y) mod M as the residual.
@@ -68,7 +69,7 @@ func newScorer(ctx context.Context, device *stencilc.Device, t *Table, candidate
 
 // weigh sorts the pairs of rows into rings of one distance, as coherence.stencil describes.
 func weigh(ctx context.Context, s *session, t *Table) (ring *stencilc.Buffer[uint64], shift *stencilc.Buffer[int64], rings int) {
-	words, width := t.words(), ceilDiv(t.coding().inputs, 64)
+	words, width := t.words(), arith.CeilDiv(t.coding().inputs, 64)
 	packed := make([]uint64, len(t.Rows)*width)
 	for i, r := range t.Rows {
 		for k, bit := range r.X {

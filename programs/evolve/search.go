@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/arith"
 )
 
 // The limits of a search.
@@ -73,7 +74,7 @@ func New(ctx context.Context, device *stencilc.Device, p *Problem, o Options) (*
 		return nil, err
 	}
 	s := &Search{problem: p, options: o, scorer: scorer, spare: &forest{}, selection: selection{keepClones: o.KeepClones}}
-	for range ceilDiv(o.mutants(), s.broodSize()) {
+	for range arith.CeilDiv(o.mutants(), s.broodSize()) {
 		s.broods = append(s.broods, &brood{})
 	}
 	zeros := slices.Repeat([]Tree{{}}, o.Survivors)

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/stencilc/stencilc/internal/arith"
 )
 
 // The limits of a problem.
@@ -42,7 +44,7 @@ type Problem struct {
 // Hash returns the first byte of the SHA-256 of x, modulo M. The bits are packed eight to a byte, the first
 // highest, and zeros fill the last byte.
 func Hash(x []uint8, modulus int) uint8 {
-	message := make([]byte, ceilDiv(len(x), 8))
+	message := make([]byte, arith.CeilDiv(len(x), 8))
 	for k, bit := range x {
 		message[k/8] |= bit << (7 - k%8)
 	}
@@ -122,7 +124,7 @@ func (t *Table) coding() coding {
 }
 
 // words is how many words hold a bit for each row.
-func (t *Table) words() int { return ceilDiv(len(t.Rows), 64) }
+func (t *Table) words() int { return arith.CeilDiv(len(t.Rows), 64) }
 
 func (t *Table) sorted() *Table {
 	rows := slices.SortedStableFunc(slices.Values(t.Rows), func(a, b Row) int { return bytes.Compare(a.X, b.X) })

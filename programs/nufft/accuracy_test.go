@@ -15,7 +15,9 @@ import (
 	"testing"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/internal/arrayfile"
+	"github.com/stencilc/stencilc/internal/lists"
 )
 
 var accuracyTarget = flag.String("accuracy-target", string(stencilc.Interp), "the target for the golden cases; any but interp also tries more tolerances")
@@ -41,7 +43,7 @@ func loadArray[C arrayfile.Cell](t *testing.T, path string) []C {
 }
 
 func narrowed[T Complex](values []complex128) []T {
-	return listOf(values, func(v complex128) T { return T(v) })
+	return lists.Map(values, func(v complex128) T { return T(v) })
 }
 
 // pair is an image and samples, with their exact transforms.
@@ -53,7 +55,7 @@ type pair struct {
 
 func checkPair[T Complex](t *testing.T, device *stencilc.Device, p pair, tol float64) {
 	t.Helper()
-	plan, err := New[T](t.Context(), device, p.shape, p.om, Options{Tol: tol, Coils: len(p.x) / product(p.shape)})
+	plan, err := New[T](t.Context(), device, p.shape, p.om, Options{Tol: tol, Coils: len(p.x) / arith.Product(p.shape)})
 	must(t, err)
 	defer plan.Close()
 	image, samples := make([]T, len(p.x)), make([]T, len(p.y))
@@ -122,7 +124,7 @@ func TestPropellerWithAPhantomAndEqualSamples(t *testing.T) {
 func TestSinglePrecisionHoldsOnALargeImage(t *testing.T) {
 	t.Parallel()
 	r, shape := rand.New(rand.NewPCG(3, 3)), []int{1024, 1024}
-	checkSpots(t, shape, scattered(r, 2*5000), noise[complex64](r, product(shape)), noise[complex64](r, 5000), 1e-5)
+	checkSpots(t, shape, scattered(r, 2*5000), noise[complex64](r, arith.Product(shape)), noise[complex64](r, 5000), 1e-5)
 }
 
 // The worst image is one pixel in a corner, and the worst points share one offset from the grid.
@@ -132,7 +134,7 @@ func TestTheToleranceHoldsInTheWorstPlace(t *testing.T) {
 	for _, shape := range [][]int{{40}, {12, 12}} {
 		for _, tol := range []float64{1e-2, 1e-4, 1e-6} {
 			for _, offset := range []float64{0, 0.01, 0.37} {
-				p := pair{shape: shape, x: make([]complex128, product(shape)), y: make([]complex128, 20)}
+				p := pair{shape: shape, x: make([]complex128, arith.Product(shape)), y: make([]complex128, 20)}
 				for i := range len(p.y) * len(shape) {
 					p.om = append(p.om, 2*math.Pi*(float64(i*7)+offset)/float64(shape[0]))
 				}

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/arith"
+	"github.com/stencilc/stencilc/internal/lists"
 )
 
 // DefaultDensityIterations is what [PipeMenon] takes for 0.
@@ -23,7 +25,7 @@ func PipeMenon(ctx context.Context, device *stencilc.Device, shape []int, om []f
 	if iterations < 0 {
 		return nil, fmt.Errorf("there cannot be %d iterations", iterations)
 	}
-	grid := listOf(shape, func(n int) int { return densityOversampling * n })
+	grid := lists.Map(shape, func(n int) int { return densityOversampling * n })
 	problem, err := pose[complex64](device, shape, om, Options{Grid: grid, Width: []int{densityWidth}})
 	if err != nil {
 		return nil, err
@@ -34,7 +36,7 @@ func PipeMenon(ctx context.Context, device *stencilc.Device, shape []int, om []f
 		return nil, err
 	}
 	defer plan.Close()
-	k, cells := plan.kit, product(plan.grid())
+	k, cells := &plan.bay.kit, arith.Product(plan.grid())
 	found := slices.Repeat([]complex64{1}, plan.points)
 	weights, crowds, blurred := upload(k, found, plan.points), allocate[complex64](k, plan.points), allocate[complex64](k, cells)
 	thin := k.step("recon.stencil", "thin", nil, stencilc.Args{"weights": weights, "crowds": crowds})
@@ -50,5 +52,5 @@ func PipeMenon(ctx context.Context, device *stencilc.Device, shape []int, om []f
 		return nil, k.err
 	}
 	err = weights.Read(found)
-	return listOf(found, func(w complex64) float64 { return float64(real(w)) / float64(cells) }), err
+	return lists.Map(found, func(w complex64) float64 { return float64(real(w)) / float64(cells) }), err
 }

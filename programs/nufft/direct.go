@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/arith"
 )
 
 // spotCheck measures the error of one direction of a transform, against direct sums for a random subset of its results.
@@ -21,7 +22,7 @@ type spotCheck[T Complex] struct {
 
 // newSpotChecks returns the checks of the forward transform and of the adjoint.
 func newSpotChecks[T Complex](k *kit[T], shape []int, om []float64) (forward, adjoint spotCheck[T]) {
-	pixels, points, kernel := product(shape), len(om)/len(shape), k.compile("direct.stencil", "direct", nil)
+	pixels, points, kernel := arith.Product(shape), len(om)/len(shape), k.compile("direct.stencil", "direct", nil)
 	pixel := func(n int) (p place) {
 		for axis := len(shape) - 1; axis >= 0; axis-- {
 			p[axis], n = float64(n%shape[axis]-shape[axis]/2), n/shape[axis]

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/arith"
 )
 
 // EncodingOptions are those of a plan, and what an [Encoding] adds to it. The zero value adds nothing.
@@ -54,7 +55,7 @@ func NewEncoding[T Complex](ctx context.Context, device *stencilc.Device, shape 
 	if _, err := pose[T](device, e.shape, e.om, o.Options); err != nil { // while the axes have the caller's numbers
 		return nil, err
 	}
-	e.pixels, e.points, e.Coils = product(shape), len(e.om)/len(shape), max(o.Coils, 1)
+	e.pixels, e.points, e.Coils = arith.Product(shape), len(e.om)/len(shape), max(o.Coils, 1)
 	e.Grid, e.Width, e.Density = slices.Clone(o.Grid), slices.Clone(o.Width), slices.Clone(o.Density)
 	if err := cmp.Or(e.checkSensitivities(), checkDensity(o.Density, e.points)); err != nil {
 		return nil, err

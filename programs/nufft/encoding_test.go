@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/lists"
 )
 
 // What is built on a plan is tested on small cases, which the interpreter runs sooner than a compiler starts.
@@ -84,7 +85,7 @@ func checkConvention(t *testing.T, device *stencilc.Device, l library, full bool
 	}
 	o, maps, images := EncodingOptions[complex128]{Options: Options{Tol: tol, Coils: coils}, Convention: l.Convention}, noise[complex128](r, coils*pixels), x
 	if full {
-		x, density = x[:pixels], listOf(density, func(float64) float64 { return r.Float64() })
+		x, density = x[:pixels], lists.Map(density, func(float64) float64 { return r.Float64() })
 		o.Sensitivities, o.Density, images = l.toImage(maps), density, scaled(maps, pixels, func(n int) complex128 { return x[n] })
 	}
 	turn := func(m int) complex128 {

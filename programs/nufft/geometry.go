@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/arith"
+	"github.com/stencilc/stencilc/internal/lists"
 	"github.com/stencilc/stencilc/programs/nufft/fft"
 )
 
@@ -50,20 +52,12 @@ func (a gridAxis) fourier() fft.Axis {
 	return fft.Axis{Modes: a.modes, Cells: a.cells, Scale: scale}
 }
 
-func (g geometry) grid() []int   { return listOf(g, func(a gridAxis) int { return a.cells }) }
-func (g geometry) widths() []int { return listOf(g, func(a gridAxis) int { return a.width }) }
+func (g geometry) grid() []int   { return lists.Map(g, func(a gridAxis) int { return a.cells }) }
+func (g geometry) widths() []int { return lists.Map(g, func(a gridAxis) int { return a.width }) }
 
 // degree is the highest of the windows' polynomials.
 func (g geometry) degree() int {
-	return slices.Max(listOf(g, func(a gridAxis) int { return len(a.powers) - 1 }))
-}
-
-func listOf[E, F any](list []E, f func(E) F) []F {
-	result := make([]F, len(list))
-	for i, e := range list {
-		result[i] = f(e)
-	}
-	return result
+	return slices.Max(lists.Map(g, func(a gridAxis) int { return len(a.powers) - 1 }))
 }
 
 // errorOf estimates the error of an image whose energy lies at the worst pixel, for points at the worst offset.
@@ -95,7 +89,7 @@ func (p *problem) roundoff() float64 {
 
 // aim is the error to plan for. The norm of a result of few numbers can be small by chance, so those get a margin.
 func (p *problem) aim() float64 {
-	return p.Tol / (1 + 4/math.Sqrt(float64(max(min(p.points, product(p.shape)), 1))))
+	return p.Tol / (1 + 4/math.Sqrt(float64(max(min(p.points, arith.Product(p.shape)), 1))))
 }
 
 // geometries lists those that meet the options, from the smallest grid up.
@@ -140,8 +134,8 @@ func (p *problem) grids() [][]int {
 	if p.Grid != nil {
 		return [][]int{p.Grid}
 	}
-	return slices.CompactFunc(listOf(oversamplings, func(ratio float64) []int {
-		return listOf(p.shape, func(n int) int { return fft.Smooth(int(math.Ceil(ratio * float64(n)))) })
+	return slices.CompactFunc(lists.Map(oversamplings, func(ratio float64) []int {
+		return lists.Map(p.shape, func(n int) int { return fft.Smooth(int(math.Ceil(ratio * float64(n)))) })
 	}), slices.Equal)
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/arith"
+	"github.com/stencilc/stencilc/internal/lists"
 )
 
 // binned is the gridder for GPUs, whose kernels are in gpu.stencil.
@@ -73,7 +75,7 @@ func buildBinned[T Complex](ctx context.Context, k *kit[T], b binning) *binned[T
 		sort:       k.stepOf(sort, stencilc.Args{"order": upload(k, points.order, b.points)}, samples, sorted),
 		unsort:     k.stepOf(unsort, stencilc.Args{"rank": upload(k, points.rank, b.points)}, samples, sorted),
 		gather:     k.stepOf(gather, reading, grid, sorted),
-		clear:      k.stepOf(zero, nil, operand{name: "grid", shape: []int{product(grid.shape)}}),
+		clear:      k.stepOf(zero, nil, operand{name: "grid", shape: []int{arith.Product(grid.shape)}}),
 		accumulate: k.stepOf(accumulate, withRuns(k, adding, ordinary, dims), grid, sorted),
 	}
 	if len(crowded.crowds) > 0 {
@@ -103,7 +105,7 @@ func (b binning) consts(form Weights) consts {
 func (b binning) powers() [][][]float64 {
 	table := make([][][]float64, maxAxes)
 	for axis := range table {
-		table[axis] = listOf(make([]int, slices.Max(b.widths())), func(int) []float64 { return make([]float64, b.degree()+1) })
+		table[axis] = lists.Map(make([]int, slices.Max(b.widths())), func(int) []float64 { return make([]float64, b.degree()+1) })
 	}
 	for i, a := range b.geometry {
 		for k, row := range a.powers {

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/arith"
+	"github.com/stencilc/stencilc/internal/lists"
 	"github.com/stencilc/stencilc/programs/nufft/fft"
 )
 
@@ -80,7 +82,7 @@ func (b binning) variants() iter.Seq[binning] {
 // binShapes lists the bins to consider: a single cell, and those whose footprints are whole vectors of weights.
 func (g geometry) binShapes() [][]int {
 	shapes, last := [][]int{slices.Repeat([]int{1}, len(g))}, len(g)-1
-	least := roundUp(slices.Max(g.widths()), quad)
+	least := arith.RoundUp(slices.Max(g.widths()), quad)
 	for _, extra := range [][2]int{{0, 0}, {quad, 0}, {quad, quad}} {
 		shape := make([]int, len(g))
 		for i, a := range g {
@@ -100,8 +102,6 @@ func (b binning) chunksIn(room float64) int {
 	batches := (needed-1)/int(room) + 1
 	return (needed-1)/batches + 1
 }
-
-func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
 
 func (b binning) cellBytes() int { return 2 * b.lanes * b.realBytes() }
 
@@ -160,12 +160,12 @@ func (b binning) entries() (total int) {
 	switch b.weights {
 	case Full:
 		if len(foot) > 1 {
-			foot[len(foot)-2] = roundUp(foot[len(foot)-2], quad)
+			foot[len(foot)-2] = arith.RoundUp(foot[len(foot)-2], quad)
 		}
-		total = product(foot)
+		total = arith.Product(foot)
 	case PerAxis:
 		for _, n := range foot {
-			total += roundUp(n, quad)
+			total += arith.RoundUp(n, quad)
 		}
 	}
 	return total
@@ -175,11 +175,11 @@ func (b binning) entries() (total int) {
 func (b binning) axes() []fft.Axis {
 	axes := make([]fft.Axis, len(b.geometry))
 	for i, a := range b.geometry {
-		used := roundUp(a.cells, b.bin[i]) + a.width - 1
+		used := arith.RoundUp(a.cells, b.bin[i]) + a.width - 1
 		axes[i] = fft.Axis{Modes: a.modes, Cells: a.cells, Ghost: used - a.cells, Pitch: used}
 	}
 	last := &axes[len(axes)-1]
-	last.Pitch = roundUp(last.Pitch, max(1, lineBytes/b.cellBytes()))
+	last.Pitch = arith.RoundUp(last.Pitch, max(1, lineBytes/b.cellBytes()))
 	return axes
 }
 
@@ -191,7 +191,7 @@ func (b binning) design() design {
 	return design{b.geometry, b.weights, layout}
 }
 
-func (b binning) pitches() []int { return listOf(b.axes(), func(a fft.Axis) int { return a.Pitch }) }
+func (b binning) pitches() []int { return lists.Map(b.axes(), func(a fft.Axis) int { return a.Pitch }) }
 
 // gridBytes is the size of one chunk of the grid.
 func (b binning) gridBytes() float64 {

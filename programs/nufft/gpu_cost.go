@@ -4,6 +4,9 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"github.com/stencilc/stencilc/internal/arith"
+	"github.com/stencilc/stencilc/internal/lists"
 )
 
 // occupancy tells how many bins of any size would hold a point: about filled times (bins/of)**slope.
@@ -15,9 +18,9 @@ type occupancy struct{ of, filled, slope float64 }
 func measureOccupancy(p *problem) occupancy {
 	fine := slices.Clone(p.shape)
 	for volume(fine) > 4*float64(p.points)+1 {
-		fine = listOf(fine, func(n int) int { return (n + 1) / 2 })
+		fine = lists.Map(fine, func(n int) int { return (n + 1) / 2 })
 	}
-	coarse := listOf(fine, func(n int) int { return (n + 3) / 4 })
+	coarse := lists.Map(fine, func(n int) int { return (n + 3) / 4 })
 	o := occupancy{volume(fine), filledBins(p.om, fine), 1}
 	if o.of > volume(coarse) {
 		o.slope = math.Log(o.filled/filledBins(p.om, coarse)) / math.Log(o.of/volume(coarse))
@@ -27,7 +30,7 @@ func measureOccupancy(p *problem) occupancy {
 
 // filledBins counts those with a point, when k-space is cut into so many along each axis. It gives at least 1.
 func filledBins(om []float64, bins []int) float64 {
-	filled := make([]uint64, product(bins)/64+1)
+	filled := make([]uint64, arith.Product(bins)/64+1)
 	for point := range slices.Chunk(om, len(bins)) {
 		bin := 0
 		for i, n := range bins {
@@ -44,13 +47,7 @@ func filledBins(om []float64, bins []int) float64 {
 }
 
 // volume is the product of extents, which may be too large for an int.
-func volume(extents []int) float64 {
-	total := 1.0
-	for _, n := range extents {
-		total *= float64(n)
-	}
-	return total
-}
+func volume(extents []int) float64 { return arith.Product(lists.As[float64](extents)) }
 
 // runCount estimates the number of runs. Points that are spread evenly fill the most bins.
 func (b binning) runCount() float64 {
@@ -86,9 +83,9 @@ func (b binning) fourierTraffic() (traffic float64) {
 // interpolationSeconds is the time for one chunk, which the first cache's bandwidth sets.
 func (b binning) interpolationSeconds() float64 {
 	const perCell, perByte = 0.5e-12, 0.055e-12
-	cells := float64(product(b.widths()))
+	cells := float64(arith.Product(b.widths()))
 	if b.weights == Full {
-		cells = 2 * float64(product(b.foot())) // its weights cost as much as its cells
+		cells = 2 * float64(arith.Product(b.foot())) // its weights cost as much as its cells
 	}
 	return float64(b.points) * cells * (perCell + perByte*float64(b.cellBytes()))
 }
@@ -102,7 +99,7 @@ func (b binning) spreadSeconds() float64 {
 		perAtomic, perAtomicByte            = 3e-12, 0.28e-12
 	)
 	foot, points := inThreeAxes(b.foot(), 1), float64(b.points)
-	cells, threads := float64(product(foot)), float64(foot[0]/b.planes()*foot[2]*b.threads())
+	cells, threads := float64(arith.Product(foot)), float64(foot[0]/b.planes()*foot[2]*b.threads())
 	sums := threads*perThread + cells*float64(b.cellBytes())*perSummedByte + float64(b.entries()*b.realBytes())*perTableByte
 	if b.weights == OnTheFly {
 		sums += threads * float64(len(b.bin)*(b.degree()+foot[2]/2)*slices.Max(b.widths())) * perWeight

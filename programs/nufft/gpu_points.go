@@ -3,6 +3,9 @@ package nufft
 import (
 	"math"
 	"math/bits"
+
+	"github.com/stencilc/stencilc/internal/arith"
+	"github.com/stencilc/stencilc/internal/lists"
 )
 
 const (
@@ -15,7 +18,7 @@ const (
 // sortPoints orders the points by block, and within that by bin. Each bin with points is a tile of the result.
 func (b binning) sortPoints() sortedPoints {
 	dims, pointBits := len(b.shape), bits.Len(uint(b.points))
-	blocks := listOf(b.bins(), func(n int) int { return (n-1)>>blockBits + 1 })
+	blocks := lists.Map(b.bins(), func(n int) int { return (n-1)>>blockBits + 1 })
 	keys := make([]uint64, b.points)
 	inParallel(b.points, func(m int) {
 		block, bin := 0, 0
@@ -26,7 +29,7 @@ func (b binning) sortPoints() sortedPoints {
 		}
 		keys[m] = uint64(block<<(blockBits*dims)|bin)<<pointBits | uint64(m)
 	})
-	keys = sortByBits(keys, pointBits, bits.Len(uint(product(blocks)-1))+blockBits*dims)
+	keys = sortByBits(keys, pointBits, bits.Len(uint(arith.Product(blocks)-1))+blockBits*dims)
 
 	s := pointsInOrder(keys, pointBits, b.geometry, b.om)
 	for at, key := range keys {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/lists"
 )
 
 // onGPUs runs a test on each kind of GPU that the machine has.
@@ -86,7 +87,7 @@ func TestRunCountFollowsTheTrajectory(t *testing.T) {
 	device, r := openDevice(t, stencilc.Interp), rand.New(rand.NewPCG(4, 4))
 	for name, om := range map[string][]float64{
 		"dense": scattered(r, 100_000), "sparse": scattered(r, 600), "radial": Radial(2, 16, 1000),
-		"clump": listOf(scattered(r, 20_000), func(x float64) float64 { return x / 100 }),
+		"clump": lists.Map(scattered(r, 20_000), func(x float64) float64 { return x / 100 }),
 	} {
 		p, err := pose[complex64](device, []int{128, 128}, om, Options{Tol: 1e-4, Coils: 8})
 		must(t, err)

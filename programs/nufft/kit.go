@@ -12,6 +12,8 @@ import (
 	"sync"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/lists"
+	"github.com/stencilc/stencilc/programs/nufft/internal/precision"
 )
 
 //go:embed *.stencil
@@ -61,7 +63,7 @@ func (k *kit[T]) start(file, kernel, schedule string, c consts) pending {
 	if k.err != nil {
 		return func() *stencilc.Kernel { return nil }
 	}
-	o := stencilc.Options{Kernel: kernel, Single: single[T](), Schedule: schedule, Consts: map[string]string{}}
+	o := stencilc.Options{Kernel: kernel, Single: precision.Single[T](), Schedule: schedule, Consts: map[string]string{}}
 	for name, value := range c {
 		o.Consts[name] = strings.ReplaceAll(fmt.Sprint(value), " ", ", ")
 	}
@@ -117,15 +119,15 @@ func borrowPair[T Complex](device *stencilc.Device, src, dst []T) (from, to *ste
 
 // reals returns a buffer of the type real, with a rounded copy of values.
 func (k *kit[T]) reals(values []float64, shape ...int) any {
-	if single[T]() {
-		return upload(k, listOf(values, func(v float64) float32 { return float32(v) }), shape...)
+	if precision.Single[T]() {
+		return upload(k, lists.As[float32](values), shape...)
 	}
 	return upload(k, values, shape...)
 }
 
 // emptyReals returns a buffer of zeros of the type real.
 func (k *kit[T]) emptyReals(shape ...int) any {
-	if single[T]() {
+	if precision.Single[T]() {
 		return allocate[float32](k, shape...)
 	}
 	return allocate[float64](k, shape...)
@@ -191,7 +193,7 @@ func (s *step[T]) bind(buffers []*stencilc.Buffer[T]) (err error) {
 		switch {
 		case !o.parts:
 			view, err = buffers[i].Reshape(o.shape...)
-		case single[T]():
+		case precision.Single[T]():
 			view, err = stencilc.Reinterpret[float32](buffers[i], o.shape...)
 		default:
 			view, err = stencilc.Reinterpret[float64](buffers[i], o.shape...)

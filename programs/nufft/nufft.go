@@ -28,17 +28,16 @@ type Complex = fft.Complex
 type Plan[T Complex] struct {
 	*problem
 	design
-	kit     *kit[T]
+	bay     *bay[T]
 	gridder gridder[T]
 	// cells is the grid, which holds one batch of coils.
 	cells   *stencilc.Buffer[T]
 	fourier *fft.Transform[T]
 
 	lock sync.Mutex
-	// staged holds copies of slices on a device with memory of its own, and turned copies that have their coils first.
-	staged, turned spares[T]
-	transposers    map[transposition]*step[T]
-	pack, unpack   *step[T]
+	// staged holds copies of slices on a device with memory of its own.
+	staged       map[space]*stencilc.Buffer[T]
+	pack, unpack *step[T]
 }
 
 // gridder is the part of a plan that depends on the kind of device: it orders the points, and keeps their weights.
@@ -81,22 +80,22 @@ func New[T Complex](ctx context.Context, device *stencilc.Device, shape []int, o
 		p.Close()
 		return nil, err
 	}
-	p.kit.own(p.fourier, nil)
+	p.bay.own(p.fourier, nil)
 	return p, nil
 }
 
 // newGridding returns a plan that lacks its Fourier transform, and so can only spread and interpolate.
 func newGridding[T Complex](ctx context.Context, device *stencilc.Device, problem *problem) (*Plan[T], error) {
-	p := &Plan[T]{problem: problem, kit: &kit[T]{device: device}, transposers: map[transposition]*step[T]{}}
+	p := &Plan[T]{problem: problem, bay: newBay[T](device), staged: map[space]*stencilc.Buffer[T]{}}
 	newGridder := newTiled[T]
 	if target := device.Target(); target == stencilc.CUDA || target == stencilc.OpenCL {
 		newGridder = newBinned[T]
 	}
-	p.gridder, p.design = newGridder(ctx, p.kit, problem)
-	p.cells = allocate[T](p.kit, p.layout.Grid()...)
-	if problem.om = nil; p.kit.err != nil {
+	p.gridder, p.design = newGridder(ctx, &p.bay.kit, problem)
+	p.cells = allocate[T](&p.bay.kit, p.layout.Grid()...)
+	if problem.om = nil; p.bay.err != nil {
 		defer p.Close() // which replaces the error
-		return nil, p.kit.err
+		return nil, p.bay.err
 	}
 	return p, nil
 }
@@ -184,7 +183,7 @@ func (p *Plan[T]) Info() Info {
 	defer p.lock.Unlock()
 	info := Info{
 		Shape: slices.Clone(p.fullShape), Points: p.points, Coils: p.Coils,
-		Weights: p.weights, Batch: p.batch(), Error: p.errorOf(p.geometry), Bytes: p.kit.bytes,
+		Weights: p.weights, Batch: p.batch(), Error: p.errorOf(p.geometry), Bytes: p.bay.bytes,
 		Grid: slices.Repeat([]int{1}, len(p.fullShape)), Width: slices.Repeat([]int{1}, len(p.fullShape)),
 	}
 	for i, a := range p.geometry {
@@ -197,7 +196,7 @@ func (p *Plan[T]) Info() Info {
 func (p *Plan[T]) Close() {
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	p.kit.close()
+	p.bay.close()
 }
 
 // ErrTolerance is wrapped by the error of asking for more accuracy than the precision, grid or width can give.

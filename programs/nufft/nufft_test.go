@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/arith"
+	"github.com/stencilc/stencilc/internal/lists"
 )
 
 func openDevice(t testing.TB, target stencilc.Target) *stencilc.Device {
@@ -31,20 +33,20 @@ func must(t testing.TB, err error) {
 }
 
 func noise[T Complex](r *rand.Rand, n int) []T {
-	return listOf(make([]T, n), func(T) T { return T(complex(r.NormFloat64(), r.NormFloat64())) })
+	return lists.Map(make([]T, n), func(T) T { return T(complex(r.NormFloat64(), r.NormFloat64())) })
 }
 
 func scattered(r *rand.Rand, n int) []float64 {
-	return listOf(make([]float64, n), func(float64) float64 { return math.Pi * (2*r.Float64() - 1) })
+	return lists.Map(make([]float64, n), func(float64) float64 { return math.Pi * (2*r.Float64() - 1) })
 }
 
 func widen[T Complex](values []T) []complex128 {
-	return listOf(values, func(v T) complex128 { return complex128(v) })
+	return lists.Map(values, func(v T) complex128 { return complex128(v) })
 }
 
 // exactPair gives the forward transform of x and the adjoint of y, which have their coils first, by direct sums.
 func exactPair(shape []int, om []float64, x, y []complex128) (forward, adjoint []complex128) {
-	pixels, points := product(shape), len(om)/len(shape)
+	pixels, points := arith.Product(shape), len(om)/len(shape)
 	forward, adjoint = make([]complex128, len(y)), make([]complex128, len(x))
 	for m := range points {
 		phases := []complex128{1}
@@ -91,7 +93,7 @@ func checkPlan[T Complex](t *testing.T, device *stencilc.Device, shape []int, po
 	must(t, err)
 	defer plan.Close()
 	tol := max(o.Tol, plan.Info().Error)
-	x, y := noise[T](r, coils*product(shape)), noise[T](r, coils*points)
+	x, y := noise[T](r, coils*arith.Product(shape)), noise[T](r, coils*points)
 	forward, adjoint := exactPair(shape, om, widen(x), widen(y))
 	_, both := exactPair(shape, om, widen(x), forward)
 	if o.CoilsLast {

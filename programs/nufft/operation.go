@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/arith"
 )
 
 // space is a kind of array, which has so many cells for each coil.
@@ -15,9 +16,9 @@ type space struct {
 	cells int
 }
 
-func (p *Plan[T]) images() space  { return space{"image", product(p.shape)} }
+func (p *Plan[T]) images() space  { return space{"image", arith.Product(p.shape)} }
 func (p *Plan[T]) samples() space { return space{"samples", p.points} }
-func (p *Plan[T]) grids() space   { return space{"grid", product(p.grid())} }
+func (p *Plan[T]) grids() space   { return space{"grid", arith.Product(p.grid())} }
 
 // operation maps one space to another.
 type operation[T Complex] struct {
@@ -34,33 +35,28 @@ func (p *Plan[T]) check(s space, cells int) error {
 	return nil
 }
 
-// spares holds a buffer for each space that has needed one.
-type spares[T Complex] map[space]*stencilc.Buffer[T]
-
-func (p *Plan[T]) spare(among *spares[T], s space) *stencilc.Buffer[T] {
-	if *among == nil {
-		*among = spares[T]{}
+// stage returns the buffer that holds a copy of a slice.
+func (p *Plan[T]) stage(s space) *stencilc.Buffer[T] {
+	if p.staged[s] == nil {
+		p.staged[s] = allocate[T](&p.bay.kit, p.Coils*s.cells)
 	}
-	if (*among)[s] == nil {
-		(*among)[s] = allocate[T](p.kit, p.Coils*s.cells)
-	}
-	return (*among)[s]
+	return p.staged[s]
 }
 
 func (p *Plan[T]) onSlices(ctx context.Context, op operation[T], src, dst []T) error {
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	if err := cmp.Or(p.kit.err, p.check(op.from, len(src)), p.check(op.to, len(dst))); err != nil {
+	if err := cmp.Or(p.bay.err, p.check(op.from, len(src)), p.check(op.to, len(dst))); err != nil {
 		return err
 	}
-	if from, to, ok := borrowPair(p.kit.device, src, dst); ok {
+	if from, to, ok := borrowPair(p.bay.device, src, dst); ok {
 		defer from.Close()
 		defer to.Close()
 		return p.apply(ctx, op, from, to)
 	}
-	from, to := p.spare(&p.staged, op.from), p.spare(&p.staged, op.to)
-	if p.kit.err != nil {
-		return p.kit.err
+	from, to := p.stage(op.from), p.stage(op.to)
+	if p.bay.err != nil {
+		return p.bay.err
 	}
 	if err := from.Write(src); err != nil {
 		return err
@@ -77,58 +73,27 @@ func (p *Plan[T]) onBuffers(ctx context.Context, op operation[T], src, dst *sten
 	if src == nil || dst == nil {
 		return fmt.Errorf("the buffers for the %s and the %s must not be nil", op.from.name, op.to.name)
 	}
-	if err := cmp.Or(p.kit.err, p.check(op.from, src.Len()), p.check(op.to, dst.Len())); err != nil {
+	if err := cmp.Or(p.bay.err, p.check(op.from, src.Len()), p.check(op.to, dst.Len())); err != nil {
 		return err
 	}
 	return p.apply(ctx, op, src, dst)
 }
 
-// apply runs op, and waits for the device once.
+// apply runs op on arrays in the caller's order of coils, and waits for the device once.
 func (p *Plan[T]) apply(ctx context.Context, op operation[T], src, dst *stencilc.Buffer[T]) error {
 	if src.Overlaps(dst) && (src != dst || op.from != op.to) {
 		return fmt.Errorf("the result shares memory with the %s", op.from.name)
 	}
-	return stencilc.Queue(ctx, func(ctx context.Context) error { return p.inOrder(ctx, op, src, dst) })
-}
-
-// inOrder runs op on arrays in the caller's order of coils.
-func (p *Plan[T]) inOrder(ctx context.Context, op operation[T], src, dst *stencilc.Buffer[T]) error {
-	if !p.CoilsLast || p.Coils == 1 {
-		return p.inBatches(ctx, op, src, dst)
-	}
-	from, to := p.spare(&p.turned, op.from), p.spare(&p.turned, op.to)
-	before, after := p.transposer(op.from.cells, p.Coils), p.transposer(p.Coils, op.to.cells)
-	if p.kit.err != nil {
-		return p.kit.err
-	}
-	if err := before.run(ctx, src, from); err != nil {
-		return err
-	}
-	if err := p.inBatches(ctx, op, from, to); err != nil {
-		return err
-	}
-	return after.run(ctx, to, dst)
-}
-
-func (p *Plan[T]) inBatches(ctx context.Context, op operation[T], src, dst *stencilc.Buffer[T]) error {
-	for first := 0; first < p.Coils; first += p.batch() {
-		if err := op.batch(ctx, src, dst, first); err != nil {
-			return err
+	stages := []stage[T]{{dst.Len(), func(ctx context.Context, src, dst *stencilc.Buffer[T]) (err error) {
+		for first := 0; first < p.Coils && err == nil; first += p.batch() {
+			err = op.batch(ctx, src, dst, first)
 		}
+		return err
+	}}}
+	if p.CoilsLast && p.Coils > 1 {
+		stages = []stage[T]{p.bay.transpose(op.from.cells, p.Coils), stages[0], p.bay.transpose(p.Coils, op.to.cells)}
 	}
-	return nil
-}
-
-// transposition is the shape of a matrix that is to be transposed.
-type transposition struct{ rows, columns int }
-
-func (p *Plan[T]) transposer(rows, columns int) *step[T] {
-	key := transposition{rows, columns}
-	if p.transposers[key] == nil {
-		p.transposers[key] = p.kit.step("layout.stencil", "transpose", nil, nil,
-			operand{name: "a", shape: []int{rows, columns}}, operand{name: "b", shape: []int{columns, rows}})
-	}
-	return p.transposers[key]
+	return p.bay.run(ctx, pipeline[T]{src.Len(), stages}, src, dst)
 }
 
 // interpolateOn applies the windows alone, with no Fourier transform and no scaling, to a row-major grid
@@ -166,12 +131,12 @@ func (p *Plan[T]) repack(ctx context.Context, s **step[T], kernel string, plain 
 		for i, n := range inThreeAxes(used, 1) {
 			args[[]string{"depth", "height", "width"}[i]] = n
 		}
-		*s = p.kit.step("layout.stencil", kernel, nil, args,
+		*s = p.bay.step("layout.stencil", kernel, nil, args,
 			operand{name: "plain", shape: append([]int{p.Coils}, inThreeAxes(p.grid(), 1)...)},
 			operand{name: "grid", shape: slices.Concat(extents[:1], inThreeAxes(extents[1:last], 1), extents[last:])})
 	}
-	if p.kit.err != nil {
-		return p.kit.err
+	if p.bay.err != nil {
+		return p.bay.err
 	}
 	return (*s).runFrom(ctx, first, plain, p.cells)
 }

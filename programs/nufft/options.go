@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"reflect"
 	"slices"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/programs/nufft/internal/precision"
 )
 
 // Weights says what a plan keeps of each point's window.
@@ -71,8 +71,6 @@ type problem struct {
 	fullShape, kept []int
 }
 
-func single[T Complex]() bool { return reflect.TypeFor[T]().Kind() == reflect.Complex64 }
-
 // realBytes is the size of half a complex number.
 func (p *problem) realBytes() int {
 	if p.single {
@@ -86,7 +84,7 @@ func pose[T Complex](device *stencilc.Device, shape []int, om []float64, o Optio
 	if err := checkTrajectory(shape, om); err != nil {
 		return nil, err
 	}
-	p := &problem{Options: o, shape: slices.Clone(shape), om: om, points: len(om) / len(shape), single: single[T](), fullShape: slices.Clone(shape)}
+	p := &problem{Options: o, shape: slices.Clone(shape), om: om, points: len(om) / len(shape), single: precision.Single[T](), fullShape: slices.Clone(shape)}
 	for axis := range shape {
 		p.kept = append(p.kept, axis)
 	}
@@ -196,12 +194,4 @@ func columns[E any](table []E, width int, picks []int) (picked []E) {
 		}
 	}
 	return picked
-}
-
-func product(numbers []int) int {
-	total := 1
-	for _, n := range numbers {
-		total *= n
-	}
-	return total
 }

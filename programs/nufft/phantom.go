@@ -3,6 +3,8 @@ package nufft
 import (
 	"math"
 	"math/cmplx"
+
+	"github.com/stencilc/stencilc/internal/arith"
 )
 
 // Radial returns a trajectory, in radians per pixel, of spokes through the centre of k-space with so many points each.
@@ -61,7 +63,7 @@ var head = []struct {
 // Phantom returns the head of Shepp and Logan, for a shape of one to three axes. Its edges are about two pixels wide,
 // so that little of it lies in the corners of k-space, which radial scans leave out.
 func Phantom[T Complex](shape []int) []T {
-	image, edge := make([]T, product(shape)), 2/float64(shape[len(shape)-1])
+	image, edge := make([]T, arith.Product(shape)), 2/float64(shape[len(shape)-1])
 	turns := make([]complex128, len(head))
 	for i, e := range head {
 		turns[i] = cmplx.Rect(1, -e.degrees*math.Pi/180)
@@ -93,7 +95,7 @@ func Phantom[T Complex](shape []int) []T {
 // to one at each pixel.
 func Birdcage[T Complex](shape []int, coils int) []T {
 	const radius, tilt = 1.6, 0.5
-	pixels := product(shape)
+	pixels := arith.Product(shape)
 	maps, fields := make([]T, coils*pixels), make([]complex128, coils)
 	wires := make([]complex128, coils)
 	for coil := range wires {

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/arith"
 )
 
 // stage maps one buffer to another, which has so many cells.
@@ -24,18 +25,19 @@ type pipeline[T Complex] struct {
 // bay is a kit that also runs pipelines, and holds the buffers between their stages.
 type bay[T Complex] struct {
 	kit[T]
-	links   map[link]*stencilc.Buffer[T]
-	kernels map[[2]string]pending
+	links       map[link]*stencilc.Buffer[T]
+	kernels     map[[2]string]pending
+	transposers map[[2]int]*step[T]
 }
 
-// link names a buffer between two stages. Neighbouring ones differ in odd.
+// link names a buffer between two stages. There are two of each size, for stages that keep the size.
 type link struct {
-	cells int
-	odd   bool
+	cells  int
+	second bool
 }
 
 func newBay[T Complex](device *stencilc.Device) *bay[T] {
-	return &bay[T]{kit: kit[T]{device: device}, links: map[link]*stencilc.Buffer[T]{}, kernels: map[[2]string]pending{}}
+	return &bay[T]{kit: kit[T]{device: device}, links: map[link]*stencilc.Buffer[T]{}, kernels: map[[2]string]pending{}, transposers: map[[2]int]*step[T]{}}
 }
 
 // prepare starts to compile kernels of a file, side by side, unless it has already.
@@ -79,7 +81,7 @@ func (b *bay[T]) run(ctx context.Context, p pipeline[T], src, dst *stencilc.Buff
 		for i, s := range p.stages {
 			to := dst
 			if i < last {
-				to = b.link(link{s.cells, i%2 == 1})
+				to = b.link(link{s.cells, src == b.links[link{s.cells, false}]})
 			}
 			if b.err != nil {
 				return b.err
@@ -115,7 +117,7 @@ func onDevice[T Complex](ctx context.Context, device *stencilc.Device, src, dst 
 // stageOf makes a stage of a kernel whose fields src and dst have the given shapes.
 func (b *bay[T]) stageOf(file, kernel string, args stencilc.Args, src, dst []int) stage[T] {
 	s := b.use(file, kernel, args, operand{name: "src", shape: src}, operand{name: "dst", shape: dst})
-	return stage[T]{product(dst), func(ctx context.Context, src, dst *stencilc.Buffer[T]) error { return s.run(ctx, src, dst) }}
+	return stage[T]{arith.Product(dst), func(ctx context.Context, src, dst *stencilc.Buffer[T]) error { return s.run(ctx, src, dst) }}
 }
 
 // weigh is the stage that multiplies cell i of each coil by factor(i), which it calls from several goroutines.
@@ -128,6 +130,10 @@ func (b *bay[T]) weigh(coils, cells int, factor func(i int) complex128) stage[T]
 
 // transpose is the stage that transposes a matrix of the given shape.
 func (b *bay[T]) transpose(rows, columns int) stage[T] {
-	s := b.use("layout.stencil", "transpose", nil, operand{name: "a", shape: []int{rows, columns}}, operand{name: "b", shape: []int{columns, rows}})
+	s := b.transposers[[2]int{rows, columns}]
+	if s == nil {
+		s = b.use("layout.stencil", "transpose", nil, operand{name: "a", shape: []int{rows, columns}}, operand{name: "b", shape: []int{columns, rows}})
+		b.transposers[[2]int{rows, columns}] = s
+	}
 	return stage[T]{rows * columns, func(ctx context.Context, src, dst *stencilc.Buffer[T]) error { return s.run(ctx, src, dst) }}
 }

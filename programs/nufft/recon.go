@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/arith"
 )
 
 // The defaults of [ReconOptions].
@@ -214,7 +215,7 @@ func (r *reconstruction[T]) solve(ctx context.Context, normal pipeline[T], targe
 	length := func() float64 {
 		var sum [1]float64
 		k.do(func() error { return squares.Read(sum[:]) })
-		if math.IsNaN(sum[0]) || math.IsInf(sum[0], 0) {
+		if !arith.IsFinite(sum[0]) {
 			k.fail(errors.New("the samples or the sensitivities hold a NaN, an infinity, or numbers too large for their precision"))
 		}
 		return math.Sqrt(sum[0])

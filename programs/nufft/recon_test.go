@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/arith"
+	"github.com/stencilc/stencilc/internal/lists"
 )
 
 func TestToeplitzIsTheWeightedNormalOperator(t *testing.T) {
@@ -22,13 +24,13 @@ func TestToeplitzIsTheWeightedNormalOperator(t *testing.T) {
 	} {
 		const points, tol = 25, 1e-4
 		c.Tol = tol
-		om, weights, coils := scattered(r, points*len(c.shape)), listOf(scattered(r, points), math.Abs), max(c.Coils, 1)
+		om, weights, coils := scattered(r, points*len(c.shape)), lists.Map(scattered(r, points), math.Abs), max(c.Coils, 1)
 		plan, err := New[complex64](t.Context(), device, c.shape, om, c.Options)
 		must(t, err)
 		toeplitz, err := NewToeplitz(t.Context(), plan, om, weights)
 		must(t, err)
 		plan.Close()
-		x := noise[complex64](r, coils*product(c.shape))
+		x := noise[complex64](r, coils*arith.Product(c.shape))
 		forward, _ := exactPair(c.shape, om, widen(x), make([]complex128, coils*points))
 		_, want := exactPair(c.shape, om, widen(x), scaled(forward, points, func(m int) complex128 { return complex(weights[m], 0) }))
 		images := upload(toeplitz.kit, x, len(x))
@@ -64,7 +66,7 @@ func TestLambdaShrinksTheImage(t *testing.T) {
 		e, err := NewEncoding(t.Context(), layerDevice(t), []int{n}, om, EncodingOptions[complex64]{Options: Options{Tol: 1e-4}})
 		must(t, err)
 		image := slices.Repeat([]complex64{7}, n)
-		_, err = e.Reconstruct(t.Context(), listOf(y, func(v complex128) complex64 { return complex64(v) }), image, ReconOptions[complex64]{Lambda: 1, Gridding: true})
+		_, err = e.Reconstruct(t.Context(), lists.Map(y, func(v complex128) complex64 { return complex64(v) }), image, ReconOptions[complex64]{Lambda: 1, Gridding: true})
 		must(t, err)
 		within(t, fmt.Sprint("size ", size), image, scaled(x, 1, func(int) complex128 { return 0.5 }), 1e-3)
 	}
@@ -85,7 +87,7 @@ func TestReconstructsThePhantom(t *testing.T) {
 	for name, e := range map[string]*Encoding[complex64]{"known": known, "estimated": blind} {
 		reached, err := e.Reconstruct(t.Context(), samples, image, ReconOptions[complex64]{})
 		must(t, err)
-		within(t, name, listOf(image, func(v complex64) complex128 { return complex(math.Hypot(float64(real(v)), float64(imag(v))), 0) }), widen(truth), 0.05)
+		within(t, name, lists.Map(image, func(v complex64) complex128 { return complex(math.Hypot(float64(real(v)), float64(imag(v))), 0) }), widen(truth), 0.05)
 		if reached.Residual > 1e-3 {
 			t.Errorf("%s: reached %+v", name, reached)
 		}

@@ -10,8 +10,10 @@ import (
 	"time"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/internal/pages"
 	"github.com/stencilc/stencilc/internal/stats"
+	"github.com/stencilc/stencilc/programs/nufft/internal/precision"
 )
 
 // SurveyOptions are the choices of [Survey].
@@ -127,12 +129,12 @@ type trial[T Complex] struct {
 }
 
 func (s *survey[T]) prepare(ctx context.Context) error {
-	pixels, points := product(s.shape), len(s.om)/len(s.shape)
+	pixels, points := arith.Product(s.shape), len(s.om)/len(s.shape)
 	cells := s.Coils * (pixels + points + max(pixels, points))
 	if s.Compare {
 		cells += s.Coils * (2*pixels + points)
 	}
-	if bytes := int64(cells) * int64(cellBytes[T]()); !pages.Room(bytes) {
+	if bytes := int64(cells) * int64(precision.CellBytes[T]()); !pages.Room(bytes) {
 		return fmt.Errorf("%w: the data of %d coils takes %.3g GB on the host", stencilc.ErrOutOfMemory, s.Coils, float64(bytes)/1e9)
 	}
 	images, samples := uniform[T](s.Coils*pixels), uniform[T](s.Coils*points)
@@ -148,8 +150,6 @@ func (s *survey[T]) prepare(ctx context.Context) error {
 	}
 	return s.kit.err
 }
-
-func cellBytes[T Complex]() int { return 2 * (&problem{single: single[T]()}).realBytes() }
 
 func uniform[T Complex](n int) []T {
 	cells, random := make([]T, n), rand.NewPCG(1, uint64(n))

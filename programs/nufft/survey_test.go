@@ -4,12 +4,14 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/stencilc/stencilc/internal/arith"
 )
 
 func TestSpotChecksMeasureTheError(t *testing.T) {
 	const coils, points = 2, 9
 	k, shape, r := &kit[complex128]{device: layerDevice(t)}, []int{3, 2, 4}, rand.New(rand.NewPCG(8, 8))
-	om, x, y := scattered(r, 3*points), noise[complex128](r, coils*product(shape)), noise[complex128](r, coils*points)
+	om, x, y := scattered(r, 3*points), noise[complex128](r, coils*arith.Product(shape)), noise[complex128](r, coils*points)
 	forward, adjoint := exactPair(shape, om, x, y)
 	checkForward, checkAdjoint := newSpotChecks(k, shape, om)
 	for _, c := range []struct {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/lists"
 )
 
 const (
@@ -168,7 +169,7 @@ func (t *tiled[T]) onSorted(steps []*step[T]) []*step[T] {
 		order[p] = int32(p)
 	}
 	args := stencilc.Args{"order": upload(t.kit, order, t.points)}
-	return listOf(steps, func(s *step[T]) *step[T] {
+	return lists.Map(steps, func(s *step[T]) *step[T] {
 		again := &step[T]{kernel: s.kernel, args: with(s.args, args), operands: []operand{t.gridOperand(), t.valuesOperand(1)}}
 		t.kit.own(again, nil)
 		return again

@@ -3,6 +3,9 @@ package nufft
 import (
 	"math/bits"
 	"slices"
+
+	"github.com/stencilc/stencilc/internal/arith"
+	"github.com/stencilc/stencilc/internal/lists"
 )
 
 // sortPoints orders the points by tile, and within that by cell if a tile outgrows the first cache. If it does not,
@@ -10,8 +13,8 @@ import (
 func (t tiling) sortPoints() sortedPoints {
 	const largeTile = 64 << 10 // bytes
 	dims, tiles, pointBits := len(t.shape), t.tiles(), bits.Len(uint(t.points))
-	sides := listOf(t.tile(), func(size int) int { return bits.TrailingZeros(uint(size)) })
-	tileBits, cellBits := bits.Len(uint(product(tiles)-1)), bits.TrailingZeros(uint(product(t.tile())))
+	sides := lists.Map(t.tile(), func(size int) int { return bits.TrailingZeros(uint(size)) })
+	tileBits, cellBits := bits.Len(uint(arith.Product(tiles)-1)), bits.TrailingZeros(uint(arith.Product(t.tile())))
 	if t.tileBytes() < largeTile || pointBits+cellBits+tileBits > 64 {
 		cellBits = 0
 	}
@@ -29,8 +32,8 @@ func (t tiling) sortPoints() sortedPoints {
 	})
 	keys = sortByBits(keys, pointBits, cellBits+tileBits)
 	s := pointsInOrder(keys, pointBits, t.geometry, t.om)
-	s.starts = make([]int32, product(tiles)+1)
-	for tile := range product(tiles) {
+	s.starts = make([]int32, arith.Product(tiles)+1)
+	for tile := range arith.Product(tiles) {
 		end, _ := slices.BinarySearchFunc(keys, tile+1, func(key uint64, tile int) int { return int(key>>(pointBits+cellBits)) - tile })
 		s.starts[tile+1] = int32(end)
 	}
@@ -69,7 +72,7 @@ func (t tiling) findCrowds(s sortedPoints) crowding {
 func (t tiling) densest(cells []int32) (most int) {
 	const blockBits = 3
 	tile := t.tile()
-	counts := make([]int, product(tile)>>(blockBits*len(tile)))
+	counts := make([]int, arith.Product(tile)>>(blockBits*len(tile)))
 	for ; len(cells) > 0; cells = cells[len(tile):] {
 		block := 0
 		for i, size := range tile {

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/arith"
+	"github.com/stencilc/stencilc/internal/lists"
 	"github.com/stencilc/stencilc/programs/nufft/fft"
 )
 
@@ -74,7 +76,7 @@ func (t tiling) spans() []int {
 	for whole >= 2**last {
 		whole /= 2
 	}
-	*last = (*last + whole - 1) / whole * whole
+	*last = arith.RoundUp(*last, whole)
 	return spans
 }
 
@@ -115,14 +117,14 @@ func (t tiling) vectorBytes() int { return max(t.device.Hardware.VectorBytes, 2*
 // vectors is how many a window takes.
 func (t tiling) vectors() int {
 	spans := t.spans()
-	return product(spans[:len(spans)-1]) * max(spans[len(spans)-1]*t.cellBytes()/t.vectorBytes(), 1)
+	return arith.Product(spans[:len(spans)-1]) * max(spans[len(spans)-1]*t.cellBytes()/t.vectorBytes(), 1)
 }
 
 // tile is the shape of a tile, whose cells stay in a core's own caches while its points are handled.
 func (t tiling) tile() []int {
 	// Putting the samples back in order reads from every tile at once, which gets slow beyond so many.
 	const manyTiles = 1024
-	if len(t.geometry) == 2 && t.cellBytes() <= 8 && product(t.grid()) > manyTiles*32*32 {
+	if len(t.geometry) == 2 && t.cellBytes() <= 8 && arith.Product(t.grid()) > manyTiles*32*32 {
 		return []int{64, 64}
 	}
 	return [][]int{{1024}, {32, 32}, {16, 16, 16}}[len(t.geometry)-1]
@@ -141,7 +143,7 @@ func (t tiling) tileBytes() int {
 func (t tiling) tiles() []int {
 	tiles := t.grid()
 	for i, size := range t.tile() {
-		tiles[i] = (tiles[i] + size - 1) / size
+		tiles[i] = arith.CeilDiv(tiles[i], size)
 	}
 	return tiles
 }
@@ -152,7 +154,7 @@ func (t tiling) entries() int {
 	case OnTheFly:
 		return len(t.geometry)
 	case Full:
-		return product(t.spans())
+		return arith.Product(t.spans())
 	}
 	total := 0
 	for _, span := range t.spans() {
@@ -171,7 +173,7 @@ func (t tiling) pitches() []int {
 }
 
 func (t tiling) design() design {
-	layout := fft.Shape{Coils: t.Coils, Lanes: t.lanes, Axes: listOf(t.geometry, gridAxis.fourier)}
+	layout := fft.Shape{Coils: t.Coils, Lanes: t.lanes, Axes: lists.Map(t.geometry, gridAxis.fourier)}
 	for i, span := range t.spans() {
 		layout.Axes[i].Ghost, layout.Axes[i].Pitch = span-1, t.pitches()[i]
 	}
@@ -196,7 +198,7 @@ func (t tiling) bytes() int64 {
 
 // cycles estimates the processor time of a forward and an adjoint transform of all coils. Its constants were fitted on an EPYC (Zen 5).
 func (t tiling) cycles() float64 {
-	batches := (t.Coils + t.lanes - 1) / t.lanes
+	batches := arith.CeilDiv(t.Coils, t.lanes)
 	return float64(batches) * (float64(t.points)*t.pointCycles() + t.gridCycles() + 2*t.tableBytes()/t.bandwidth(float64(t.bytes())))
 }
 

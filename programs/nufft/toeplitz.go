@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/arith"
+	"github.com/stencilc/stencilc/internal/lists"
 	"github.com/stencilc/stencilc/programs/nufft/fft"
 )
 
@@ -33,7 +35,7 @@ func NewToeplitz[T Complex](ctx context.Context, plan *Plan[T], om, weights []fl
 	case weights == nil:
 		weights = slices.Repeat([]float64{1}, plan.points)
 	}
-	k, work := &kit[T]{device: plan.kit.device}, newBay[T](plan.kit.device)
+	k, work := &kit[T]{device: plan.bay.device}, newBay[T](plan.bay.device)
 	defer work.close()
 	work.prepare("recon.stencil", "shift", "assemble")
 	t := &Toeplitz[T]{kit: k, layout: doubled(plan)}
@@ -56,8 +58,8 @@ func NewToeplitz[T Complex](ctx context.Context, plan *Plan[T], om, weights []fl
 // doubled is the layout of a grid on which the convolution does not wrap around. It batches the coils as the plan does.
 func doubled[T Complex](plan *Plan[T]) fft.Shape {
 	layout := plan.layout
-	layout.Axes = listOf(plan.shape, func(n int) fft.Axis { return fft.Axis{Modes: n, Cells: fft.Smooth(2 * n)} })
-	if plan.kit.device.Target() == stencilc.C {
+	layout.Axes = lists.Map(plan.shape, func(n int) fft.Axis { return fft.Axis{Modes: n, Cells: fft.Smooth(2 * n)} })
+	if plan.bay.device.Target() == stencilc.C {
 		for i, pitch := range fft.Pitches(layout.Grid()[1:len(layout.Axes)+1], 2*plan.realBytes()*max(layout.Lanes, 1)) {
 			layout.Axes[i].Pitch = pitch
 		}
@@ -67,7 +69,7 @@ func doubled[T Complex](plan *Plan[T]) fft.Shape {
 
 // cells is the shape of the spectrum.
 func (t *Toeplitz[T]) cells() []int {
-	return inThreeAxes(listOf(t.layout.Axes, func(a fft.Axis) int { return a.Cells }), 1)
+	return inThreeAxes(lists.Map(t.layout.Axes, func(a fft.Axis) int { return a.Cells }), 1)
 }
 
 func (t *Toeplitz[T]) batch() int { return design{layout: t.layout}.batch() }
@@ -76,7 +78,7 @@ func (t *Toeplitz[T]) batch() int { return design{layout: t.layout}.batch() }
 // 2, 4 or 8 blocks the size of the image. Each is an adjoint, and the plan takes as many at once as it has coils.
 func (t *Toeplitz[T]) findSpectrum(ctx context.Context, work *bay[T], plan *Plan[T], om, weights []float64) error {
 	k, dims := &work.kit, len(plan.fullShape)
-	samples, blocks := allocate[T](k, plan.Coils, plan.points), allocate[T](k, plan.Coils*product(plan.shape))
+	samples, blocks := allocate[T](k, plan.Coils, plan.points), allocate[T](k, plan.Coils*arith.Product(plan.shape))
 	offsets := allocate[float64](k, plan.Coils, dims)
 	shift := work.use("recon.stencil", "shift", stencilc.Args{
 		"om": upload(k, om, plan.points, dims), "weights": upload(k, weights, plan.points), "offset": offsets, "samples": samples,

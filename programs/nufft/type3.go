@@ -11,6 +11,9 @@ import (
 	"sync"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/arith"
+	"github.com/stencilc/stencilc/internal/lists"
+	"github.com/stencilc/stencilc/programs/nufft/internal/precision"
 )
 
 // Type3 transforms strengths at scattered sources x to scattered targets s:
@@ -50,7 +53,7 @@ func NewType3[T Complex](ctx context.Context, device *stencilc.Device, dims int,
 	if len(o.Grid)+len(o.Width) > 0 {
 		return nil, errors.New("a transform of type 3 chooses its own grids and widths from the tolerance")
 	}
-	if single[T]() {
+	if precision.Single[T]() {
 		o.Tol = cmp.Or(o.Tol, DefaultType3Tol)
 	}
 	if err := cmp.Or(checkScattered("source", dims, sources), checkScattered("target", dims, targets)); err != nil {
@@ -215,7 +218,7 @@ func cisOfProduct(a, b float64) complex128 {
 }
 
 func (t *Type3[T]) start(ctx context.Context, p *type3Problem) error {
-	b, dims, grid := t.bay, len(p.axes), listOf(p.axes, func(a type3Axis) int { return a.cells })
+	b, dims, grid := t.bay, len(p.axes), lists.Map(p.axes, func(a type3Axis) int { return a.cells })
 	o := p.Options
 	o.CoilsLast, o.Tol = false, p.share()
 	inner, err := New[T](ctx, b.device, grid, p.mapped(p.targets, func(a type3Axis, s float64) float64 { return -2 * math.Pi * a.frequency(s) }), o)
@@ -225,7 +228,7 @@ func (t *Type3[T]) start(ctx context.Context, p *type3Problem) error {
 		return err
 	}
 	o.Tol, o.Grid, o.Width = 0, grid, []int{p.window.width}
-	problem, err := pose[T](b.device, listOf(grid, func(cells int) int { return 2 * cells / int(p.fineness) }), p.mapped(p.sources, type3Axis.place), o)
+	problem, err := pose[T](b.device, lists.Map(grid, func(cells int) int { return 2 * cells / int(p.fineness) }), p.mapped(p.sources, type3Axis.place), o)
 	if err != nil {
 		return err
 	}
@@ -236,7 +239,7 @@ func (t *Type3[T]) start(ctx context.Context, p *type3Problem) error {
 	sources, targets := len(p.sources)/dims, len(p.targets)/dims
 	t.line = pipeline[T]{p.Coils * sources, []stage[T]{
 		b.weigh(p.Coils, sources, p.before),
-		{p.Coils * product(grid), outer.spreadOn},
+		{p.Coils * arith.Product(grid), outer.spreadOn},
 		{p.Coils * targets, inner.ForwardOn},
 		b.weigh(p.Coils, targets, p.after()),
 	}}
@@ -244,7 +247,7 @@ func (t *Type3[T]) start(ctx context.Context, p *type3Problem) error {
 		t.line.stages = slices.Concat([]stage[T]{b.transpose(sources, p.Coils)}, t.line.stages, []stage[T]{b.transpose(p.Coils, targets)})
 	}
 	t.info = inner.Info()
-	t.info.Error, t.info.Bytes = t.info.Error+outer.errorOf(outer.geometry), t.info.Bytes+outer.kit.bytes+b.bytes
+	t.info.Error, t.info.Bytes = t.info.Error+outer.errorOf(outer.geometry), t.info.Bytes+outer.bay.bytes+b.bytes
 	return b.err
 }
 

@@ -1,40 +1,9 @@
 package sas
 
-import "github.com/stencilc/stencilc"
-
-// Curve is an intensity for each point, in the precision that it was computed in.
-type Curve struct {
-	single []float32
-	double []float64
-}
-
-// Len is the number of points.
-func (c Curve) Len() int { return len(c.single) + len(c.double) }
-
-// At is the intensity at point i, in 1/cm.
-func (c Curve) At(i int) float64 {
-	if c.single != nil {
-		return float64(c.single[i])
-	}
-	return c.double[i]
-}
-
-// Float64s returns a copy of the intensities.
-func (c Curve) Float64s() []float64 {
-	return append(converted[float64](c.single), c.double...)
-}
-
-func (c Curve) first(n int) Curve {
-	return Curve{c.single[:min(n, len(c.single))], c.double[:min(n, len(c.double))]}
-}
-
-func converted[To, From float32 | float64](cells []From) []To {
-	result := make([]To, len(cells))
-	for i, x := range cells {
-		result[i] = To(x)
-	}
-	return result
-}
+import (
+	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/lists"
+)
 
 // binding is a call of a kernel with the buffers that it uses. Its methods keep the first error in err.
 type binding struct {
@@ -56,7 +25,7 @@ func (b *binding) input(name string, cells []float64, shape ...int) {
 		shape = []int{len(cells)}
 	}
 	if b.single {
-		upload(b, name, converted[float32](cells), shape...)
+		upload(b, name, lists.As[float32](cells), shape...)
 	} else {
 		upload(b, name, cells, shape...)
 	}

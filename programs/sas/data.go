@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/internal/input"
 	"github.com/stencilc/stencilc/internal/pages"
 )
@@ -139,7 +140,7 @@ func (d *Data) tidy() error {
 	var rows []int
 	columns := d.Columns()
 	for i := range d.Len() {
-		if d.Magnitude(i) != 0 && !slices.ContainsFunc(columns, func(c Column) bool { return !isFinite((*c.Values)[i]) }) {
+		if d.Magnitude(i) != 0 && !slices.ContainsFunc(columns, func(c Column) bool { return !arith.IsFinite((*c.Values)[i]) }) {
 			rows = append(rows, i)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/ir/derive"
 )
 
@@ -133,7 +134,7 @@ func (e *engine) run(ctx context.Context, v *Values) ([]Curve, error) {
 		}
 	}
 	n := len(e.nodes.q)
-	if !isFinite(e.outputs[0].At(n)) {
+	if !arith.IsFinite(e.outputs[0].At(n)) {
 		return nil, e.notFinite()
 	}
 	curves := make([]Curve, len(e.outputs))
@@ -147,7 +148,7 @@ func (e *engine) run(ctx context.Context, v *Values) ([]Curve, error) {
 var ErrNotFinite = errors.New("the intensity is not finite")
 
 func (e *engine) notFinite() error {
-	i := slices.IndexFunc(e.outputs[0].Float64s(), func(x float64) bool { return !isFinite(x) })
+	i := slices.IndexFunc(e.outputs[0].Float64s(), func(x float64) bool { return !arith.IsFinite(x) })
 	cause := "a size or a volume may be zero, or the distribution and the cutoff may leave no point with any weight"
 	switch {
 	case e.nodes.q[i] == 0:
@@ -157,8 +158,6 @@ func (e *engine) notFinite() error {
 	}
 	return fmt.Errorf("%s: %w at q = %g; %s", e.model.Name, ErrNotFinite, e.nodes.q[i], cause)
 }
-
-func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
 func (e *engine) compile(scalars map[string]float64) (err error) {
 	v := variant{planar: e.nodes.qx != nil, cutoff: e.Cutoff}

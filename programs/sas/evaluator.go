@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/internal/pages"
 )
 
@@ -59,7 +60,7 @@ func (p Points) check() error {
 			return fmt.Errorf("%s has %d values, but there are %d points", c.Name, n, p.Len())
 		}
 		for i, x := range *c.Values {
-			if !isFinite(x) {
+			if !arith.IsFinite(x) {
 				return fmt.Errorf("%s[%d] is %v, but must be a finite number", c.Name, i, x)
 			}
 			if x < 0 && c.Name != "qx" && c.Name != "qy" {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/internal/squares"
 )
 
@@ -151,10 +151,10 @@ func (f *Fit) add(device *stencilc.Device, set Dataset, m *Model, wrt []string) 
 		if !f.options.Unweighted {
 			weight = 1 / d.DI[i]
 		}
-		if !isFinite(y) {
+		if !arith.IsFinite(y) {
 			return fmt.Errorf("the intensity is %v at q = %g", y, d.Magnitude(i))
 		}
-		if !isFinite(weight) || weight <= 0 {
+		if !arith.IsFinite(weight) || weight <= 0 {
 			return fmt.Errorf("dI is %v at q = %g, and %w", d.DI[i], d.Magnitude(i), ErrNoUncertainty)
 		}
 		s.weights, f.signal = append(s.weights, weight), f.signal+y*weight*y*weight
@@ -205,7 +205,7 @@ func (f *Fit) linearise(ctx context.Context, x []float64) (*squares.Point, error
 			if u.isIn(n) {
 				floats.MulTo(column, curves[u.derivative].Float64s(), s.weights)
 			}
-			if jacobian[k] = append(jacobian[k], column...); !isFinite(floats.Dot(column, column)) {
+			if jacobian[k] = append(jacobian[k], column...); !arith.IsFinite(floats.Dot(column, column)) {
 				return nil, fmt.Errorf("%w in its derivative by %s, at %v", ErrNotFinite, u.label, x[k])
 			}
 		}
@@ -252,62 +252,4 @@ func (f *Fit) describe(l *squares.Point) string {
 		values = append(values, fmt.Sprintf("%s=%.6g", u.label, l.X[k]))
 	}
 	return fmt.Sprintf("%s with a reduced chi2 of %.4g", strings.Join(values, " "), f.reduced(l.Sum))
-}
-
-// Estimate is the fitted value of a parameter. One that each data set has for itself is named as in scale.1.
-type Estimate struct {
-	Name string
-	// Error is one standard deviation. In a weighted fit it is not scaled by chi2.
-	Value, Error float64
-	// AtBound is set if the value is held by a bound, so that Error means little.
-	AtBound bool
-}
-
-// Result is the outcome of a fit.
-type Result struct {
-	Estimates    []Estimate
-	Correlations [][]float64
-	// Chi2 is divided by the number of points less that of free parameters.
-	Chi2          float64
-	Points, Steps int
-	// Values and Curves hold the model's values and its intensity for each data set.
-	Values []*Values
-	Curves [][]float64
-	// Unconverged is as for [Evaluator.Unconverged].
-	Unconverged int
-}
-
-func (f *Fit) result(ctx context.Context, best *squares.Point, steps int) (*Result, error) {
-	covariance, tied := best.Covariance()
-	if tied != nil {
-		var names []string
-		for _, k := range tied {
-			names = append(names, f.unknowns[k].label)
-		}
-		return nil, fmt.Errorf("the data do not determine %s at %s; hold one of them fixed or start elsewhere",
-			strings.Join(names, " apart from "), f.describe(best))
-	}
-	r := &Result{Chi2: f.reduced(best.Sum), Points: f.points, Steps: steps}
-	spread := func(k int) float64 { return math.Sqrt(covariance.At(k, k)) }
-	for k, u := range f.unknowns {
-		e := Estimate{Name: u.label, Value: best.X[k], Error: spread(k)}
-		if f.options.Unweighted {
-			e.Error *= math.Sqrt(r.Chi2)
-		}
-		e.AtBound = min(e.Value-u.bounds.Min, u.bounds.Max-e.Value) <= 0.01*e.Error
-		row := make([]float64, len(f.unknowns))
-		for j := range row {
-			row[j] = covariance.At(k, j) / spread(k) / spread(j)
-		}
-		r.Estimates, r.Correlations = append(r.Estimates, e), append(r.Correlations, row)
-	}
-	for n, s := range f.sets {
-		r.Values = append(r.Values, f.valuesAt(n, best.X))
-		curve, err := s.evaluator.Evaluate(ctx, r.Values[n])
-		if err != nil {
-			return nil, err
-		}
-		r.Curves, r.Unconverged = append(r.Curves, curve.Float64s()), r.Unconverged+s.evaluator.Unconverged()
-	}
-	return r, nil
 }

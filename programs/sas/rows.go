@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/stencilc/stencilc/internal/arith"
 )
 
 // row is a line of a text file that is not blank.
@@ -61,7 +63,7 @@ func splitCells(line string) []string {
 
 func startsWithNumber(cells []string) bool {
 	x, _ := parseNumber(cells[0])
-	return isFinite(x)
+	return arith.IsFinite(x)
 }
 
 func splitRows(text string) []row {
@@ -103,7 +105,7 @@ func leadingNumbers(cells []string) []float64 {
 // resemblesData reports whether r starts with a fraction, as a row of data does and most headers do not.
 func (r row) resemblesData() bool {
 	x, _ := parseNumber(r.cells[0])
-	return !r.comment && isFinite(x) && x != math.Trunc(x)
+	return !r.comment && arith.IsFinite(x) && x != math.Trunc(x)
 }
 
 // spoilsFirstCell reports whether r would be a row of the given width but for its first cell.

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/internal/suggest"
 )
 
@@ -57,7 +58,7 @@ func (p Parameter) withDispersity() []Parameter {
 
 func (p Parameter) check(x float64) error {
 	switch {
-	case math.IsNaN(x) || math.IsInf(x, 0):
+	case !arith.IsFinite(x):
 		return fmt.Errorf("%s is %v, but must be a finite number", p.Name, x)
 	case x < 0 && p.Limits.Min == 0:
 		return fmt.Errorf("%s is %v, but cannot be negative", p.Name, x)

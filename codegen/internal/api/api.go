@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/analysis"
@@ -48,21 +47,12 @@ func Describe(params []Param, name func(*ir.Var) string) []string {
 			if p.Written {
 				use = "written"
 			}
-			lines = append(lines, fmt.Sprintf("%s: %s, %s", name(p.Var), Declared(p.Field), use))
+			lines = append(lines, fmt.Sprintf("%s: %s, %s", name(p.Var), p.Field.Declared(), use))
 		case p.Var.Default != nil:
 			lines = append(lines, fmt.Sprintf("%s: %s by default", name(p.Var), p.Var.Default.Format(p.Var.Type)))
 		}
 	}
 	return lines
-}
-
-// Declared is the type of f as the source would write it, without boundary rules.
-func Declared(f *ir.Field) string {
-	extents := make([]string, len(f.Axes))
-	for i, axis := range f.Axes {
-		extents[i] = axis.Extent.String()
-	}
-	return fmt.Sprintf("%s[%s]", f.Elem, strings.Join(extents, ", "))
 }
 
 // Supported reports an error if an extent of k's parameters is more than arithmetic on scalars and sizes.

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/arith"
+	"github.com/stencilc/stencilc/programs/nufft/internal/precision"
 )
 
 var target = flag.String("target", "auto", "the target of the benchmarks and of the random shapes")
@@ -19,7 +21,7 @@ func cube(axes, modes, cells, ghost, coils, lanes, chunks int) Shape {
 }
 
 func benchShape[T Complex](b *testing.B, device *stencilc.Device, s Shape) {
-	for i, pitch := range Pitches(s.Grid()[1:len(s.Axes)+1], s.Lanes*cellBytes[T]()) {
+	for i, pitch := range Pitches(s.Grid()[1:len(s.Axes)+1], s.Lanes*precision.CellBytes[T]()) {
 		s.Axes[i].Pitch = pitch
 	}
 	start := time.Now()
@@ -35,7 +37,7 @@ func benchShape[T Complex](b *testing.B, device *stencilc.Device, s Shape) {
 	defer grid.Close()
 	defer stencilc.Pin()()
 	if s.Axes[0].Ghost == 0 {
-		_, weights := noise[T](b, device, product(t.weights()))
+		_, weights := noise[T](b, device, arith.Product(t.weights()))
 		defer weights.Close()
 		must(b, t.Filter(b.Context(), image, weights, grid, 0))
 		for b.Loop() {

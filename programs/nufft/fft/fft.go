@@ -23,6 +23,7 @@ import (
 
 	"github.com/stencilc/stencilc"
 	"github.com/stencilc/stencilc/internal/parallel"
+	"github.com/stencilc/stencilc/programs/nufft/internal/precision"
 )
 
 //go:embed *.stencil
@@ -32,7 +33,7 @@ var sources embed.FS
 const fixedSchedule = "fuse=off"
 
 // Complex is the type of a cell.
-type Complex interface{ ~complex64 | ~complex128 }
+type Complex = precision.Complex
 
 // Transform is the pair of transforms for one shape. It is safe for concurrent use, and runs one call at a time.
 type Transform[T Complex] struct {
@@ -51,7 +52,7 @@ func New[T Complex](device *stencilc.Device, s Shape) (*Transform[T], error) {
 	if err := s.check(); err != nil {
 		return nil, err
 	}
-	if err := s.fits(device.Info().MemoryBytes, cellBytes[T]()); err != nil {
+	if err := s.fits(device.Info().MemoryBytes, precision.CellBytes[T]()); err != nil {
 		return nil, err
 	}
 	l := s.layout()
@@ -80,7 +81,7 @@ func (t *Transform[T]) steps(specialise bool) []step {
 	if wide, tall := t.split(); wide != nil {
 		return t.splitSteps(wide, tall)
 	}
-	if t.special = specialFor(t.layout, t.tables.device.Info(), cellBytes[T]()); t.special == nil {
+	if t.special = specialFor(t.layout, t.tables.device.Info(), precision.CellBytes[T]()); t.special == nil {
 		return t.generalSteps()
 	}
 	return t.specialSteps()
@@ -98,7 +99,7 @@ func (t *Transform[T]) compile(passes []pass) error {
 	kernels := make([]*stencilc.Kernel, len(keys))
 	err := parallel.Each(len(keys), func(i int) (err error) {
 		p := wanted[keys[i]]
-		kernels[i], err = t.tables.device.Compile(sources, p.file, stencilc.Options{Kernel: p.kernel, Consts: p.consts, Single: single[T](), Schedule: fixedSchedule})
+		kernels[i], err = t.tables.device.Compile(sources, p.file, stencilc.Options{Kernel: p.kernel, Consts: p.consts, Single: precision.Single[T](), Schedule: fixedSchedule})
 		return err
 	})
 	for i, kernel := range kernels {

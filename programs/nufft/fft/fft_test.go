@@ -13,7 +13,9 @@ import (
 
 	"github.com/stencilc/stencilc"
 	"github.com/stencilc/stencilc/dsl"
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/programs/nufft/internal/precision"
 	"github.com/stencilc/stencilc/schedule"
 )
 
@@ -118,7 +120,7 @@ func expectClose[T Complex](t *testing.T, what string, got, want []complex128) {
 	for i := range want {
 		miss, size = math.Hypot(miss, cmplx.Abs(got[i]-want[i])), math.Hypot(size, cmplx.Abs(want[i]))
 	}
-	if limit := map[bool]float64{true: 6e-7, false: 4e-15}[single[T]()]; !(miss <= limit*size) {
+	if limit := map[bool]float64{true: 6e-7, false: 4e-15}[precision.Single[T]()]; !(miss <= limit*size) {
 		t.Fatalf("%s is off by %.2g", what, miss/size)
 	}
 }
@@ -139,8 +141,8 @@ func checkShape[T Complex](t *testing.T, device *stencilc.Device, s Shape, speci
 	}
 	l, held := tr.layout, tr.chunks*tr.lanes
 	first := (l.coils - 1) / held * held
-	x, image := noise[T](t, device, product(l.image()))
-	y, grid := noise[T](t, device, product(s.Grid()))
+	x, image := noise[T](t, device, arith.Product(l.image()))
+	y, grid := noise[T](t, device, arith.Product(s.Grid()))
 	gotImage, gotGrid := slices.Clone(x), slices.Clone(y)
 
 	must(t, errors.Join(tr.Forward(t.Context(), image, grid, first), grid.Read(gotGrid), grid.Write(y)))
@@ -162,7 +164,7 @@ func checkShape[T Complex](t *testing.T, device *stencilc.Device, s Shape, speci
 	if slices.ContainsFunc(s.Axes, func(a Axis) bool { return a.Ghost > 0 }) {
 		return
 	}
-	w, weights := noise[T](t, device, product(l.weights()))
+	w, weights := noise[T](t, device, arith.Product(l.weights()))
 	must(t, tr.Filter(t.Context(), image, weights, grid, first))
 	expectImage("filter", func(c int) []complex128 {
 		cells := direct(l.axes[:], coilOfImage(l, x, c), forward)

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/dsp/fourier"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/arith"
 )
 
 // maxGeneralRadix is the largest prime that is cheaper as a stage than through Bluestein's convolution.
@@ -39,7 +40,7 @@ func (t *Transform[T]) generalStep(axis int) step {
 		chirp, spectrum = bluestein(a.Cells)
 	}
 	length, shape := len(spectrum), []int{len(spectrum), t.chunks, before[0].Modes, before[1].Modes, view[len(view)-1]}
-	columns, lines, spare := product(shape[1:]), upload[T](t.tables, nil, shape...), upload[T](t.tables, nil, shape...)
+	columns, lines, spare := arith.Product(shape[1:]), upload[T](t.tables, nil, shape...), upload[T](t.tables, nil, shape...)
 	exchange := pass{program: general("exchange"), grid: view, directed: true, args: stencilc.Args{"chirp": t.complexes(chirp), "N": a.Modes, "Ghost": a.Ghost}}
 	passes, table := step{exchange.with("lines", lines).with("done", false)}, t.complexes(roots(length))
 	transform := func() {

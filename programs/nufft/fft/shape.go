@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/arith"
 )
 
 // Axis is one axis of an image and of its grid.
@@ -107,15 +108,7 @@ func (l layout) grid() []int {
 // isLarge reports whether the layout is worth kernels that are compiled for its lengths.
 func (l layout) isLarge() bool {
 	const modes, cells = 1 << 10, 1 << 15
-	return product(l.image()[1:]) >= modes || product(l.grid()) >= cells
-}
-
-func product(extents []int) int {
-	n := 1
-	for _, e := range extents {
-		n *= e
-	}
-	return n
+	return arith.Product(l.image()[1:]) >= modes || arith.Product(l.grid()) >= cells
 }
 
 func (l layout) weights() []int { return []int{l.axes[0].Cells, l.axes[1].Cells, l.axes[2].Cells} }
@@ -137,7 +130,7 @@ func (l layout) along(axis int) (view []int, before [2]Axis) {
 func Pitches(extents []int, cellBytes int) []int {
 	pitches, last := slices.Clone(extents), len(extents)-1
 	if step := lineBytes / min(cellBytes&-cellBytes, lineBytes); last > 0 {
-		pitches[last] = (ceilDiv(pitches[last], step) | 1) * step
+		pitches[last] = (arith.CeilDiv(pitches[last], step) | 1) * step
 	}
 	if last > 1 {
 		pitches[1] |= 1

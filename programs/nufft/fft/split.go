@@ -5,6 +5,8 @@ import (
 	"strconv"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/arith"
+	"github.com/stencilc/stencilc/programs/nufft/internal/precision"
 )
 
 const (
@@ -37,10 +39,10 @@ func (t *Transform[T]) split() (wide, tall *Transform[T]) {
 
 // matrix returns a transform of which only the pass down the columns is used.
 func (t *Transform[T]) matrix(modes, height, width int) *Transform[T] {
-	pitch := func(n int) int { return (ceilDiv(n, splitTile) | 1) * splitTile }
+	pitch := func(n int) int { return (arith.CeilDiv(n, splitTile) | 1) * splitTile }
 	axes := []Axis{{Modes: modes, Cells: height, Pitch: pitch(height)}, {Modes: 1, Cells: 1, Pitch: pitch(width)}}
 	l := Shape{Axes: axes, Chunks: t.chunks, Lanes: t.lanes}.layout()
-	return &Transform[T]{layout: l, tables: t.tables, special: specialFor(l, t.tables.device.Info(), cellBytes[T]())}
+	return &Transform[T]{layout: l, tables: t.tables, special: specialFor(l, t.tables.device.Info(), precision.CellBytes[T]())}
 }
 
 func (t *Transform[T]) splitSteps(wide, tall *Transform[T]) []step {

@@ -5,6 +5,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/stencilc/stencilc/internal/arith"
 )
 
 const maxStages, maxRadix, maxRepeats = 4, 17, 16
@@ -46,10 +48,10 @@ func stagesFor(a Axis, gpu bool) (stages, bool) {
 
 // newStages reports whether the modes on the two sides of the centre have parts of their own.
 func newStages(a Axis, radices [maxStages]int) (stages, bool) {
-	s := stages{radices: radices, repeats: max(ceilDiv(a.Ghost, a.Cells), 1)}
+	s := stages{radices: radices, repeats: max(arith.CeilDiv(a.Ghost, a.Cells), 1)}
 	centre, part := a.Modes/2, s.part()
-	s.negative = ceilDiv(centre, part)
-	s.live, s.start = s.negative+ceilDiv(a.Modes-centre, part), s.negative*part-centre
+	s.negative = arith.CeilDiv(centre, part)
+	s.live, s.start = s.negative+arith.CeilDiv(a.Modes-centre, part), s.negative*part-centre
 	return s, s.live <= radices[0]
 }
 
@@ -90,5 +92,3 @@ func (s stages) consts(rows, group int) map[string]string {
 		"s.Repeats": strconv.Itoa(s.repeats), "s.Rows": strconv.Itoa(rows), "s.Group": strconv.Itoa(group),
 	}
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }

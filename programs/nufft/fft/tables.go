@@ -2,9 +2,10 @@ package fft
 
 import (
 	"cmp"
-	"reflect"
 
 	"github.com/stencilc/stencilc"
+	"github.com/stencilc/stencilc/internal/lists"
+	"github.com/stencilc/stencilc/programs/nufft/internal/precision"
 )
 
 // tables keeps the buffers of a transform, and the first error in making one.
@@ -32,10 +33,6 @@ func reshape[C stencilc.Cell](t *tables, buffer *stencilc.Buffer[C], shape ...in
 	return view
 }
 
-func cellBytes[T Complex]() int { return int(reflect.TypeFor[T]().Size()) }
-
-func single[T Complex]() bool { return reflect.TypeFor[T]().Kind() == reflect.Complex64 }
-
 // complexes returns a buffer of values in the transform's precision.
 func (t *Transform[T]) complexes(values []complex128) *stencilc.Buffer[T] {
 	cells := make([]T, len(values))
@@ -47,14 +44,10 @@ func (t *Transform[T]) complexes(values []complex128) *stencilc.Buffer[T] {
 
 // reals is the same for real values.
 func (t *Transform[T]) reals(values []float64) any {
-	if !single[T]() {
+	if !precision.Single[T]() {
 		return upload(t.tables, values, len(values))
 	}
-	cells := make([]float32, len(values))
-	for i, v := range values {
-		cells[i] = float32(v)
-	}
-	return upload(t.tables, cells, len(cells))
+	return upload(t.tables, lists.As[float32](values), len(values))
 }
 
 // scales gives the factors of each axis as arguments.
