@@ -114,6 +114,8 @@ type Nest struct {
 	Tile []*ir.Expr
 	// Depth is how many steps of the enclosing loop share one pass over memory. It is nil for one.
 	Depth *ir.Expr
+	// Chained says that Depth counts sweeps that follow each other, and not steps.
+	Chained bool
 	// Streams says whether the stores bypass the caches. It is nil if they never do.
 	Streams *ir.Expr
 }

@@ -16,7 +16,10 @@ func (s *Sweep) applySchedule() {
 			tile[l] = min(max(s.middle.number(s.Code.Tile[r], tile[l]), 1), tile[l])
 		}
 	}
-	if n.Depth = min(s.middle.number(s.Code.Depth, 1), s.Runs*s.Starts); n.Depth > 1 {
+	if n.Depth = s.middle.number(s.Code.Depth, 1); !s.Code.Chained {
+		n.Depth = min(n.Depth, s.Runs*s.Starts)
+	}
+	if n.Depth > 1 {
 		s.skew(tile)
 	}
 	s.Tile = tile

@@ -43,6 +43,10 @@ type Choices struct {
 	Grain int `key:"grain"`
 	// Scanning computes the steps of a running total side by side.
 	Scanning lower.Switch `key:"scan"`
+	// Chaining takes sweeps that follow each other through the grid together.
+	Chaining lower.Switch `key:"chain"`
+	// Rows is the block that they take at a time, along the grid's first axes.
+	Rows []int `key:"rows"`
 
 	// Contract computes a sum of products as a product of matrices. The choices below are for those.
 	Contract lower.Switch `key:"contract"`
@@ -71,7 +75,7 @@ func Random(r *rand.Rand) Choices {
 		Band:  pick(0, 1, 2, 3), Grain: pick(0, 1, 1, 1),
 		Contract: lower.Switch(pick(0, 1, 1, 1, 2)), Registers: []int{pick(0, 1, 2, 5), pick(0, 1, 2, 3)},
 		Block: []int{pick(0, 1, 7), pick(0, 1, 20), pick(0, 1, 17)}, Pack: lower.Switch(r.IntN(3)), Split: pick(0, 0, 2, 3),
-		Scanning: lower.Switch(pick(0, 1, 1, 2)),
+		Scanning: lower.Switch(pick(0, 1, 1, 2)), Chaining: lower.Switch(pick(0, 1, 1, 2)), Rows: []int{pick(0, 1, 2, 3, 5), pick(0, 1, 4, 7)},
 	}
 }
 
@@ -142,6 +146,7 @@ func (t *target) record(b *lower.Builder) {
 	word("pad", t.Pad)
 	word("flush", t.Flush)
 	word("scan", t.Scanning)
+	word("chain", t.Chaining)
 	number("grain", t.Grain)
 }
 

@@ -81,6 +81,33 @@ func acrossLanes(e, v *ir.Expr, lo, hi int) *ir.Expr {
 	return lower.Combine(e, acrossLanes(e, v, lo, (lo+hi)/2), acrossLanes(e, v, (lo+hi)/2, hi))
 }
 
+// sharedTotal is a reduction of which threads can each take a slice along one range, and that is needed if when holds.
+type sharedTotal struct {
+	reduction, when *ir.Expr
+	axis            int
+}
+
+// sharable lists the reductions of a sweep of one point that need none of each other and can be shared.
+func (t *target) sharable(s *ir.Sweep) []sharedTotal {
+	probe := &nest{target: t, sweep: s}
+	reached, taken := lower.Strict(probe.unconditional(s)...), map[*ir.Expr]bool{}
+	var all []sharedTotal
+	for e := range ir.Walk(s.PointExprs()...) {
+		when, reduction := ir.Truth(true), e
+		if e.Op == ir.OpSelect && e.Args[2].Op == ir.OpFault && probe.onHost(e.Args[0]) {
+			when, reduction = e.Args[0], e.Args[1]
+		}
+		if !reached[e] || !reduction.Op.IsReduction() || ir.Contains(reduction, func(n *ir.Expr) bool { return taken[n] }) {
+			continue
+		}
+		axis := max(slices.IndexFunc(reduction.Ranges, func(r ir.Range) bool { return r.Count().Op != ir.OpConst }), 0)
+		if r := reduction.Ranges[axis]; probe.onHost(r.Lo) && probe.onHost(r.Hi) {
+			all, taken[reduction] = append(all, sharedTotal{reduction, when, axis}), true
+		}
+	}
+	return all
+}
+
 // shareReductions lowers a sweep of one point whose reductions are worth sharing among threads: each thread
 // reduces a slice, and the point joins their results. It reports whether s has such reductions.
 func (t *target) shareReductions(b *lower.Builder, s *ir.Sweep) bool {
@@ -88,27 +115,14 @@ func (t *target) shareReductions(b *lower.Builder, s *ir.Sweep) bool {
 		return false
 	}
 	probe := &nest{target: t, sweep: s, lanes: max(t.vectorBytes/8, 1)}
-	reached := lower.Strict(probe.unconditional(s)...)
 	part := ir.Range{Index: &ir.Var{Name: "part", Type: ir.I64, Role: ir.Index}, Lo: ir.Int(0)}
 	parts := &ir.Var{Name: "parts", Type: ir.I64}
 	part.Hi = parts.Ref()
 	first := &ir.Sweep{Ranges: []ir.Range{part}, Pos: s.Pos}
 	joined := map[*ir.Expr]*ir.Expr{}
 	var fields []*ir.Field
-	for e := range ir.Walk(s.PointExprs()...) {
-		when, reduction := ir.Truth(true), e
-		if e.Op == ir.OpSelect && e.Args[2].Op == ir.OpFault && probe.onHost(e.Args[0]) {
-			when, reduction = e.Args[0], e.Args[1]
-		}
-		if !reached[e] || !reduction.Op.IsReduction() || joined[reduction] != nil ||
-			ir.Contains(reduction, func(n *ir.Expr) bool { return joined[n] != nil }) {
-			continue
-		}
-		axis := slices.IndexFunc(reduction.Ranges, func(r ir.Range) bool { return r.Count().Op != ir.OpConst })
-		axis = max(axis, 0)
-		if r := reduction.Ranges[axis]; !probe.onHost(r.Lo) || !probe.onHost(r.Hi) {
-			continue
-		}
+	for _, total := range t.sharable(s) {
+		reduction, when, axis := total.reduction, total.when, total.axis
 		sliced := reduction.With(reduction.Args...)
 		sliced.Ranges = slices.Clone(reduction.Ranges)
 		sliced.Ranges[axis] = slice(reduction.Ranges[axis], part.Index.Ref(), part.Hi)

@@ -26,14 +26,12 @@ func (t *target) newScanner(b *lower.Builder, s *lower.Scan) *scanner {
 		return c
 	}
 	reached := lower.Strict(s.Term)
-	if terms := newSurvey(s.Steps.Index, []*ir.Expr{s.Term}, func(e *ir.Expr) bool { return reached[e] || !ir.Contains(e, isHarmful) }); len(terms.byLane) == 0 {
+	if terms := newSurvey(s.Steps.Index, []*ir.Expr{s.Term}, func(e *ir.Expr) bool { return reached[e] || lower.AllHarmless(e) }); len(terms.byLane) == 0 {
 		c.terms, c.lanes = terms, t.vectorBytes/max(terms.widest(), s.Term.Type.Size())
 		c.unroll[len(c.unroll)-1] = c.lanes
 	}
 	return c
 }
-
-func isHarmful(e *ir.Expr) bool { return !lower.Harmless(e) }
 
 // Scans implements [lower.Target]. Many columns are better off side by side, unless their steps fill vectors.
 func (t *target) Scans(b *lower.Builder, s *lower.Scan) *ir.Expr {
@@ -62,7 +60,7 @@ func (c *scanner) byColumns(b *lower.Builder, threads *ir.Expr) {
 		b.Ranges(c.part[:len(c.Columns)], func(b *lower.Block) {
 			base := b.Variable("base", c.wide(c.Start))
 			b.For("run", c.Steps.Lo, c.Steps.Hi, c.runLength(), func(b *lower.Block, lo *ir.Expr) {
-				b.Assign(base, c.Join(base.Ref(), c.run(b, base.Ref(), lo)))
+				b.Assign(base, c.Join(base.Ref(), c.store(b, base.Ref(), lo)))
 			})
 		})
 	})
@@ -89,7 +87,7 @@ func (c *scanner) inRelay(b *lower.Builder, threads *ir.Expr) {
 		base := b.Let("base", ir.Select(ir.Less(ir.Int(0), run.Ref()), loop.At(baton.Ref(), ir.Int(0)), c.wide(c.Start)))
 		b.Store(baton.Ref(), ir.Int(0), c.Join(base, total))
 		effect(b, loop.Publish, counters.Ref(), ir.Plus(run.Ref(), 1))
-		c.run(b, base, lo)
+		c.store(b, base, lo)
 	})
 	b.Ranges(c.Columns, func(b *lower.Block) {
 		b.Emit(&loop.Alloc{Var: counters, Extents: []*ir.Expr{ir.Int(2 * counterPitch)}, Zero: true}, &loop.Alloc{Var: baton, Extents: []*ir.Expr{ir.Int(1)}})
@@ -109,8 +107,8 @@ func (c *scanner) wide(e *ir.Expr) *ir.Expr {
 
 func (c *scanner) end(lo *ir.Expr) *ir.Expr { return ir.Min(ir.Add(lo, c.runLength()), c.Steps.Hi) }
 
-// run stores the totals of the run of steps from lo, each joined to base, and returns the run's own total.
-func (c *scanner) run(b *lower.Block, base, lo *ir.Expr) *ir.Expr {
+// store stores the totals of the run of steps from lo, each joined to base, and returns the run's own total.
+func (c *scanner) store(b *lower.Block, base, lo *ir.Expr) *ir.Expr {
 	base, hi := b.Let("start", ir.Convert(c.Term.Type, base)), b.Let("hi", c.end(lo))
 	total := c.Identity()
 	if c.terms != nil {

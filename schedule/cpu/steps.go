@@ -78,8 +78,9 @@ func (l *timeLoop) within(b *lower.Block, stage int, box, region []ir.Range, own
 			present = ir.All(present, atLeast(p.At, r.Lo), ir.Less(p.At, r.Hi))
 		case lower.Swept:
 			own := &box[p.Range]
-			offset := ir.Sub(p.At, own.Index.Ref())
-			own.Lo, own.Hi = ir.Max(own.Lo, ir.Sub(r.Lo, offset)), ir.Min(own.Hi, ir.Sub(r.Hi, offset))
+			stride := ir.Int(p.Stride)
+			offset := ir.Sub(p.At, ir.Mul(stride, own.Index.Ref()))
+			own.Lo, own.Hi = ir.Max(own.Lo, ir.CeilDiv(ir.Sub(r.Lo, offset), stride)), ir.Min(own.Hi, ir.CeilDiv(ir.Sub(r.Hi, offset), stride))
 		case lower.Scattered:
 			args[l.fences[g].Lo.Var], args[l.fences[g].Hi.Var] = r.Lo, r.Hi
 		}

@@ -46,8 +46,10 @@ func (t *target) sweep(b *lower.Builder, s *ir.Sweep) {
 	t.fewPoints(b, s, func(b *lower.Builder) { t.inSlices(b, s) })
 }
 
-func (t *target) inSlices(b *lower.Builder, s *ir.Sweep) {
-	n := t.newNest(b, s, b.Facts, true)
+func (t *target) inSlices(b *lower.Builder, s *ir.Sweep) { t.newNest(b, s, b.Facts, true).run(b) }
+
+// run has each thread take a slice of the box.
+func (n *nest) run(b *lower.Builder) {
 	if len(n.box) == 0 {
 		n.call(b.Block, n.best, nil, nil)
 		n.describe(b, loop.Nest{})

@@ -157,7 +157,7 @@ func (t *tiler) line() {
 	if !t.skews[g].none() {
 		// Threads follow each other through the grid, each on a pass of its own.
 		t.set(g, multipleOf(size, t.unit(g)))
-		fit := ir.Div(t.farBytes(), ir.Mul(section, ir.Int(max(t.slope(g), 1))))
+		fit := ir.Div(farBytes(), ir.Mul(section, ir.Int(max(t.slope(g), 1))))
 		t.setDepth(ir.Min(fit, ir.Int(maxDepth)), t.threads)
 		return
 	}
@@ -175,7 +175,7 @@ func (t *tiler) freeBands(g int) {
 }
 
 // farBytes is what one thread can count on keeping in the last cache, which others use too.
-func (t *tiler) farBytes() *ir.Expr { return ir.Add(percent(cache(3), 33), percent(cache(2), 60)) }
+func farBytes() *ir.Expr { return ir.Add(percent(cache(3), 33), percent(cache(2), 60)) }
 
 // bands tiles a grid that can be cut along two axes or more.
 func (t *tiler) bands() {
@@ -213,7 +213,7 @@ func (t *tiler) bands() {
 		t.freeBands(a)
 		return
 	}
-	cells := t.b.Setting("far_cells", ir.Div(t.farBytes(), section))
+	cells := t.b.Setting("far_cells", ir.Div(farBytes(), section))
 	abreast := t.abreast()
 	if slope := max(t.slope(a), t.slope(c)); slope == 0 {
 		t.setDepth(ir.Int(maxFreeDepth), ir.Int(1))

@@ -154,6 +154,9 @@ func (t *Target) Loop(b *lower.Builder, r *ir.Repeat) bool {
 	return !t.plain && t.batch(b, r) || t.recur(b, r) || t.block(b, r)
 }
 
+// Chain implements [lower.Target].
+func (t *Target) Chain(b *lower.Builder, body []ir.Stmt) int { return 0 }
+
 // groupThreads is the number of threads in a work-group of a sweep.
 func (t *Target) groupThreads() int {
 	return min(cmp.Or(t.choices.Group, 256), t.hardware.GroupThreads)

@@ -19,6 +19,9 @@ type Target interface {
 	// Loop is offered each loop before its sweeps have second buffers. It reports whether it has lowered
 	// the loop; if not, it has emitted nothing.
 	Loop(b *Builder, r *ir.Repeat) bool
+	// Chain is offered what is left of a block. It returns how many of the first statements it has lowered
+	// together, if any; see [Builder.Links].
+	Chain(b *Builder, body []ir.Stmt) int
 	// Scans returns the condition under which Scan is faster than the loop as it stands.
 	Scans(b *Builder, s *Scan) *ir.Expr
 	// Scan lowers a scan that has columns and steps.
@@ -59,6 +62,7 @@ type Builder struct {
 
 	loops  int        // around this place
 	params []ir.Param // of the kernel that this place is in
+	source []ir.Stmt  // that kernel's body
 	dials  *dials     // nil unless the plan is to have them
 	peaks  *peaks
 	// outerLoop is the outermost loop around this place in its kernel, if any.
@@ -112,7 +116,7 @@ func (b *Builder) kernel(k *ir.Kernel) *loop.Func {
 	f.Params = append(f.Params, k.Sizes...)
 	body := b.In(b.NewBlock())
 	body.root = nil // the sizes of an inlined call are lets
-	body.Facts, body.Outermost, body.params = analysis.Facts{}, len(b.kernels) == 0, k.Params
+	body.Facts, body.Outermost, body.params, body.source = analysis.Facts{}, len(b.kernels) == 0, k.Params, k.Body
 	b.kernels[k], body.Runs = f, ir.Int(1)
 	body.peaks, body.outerLoop = &peaks{known: f.Params, of: map[*ir.Repeat]*peak{}}, nil
 	body.Lower(k.Body)

@@ -110,7 +110,7 @@ func (t *TimeLoop) place(s *Stage, g int) error {
 	if !t.evaluable(s, p.At, facts) {
 		return errors.New("works at places that are not known before its step")
 	}
-	p.classify(box)
+	p.classify(box, t.chain)
 	base, edge := p.At, s.clampedTo(axis)
 	if p.Kind != Swept && edge != nil {
 		// The place may lie anywhere, but every cell that the stage touches is beside its clamped form.
@@ -124,7 +124,7 @@ func (t *TimeLoop) place(s *Stage, g int) error {
 			}
 			continue
 		}
-		if touch.Lo[g], touch.Hi[g], ok = reach(touch.Subs[a], base, p.At != base, facts); !ok {
+		if touch.Lo[g], touch.Hi[g], ok = t.reach(touch.Subs[a], base, p.At != base, facts); !ok {
 			return fmt.Errorf("reaches cells of %s that are not a short, constant distance away", touch.Field.Name)
 		}
 		if s.Sweep.Stores[0].Accumulate && touch.Lo[g] != touch.Hi[g] {
@@ -133,7 +133,7 @@ func (t *TimeLoop) place(s *Stage, g int) error {
 	}
 	if axis.Period != nil && !facts.Proves(ir.Inside(p.At, axis.Period)) {
 		p.At = ir.New(ir.OpWrap, ir.I64, p.At, axis.Period)
-		p.classify(box)
+		p.classify(box, t.chain)
 	}
 	return nil
 }
@@ -153,17 +153,18 @@ func (s *Stage) clampedTo(axis *GridAxis) *ir.Expr {
 	return extent
 }
 
-func (p *Place) classify(box []ir.Range) {
+func (p *Place) classify(box []ir.Range, strides bool) {
 	p.Kind = Fixed
 	for i, r := range box {
 		if !ir.Uses(p.At, r.Index) {
 			continue
 		}
-		if coef, _, ok := ir.LinearOf(p.At).Split(r.Index); !ok || coef != 1 || p.Kind != Fixed {
+		coef, _, ok := ir.LinearOf(p.At).Split(r.Index)
+		if !ok || coef != 1 && (!strides || coef < 1 || coef > maxReach) || p.Kind != Fixed {
 			p.Kind = Scattered
 			return
 		}
-		p.Kind, p.Range = Swept, i
+		p.Kind, p.Range, p.Stride = Swept, i, coef
 	}
 }
 
@@ -190,23 +191,29 @@ func (t *TimeLoop) evaluable(s *Stage, at *ir.Expr, facts analysis.Facts) bool {
 }
 
 // reach bounds the distance to the cell that sub names: from at, or from its clamped form.
-func reach(sub, at *ir.Expr, clamped bool, facts analysis.Facts) (lo, hi int64, ok bool) {
-	d, ok := ir.Distance(ir.Unruled(sub), at)
-	if !ok || max(d, -d) > maxReach {
+func (t *TimeLoop) reach(sub, at *ir.Expr, clamped bool, facts analysis.Facts) (lo, hi int64, ok bool) {
+	lo, ok = ir.Distance(ir.Unruled(sub), at)
+	hi = lo
+	// A producer that was fused reads the neighbours of a clamped cell.
+	if l := ir.LinearOf(ir.Unruled(sub)); !ok && t.chain && !clamped && len(l.Terms) == 1 && l.Terms[0].Coef == 1 && l.Terms[0].Atom.Op == ir.OpClamp {
+		lo, hi, ok = t.reach(l.Terms[0].Atom, at, false, facts)
+		lo, hi = lo+l.Const, hi+l.Const
+	}
+	if !ok || max(hi, -lo) > maxReach {
 		return 0, 0, false
 	}
 	if sub.Op != ir.OpClamp && sub.Op != ir.OpMirror {
-		return d, d, true
+		return lo, hi, true
 	}
 	// A rule brings a cell no further away than it was, seen from inside the axis. A staggered
 	// sweep may stand a little outside it.
 	for outside := range int64(4) {
 		if clamped || facts.Proves(ir.Inside(ir.Plus(at, outside), ir.Plus(sub.Args[1], 2*outside))) {
 			if sub.Op == ir.OpMirror {
-				far := max(d, -d) + 2*outside
+				far := max(hi, -lo) + 2*outside
 				return -far, far, true
 			}
-			return min(d, -outside), max(d, outside), true
+			return min(lo, -outside), max(hi, outside), true
 		}
 	}
 	return 0, 0, false

@@ -14,9 +14,14 @@ func (b *Builder) Lower(body []ir.Stmt) { b.Scope(body, nil) }
 // Scope emits body, and then calls end, if set, while body's declarations are still in scope.
 func (b *Builder) Scope(body []ir.Stmt, end func(*Builder)) {
 	b = b.In(b.Block) // what the block learns holds only to its end
-	for _, s := range body {
-		b.statement(s)
-		b.Facts = b.Facts.After(s)
+	body = b.adjoined(body)
+	for rest := body; len(rest) > 0; {
+		n := b.chain(rest)
+		if n == 0 {
+			b.statement(rest[0])
+			n, b.Facts = 1, b.Facts.After(rest[0])
+		}
+		rest = rest[n:]
 	}
 	if end != nil {
 		end(b)

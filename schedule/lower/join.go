@@ -63,16 +63,28 @@ func (j *joining) complete(s *ir.Sweep) bool {
 // JoinTerms returns s with one range in the place of several in each reduction that reads whole rows in order.
 func (b *Builder) JoinTerms(s *ir.Sweep) *ir.Sweep {
 	return ir.Rewrite(func(e *ir.Expr) *ir.Expr {
-		for len(e.Ranges) > 1 && !slices.ContainsFunc(ir.Bounds(e.Ranges), func(bound *ir.Expr) bool { return !dependsOnly(bound, ir.Size) }) {
-			flat := b.JoinLastRanges(&ir.Sweep{Ranges: e.Ranges, Values: e.Args}, false)
-			if flat == nil {
-				break
-			}
-			e = e.With(flat.Values...)
-			e.Ranges = flat.Ranges
+		if len(e.Ranges) < 2 || !ofSizes(e.Ranges) {
+			return e
 		}
-		return e
+		return b.JoinRows(e)
 	}).Sweep(s)
+}
+
+// JoinRows is [Builder.JoinTerms] for one reduction, whose outer bounds may be any variables.
+func (b *Builder) JoinRows(e *ir.Expr) *ir.Expr {
+	for len(e.Ranges) > 1 && ofSizes(e.Ranges[len(e.Ranges)-1:]) {
+		flat := b.JoinLastRanges(&ir.Sweep{Ranges: e.Ranges, Values: e.Args}, false)
+		if flat == nil {
+			break
+		}
+		e = e.With(flat.Values...)
+		e.Ranges = flat.Ranges
+	}
+	return e
+}
+
+func ofSizes(ranges []ir.Range) bool {
+	return !slices.ContainsFunc(ir.Bounds(ranges), func(bound *ir.Expr) bool { return !dependsOnly(bound, ir.Size) })
 }
 
 // cell returns a load through its field's view, if it runs along both ranges.

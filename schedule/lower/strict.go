@@ -68,6 +68,11 @@ func Harmless(e *ir.Expr) bool {
 	return !e.Op.IsReduction()
 }
 
+// AllHarmless reports whether every operation of exprs is [Harmless].
+func AllHarmless(exprs ...*ir.Expr) bool {
+	return !ir.AnyNode(func(e *ir.Expr) bool { return !Harmless(e) }, exprs...)
+}
+
 // CanFault reports whether evaluating e may report a fault.
 func CanFault(e *ir.Expr) bool {
 	return ir.Contains(e, ir.IsFault)

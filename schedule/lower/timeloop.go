@@ -26,6 +26,8 @@ type TimeLoop struct {
 	Written map[*ir.Field]bool
 
 	varying []*ir.Var // the counter and the loop's lets
+	// chain is set by [AnalyseChain].
+	chain bool
 }
 
 // GridAxis is one direction of a time loop's grid.
@@ -54,8 +56,10 @@ type Stage struct {
 type Place struct {
 	Kind PlaceKind
 	At   *ir.Expr
-	// Range is the place among the sweep's ranges of a Swept coordinate's index.
-	Range int
+	// Range is the place among the sweep's ranges of a Swept coordinate's index, and Stride how far each
+	// of its values moves the coordinate. Only in a chain can that be more than 1.
+	Range  int
+	Stride int64
 }
 
 // PlaceKind says how a coordinate varies from point to point.
@@ -81,7 +85,18 @@ func AnalyseLoop(r *ir.Repeat, facts analysis.Facts) (*TimeLoop, error) {
 	if r.Until != nil {
 		return nil, errors.New("its until needs the whole grid after every step")
 	}
-	t := &TimeLoop{Written: analysis.EffectsOf(r).Written, varying: []*ir.Var{r.Index}}
+	return analyse(r, facts, false)
+}
+
+// AnalyseChain finds the grid of sweeps that run once, as a loop of one step. Its main stage is the first of those
+// with the most axes, and later ones may be on coarser grids.
+func AnalyseChain(body []ir.Stmt, facts analysis.Facts) (*TimeLoop, error) {
+	once := ir.Range{Index: &ir.Var{Name: "step", Type: ir.I64, Role: ir.Counter}, Lo: ir.Int(0), Hi: ir.Int(1)}
+	return analyse(&ir.Repeat{Range: once, Body: body}, facts, true)
+}
+
+func analyse(r *ir.Repeat, facts analysis.Facts, chain bool) (*TimeLoop, error) {
+	t := &TimeLoop{Written: analysis.EffectsOf(r).Written, varying: []*ir.Var{r.Index}, chain: chain}
 	loop := *r
 	var err error
 	if loop.Body, err = t.collect(r.Body, facts.Loop(r), false); err != nil {
@@ -89,7 +104,7 @@ func AnalyseLoop(r *ir.Repeat, facts analysis.Facts) (*TimeLoop, error) {
 	}
 	t.Repeat = &loop
 	for _, s := range t.Stages {
-		if t.Main == nil || slices.Compare(s.weight(), t.Main.weight()) > 0 {
+		if t.Main == nil || slices.Compare(s.weight(), t.Main.weight()) > 0 && (!chain || s.weight()[0] > t.Main.weight()[0]) {
 			t.Main = s
 		}
 	}
