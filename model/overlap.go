@@ -103,7 +103,7 @@ func (p *probed) overhead(s *Sweep, beyond []float64) float64 {
 // exchanged is the bytes that a thread must wait for in one pass, because another wrote them: its halo or, in a
 // block in time, both buffers of all that it writes. That is less where they have left the other's caches anyway.
 func (p *probed) exchanged(s *Sweep, beyond []float64) float64 {
-	if s.Nest.Depth > 1 {
+	if s.Nest.Depth > 1 && !s.Code.Chained {
 		return (1 - evicted(beyond)) * 2 * float64(len(s.Stores)*s.Cell.Size()) * s.Nest.Iterations() / float64(s.Threads)
 	}
 	halo := s.habits.haloBytes * min(float64(s.Threads-1), 2) / 2

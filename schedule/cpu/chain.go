@@ -147,21 +147,23 @@ func (c *chain) emit(b *lower.Builder) {
 	b.Note(c.Main.Sweep.Pos, "this sweep is one of %d that share a pass over memory", c.passes())
 	b.Emit(&loop.Define{Var: threads, Value: b.Value(c.threadsBeside(b, c.stepWork()))})
 	z := c.planTrapezoids(b, threads.Ref())
-	b.IfElse(ir.All(z.possible, ir.Any(ir.Truth(c.Chaining == lower.On), z.pays)), func(block *lower.Block) {
+	together := b.Setting("together", ir.All(z.possible, ir.Any(ir.Truth(c.Chaining == lower.On), z.pays)))
+	b.IfElse(together, func(block *lower.Block) {
 		b := b.In(block)
 		c.withPartials(b, partials, func() {
 			z.run(b, ring, map[*ir.Var]*ir.Expr{slot: intrinsic(loop.Thread)})
 			b.Lower(slices.DeleteFunc(slices.Clone(c.Body), func(s ir.Stmt) bool { _, swaps := s.(*ir.Swap); return !swaps }))
 		})
-		for _, s := range c.Stages {
-			described := *c.nests[s.Sweep]
-			described.sweep = s.Sweep
-			described.describe(b, loop.Nest{Tile: z.tile(s, described.box), Depth: ir.Int(c.passes()), Chained: true})
-		}
 	}, func(block *lower.Block) {
 		ring.unfold(block)
 		c.oneByOne(b.In(block), c.Body)
 	})
+	blocked := ir.All(together, ir.Less(z.size[0], ir.Div(c.extent(0), threads.Ref())))
+	for _, s := range c.Stages {
+		n := *c.nests[s.Sweep]
+		n.sweep = s.Sweep
+		n.describe(b, loop.Nest{Tile: z.tile(s, n.box, blocked), Depth: ir.Select(blocked, ir.Int(c.passes()), ir.Int(1)), Chained: true})
+	}
 }
 
 // repeats reports whether two sweeps are the same, as every other step of a loop is. Neither may be under a condition.
@@ -178,7 +180,7 @@ func (c *chain) oneByOne(b *lower.Builder, body []ir.Stmt) {
 			if s == c.closing {
 				c.Sweep(b, s)
 			} else {
-				c.fewPoints(b, s, c.nests[s].run)
+				c.fewPoints(b, s, func(b *lower.Builder) { c.nests[s].run(b) })
 			}
 		case *ir.If:
 			b.If(s.Cond, func(block *lower.Block) { c.oneByOne(b.In(block), s.Then) })

@@ -46,14 +46,16 @@ func (t *target) sweep(b *lower.Builder, s *ir.Sweep) {
 	t.fewPoints(b, s, func(b *lower.Builder) { t.inSlices(b, s) })
 }
 
-func (t *target) inSlices(b *lower.Builder, s *ir.Sweep) { t.newNest(b, s, b.Facts, true).run(b) }
+func (t *target) inSlices(b *lower.Builder, s *ir.Sweep) {
+	n := t.newNest(b, s, b.Facts, true)
+	n.describe(b, n.run(b))
+}
 
-// run has each thread take a slice of the box.
-func (n *nest) run(b *lower.Builder) {
+// run has each thread take a slice of the box, and returns what the model should know of that.
+func (n *nest) run(b *lower.Builder) (how loop.Nest) {
 	if len(n.box) == 0 {
 		n.call(b.Block, n.best, nil, nil)
-		n.describe(b, loop.Nest{})
-		return
+		return how
 	}
 	b.If(lower.NonEmpty(n.box), func(block *lower.Block) {
 		b := b.In(block)
@@ -66,8 +68,9 @@ func (n *nest) run(b *lower.Builder) {
 			})
 		}
 		n.inParallel(b, n.splitAxis(b), run)
-		n.describe(b, loop.Nest{Tile: wholeWhereOpen(tile, n.box), Streams: streams})
+		how = loop.Nest{Tile: wholeWhereOpen(tile, n.box), Streams: streams}
 	})
+	return how
 }
 
 // threadsFor is how many threads share some work: one or all, since OpenMP is slow to change their number.

@@ -157,12 +157,12 @@ func (z *trapezoids) stages(host *lower.Builder, b *lower.Block, args map[*ir.Va
 	})
 }
 
-// tile returns the extent of a block along each range of a stage's box.
-func (z *trapezoids) tile(s *lower.Stage, box []ir.Range) []*ir.Expr {
+// tile returns the extent of a block along each range of a stage's box, which is whole unless blocked holds.
+func (z *trapezoids) tile(s *lower.Stage, box []ir.Range, blocked *ir.Expr) []*ir.Expr {
 	sizes := make([]*ir.Expr, len(box))
 	for g, size := range z.size {
 		if p := s.Places[g]; p.Kind == lower.Swept {
-			sizes[p.Range] = ir.Min(size, box[p.Range].Count())
+			sizes[p.Range] = ir.Select(blocked, ir.Min(size, box[p.Range].Count()), box[p.Range].Count())
 		}
 	}
 	return wholeWhereOpen(sizes, box)
