@@ -12,7 +12,6 @@ import (
 	"github.com/stencilc/stencilc/bench/internal/program"
 	"github.com/stencilc/stencilc/internal/lists"
 	"github.com/stencilc/stencilc/internal/npy"
-	"github.com/stencilc/stencilc/internal/stats"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/analysis"
 )
@@ -44,26 +43,24 @@ func (t trial) process(in instance) (float64, error) {
 		return 0, err
 	}
 	defer os.RemoveAll(folder)
-	var inputs []string
-	effects := analysis.EffectsOf(t.source.Body...)
+	words, effects := t.commandLine("run", in), analysis.EffectsOf(t.source.Body...)
+	var outputs []string
 	for f, extents := range in.extents {
+		input, output := filepath.Join(folder, f.Name+".npy"), filepath.Join(folder, f.Name+".out.npy")
+		if effects.Written[f] {
+			words, outputs = append(words, "--out="+f.Name+"="+output), append(outputs, output)
+		}
 		if !effects.Read[f] {
 			continue
 		}
-		path := filepath.Join(folder, f.Name+".npy")
-		if err := npy.Save(path, f.Elem, extents, cellTypes[f.Elem].bytes(int(in.cells(f)))); err != nil {
+		if err := npy.Save(input, f.Elem, extents, cellTypes[f.Elem].bytes(int(in.cells(f)))); err != nil {
 			return 0, err
 		}
-		inputs = append(inputs, "--in="+f.Name+"="+path)
+		words = append(words, "--in="+f.Name+"="+input)
 	}
-	runs := 0
-	return stats.MedianTime(1, t.Budget, func() error {
-		words := t.commandLine("run", in, inputs...)
-		runs++
-		for f := range in.extents {
-			if effects.Written[f] {
-				words = append(words, "--out="+f.Name+"="+filepath.Join(folder, fmt.Sprint(runs, f.Name, ".npy")))
-			}
+	return t.median(func() error {
+		for _, path := range outputs {
+			os.Remove(path)
 		}
 		return program.Report(&struct{}{}, words...)
 	})
