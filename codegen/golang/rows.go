@@ -2,7 +2,6 @@ package golang
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/stencilc/stencilc/codegen/internal/flow"
@@ -58,7 +57,7 @@ type run struct {
 type rows struct {
 	x, first, n, i *ir.Var
 	step           int64
-	// varying holds the variables that the loop defines or assigns, and values those that are sums.
+	// varying holds the variables that change from pass to pass, and values the loop's own that are sums.
 	varying flow.Set
 	values  map[*ir.Var]*ir.Expr
 	runs    []*run
@@ -66,15 +65,13 @@ type rows struct {
 
 func overRows(s *loop.For) loop.Stmt {
 	number := func(name string) *ir.Var { return &ir.Var{Name: name, Type: ir.I64} }
-	r := &rows{x: s.Var, first: number("first"), n: number("n"), i: number("i"), varying: flow.Assigned(s.Body), values: map[*ir.Var]*ir.Expr{}}
+	fixed, assigned := invariantsOf(s), flow.Assigned(s.Body)
+	r := &rows{x: s.Var, first: number("first"), n: number("n"), i: number("i"), varying: fixed.varying, values: map[*ir.Var]*ir.Expr{}}
 	r.step, _ = cmp.Or(s.Step, ir.Int(1)).Int()
-	invariants, body := r.hoist(s.Body)
-	for inner := range loop.Statements(body) {
-		if d, ok := inner.(*loop.Define); ok {
-			if d.Var.Type == ir.I64 && d.Var.Role != ir.Pointer && !r.varying[d.Var] && flow.IsArithmetic(d.Value) {
-				r.values[d.Var] = ir.Substitute(r.values)(d.Value)
-			}
-			r.varying[d.Var] = true
+	body := fixed.definitions(s.Body)
+	for inner := range loop.Statements(slices.Concat(fixed.before, body)) {
+		if d, ok := inner.(*loop.Define); ok && d.Var.Type == ir.I64 && d.Var.Role != ir.Pointer && !assigned[d.Var] && flow.IsArithmetic(d.Value) {
+			r.values[d.Var] = ir.Substitute(r.values)(d.Value)
 		}
 	}
 	for _, inner := range body { // only what every pass does may be checked ahead
@@ -89,7 +86,7 @@ func overRows(s *loop.For) loop.Stmt {
 		return s
 	}
 	passes := ir.Div(ir.Plus(ir.Sub(s.Hi, s.Lo), r.step-1), ir.Int(r.step))
-	before := append(invariants, &loop.Define{Var: r.first, Value: s.Lo}, &loop.Define{Var: r.n, Value: passes})
+	before := []loop.Stmt{&loop.Define{Var: r.first, Value: s.Lo}, &loop.Define{Var: r.n, Value: passes}}
 	pass := []loop.Stmt{&loop.Define{Var: s.Var, Value: ir.Add(r.first.Ref(), ir.Mul(ir.Int(r.step), r.i.Ref()))}}
 	for _, c := range r.runs {
 		width, t := c.hi-c.lo+1, c.pointer.Type
@@ -101,24 +98,10 @@ func overRows(s *loop.For) loop.Stmt {
 			pass = append(pass, &loop.Define{Var: c.view, Value: loop.Intrinsic(view, t, 0, c.window.Ref(), ir.Mul(ir.Int(c.stride), r.i.Ref()), ir.Int(width))})
 		}
 	}
-	row := &loop.For{Var: r.i, Lo: ir.Int(0), Hi: r.n.Ref(), Down: s.Down, Body: append(pass, r.rewrite(body)...)}
-	return &loop.If{Cond: ir.New(ir.OpLt, ir.Bool, s.Lo, s.Hi), Then: append(before, row)}
-}
-
-// hoist takes out of body the definitions that are the same in each pass, which Go's compiler leaves there.
-func (r *rows) hoist(body []loop.Stmt) (invariants, rest []loop.Stmt) {
-	changing := maps.Clone(r.varying)
-	changing[r.x] = true
-	for _, s := range body {
-		d, ok := s.(*loop.Define)
-		if ok && !changing[d.Var] && !ir.Contains(d.Value, func(n *ir.Expr) bool { return changing[n.Var] || n.Op >= ir.OpFault }) {
-			invariants = append(invariants, d)
-			continue
-		}
-		changing[loop.Defined(s)] = loop.Defined(s) != nil
-		rest = append(rest, s)
-	}
-	return invariants, rest
+	r.varying[r.i] = true
+	body = fixed.parts(rewrite(body, ir.Rewrite(func(e *ir.Expr) *ir.Expr { return r.eager(r.through(e)) })))
+	row := &loop.For{Var: r.i, Lo: ir.Int(0), Hi: r.n.Ref(), Down: s.Down, Body: append(pass, body...)}
+	return &loop.If{Cond: ir.New(ir.OpLt, ir.Bool, s.Lo, s.Hi), Then: slices.Concat(fixed.before, before, []loop.Stmt{row})}
 }
 
 func (r *rows) collect(e *ir.Expr) {
@@ -194,8 +177,8 @@ func (r *rows) dear(e *ir.Expr) bool {
 	return !e.Op.IsComparison() && !slices.Contains(cheap, e.Op)
 }
 
-func (r *rows) rewrite(body []loop.Stmt) []loop.Stmt {
-	through := ir.Rewrite(func(e *ir.Expr) *ir.Expr { return r.eager(r.through(e)) })
+// rewrite applies through to the expressions of a row loop's body.
+func rewrite(body []loop.Stmt, through ir.Rewriter) []loop.Stmt {
 	body = slices.Clone(body)
 	for i, s := range body {
 		switch s := s.(type) {
@@ -206,7 +189,7 @@ func (r *rows) rewrite(body []loop.Stmt) []loop.Stmt {
 		case *loop.Do:
 			body[i] = &loop.Do{Expr: through(s.Expr)}
 		case *loop.If:
-			body[i] = &loop.If{Cond: through(s.Cond), Then: r.rewrite(s.Then), Else: r.rewrite(s.Else)}
+			body[i] = &loop.If{Cond: through(s.Cond), Then: rewrite(s.Then, through), Else: rewrite(s.Else, through)}
 		case *loop.Store:
 			cell := through(loop.At(s.Pointer, s.Offset))
 			body[i] = &loop.Store{Pointer: cell.Args[0], Offset: cell.Args[1], Value: through(s.Value)}
