@@ -27,6 +27,8 @@ type nest struct {
 	// around holds outside the sweep, and facts at a point of the box.
 	around, facts analysis.Facts
 
+	// rows is set if it has built the workers.
+	rows *rows
 	// general does any point, in scalar code. best is the one for drivers to call.
 	general, best *loop.Func
 	// streaming, if set, is a worker that stores past the caches when its parameter stream holds.
@@ -64,8 +66,8 @@ func (t *target) newNest(host *lower.Builder, s *ir.Sweep, facts analysis.Facts,
 	if len(n.box) == 0 || n.gridding() || n.thin() || n.flatten(mayStream) {
 		return n
 	}
-	if rows := n.vectorRows(); rows != nil {
-		rows.build(mayStream)
+	if n.rows = n.vectorRows(); n.rows != nil {
+		n.rows.build(mayStream)
 	} else if !n.stage() {
 		n.peel()
 	}

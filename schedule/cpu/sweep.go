@@ -60,14 +60,20 @@ func (n *nest) run(b *lower.Builder) (how loop.Nest) {
 	b.If(lower.NonEmpty(n.box), func(block *lower.Block) {
 		b := b.In(block)
 		tile, streams := n.cacheTile(b), n.streams(b)
-		run := func(b *lower.Block, box []ir.Range) {
-			inTiles(b, box, tile, func(b *lower.Block, box []ir.Range) {
-				b.IfElse(streams,
-					func(b *lower.Block) { n.call(b, n.streaming, box, map[*ir.Var]*ir.Expr{n.stream: ir.Truth(true)}) },
-					func(b *lower.Block) { n.call(b, n.best, box, nil) })
+		with := func(worker *loop.Func) {
+			n.inParallel(b, n.splitAxis(b), func(b *lower.Block, box []ir.Range) {
+				inTiles(b, box, tile, func(b *lower.Block, box []ir.Range) {
+					b.IfElse(streams,
+						func(b *lower.Block) { n.call(b, n.streaming, box, map[*ir.Var]*ir.Expr{n.stream: ir.Truth(true)}) },
+						func(b *lower.Block) { n.call(b, worker, box, nil) })
+				})
 			})
 		}
-		n.inParallel(b, n.splitAxis(b), run)
+		if c := n.chained(); c != nil {
+			c.withTables(b, with)
+		} else {
+			with(n.best)
+		}
 		how = loop.Nest{Tile: wholeWhereOpen(tile, n.box), Streams: streams}
 	})
 	return how
