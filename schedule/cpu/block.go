@@ -18,6 +18,8 @@ type block struct {
 	stores  []ir.Store
 	survey  *survey
 	windows []*window
+	// inner holds, for each axis, the part of a worker's range in which no rule acts across the rows of a block.
+	inner []ir.Range
 	// transposes says that its rows are the lanes of the vectors that it loads.
 	transposes bool
 	// overlaps says that its rows share the loads of a reduction.
@@ -33,7 +35,7 @@ func (r *rows) blockOf(shape []int) *block {
 	if !slides {
 		return plain
 	}
-	regrouped := byColumns(r.in.x, lower.Varying(values(r.inner.Stores), r.in.x)).Sweep(r.inner)
+	regrouped := byColumns(r.in.x, lower.Varying(values(r.inner.Stores), r.in.x), r.single.small == ir.U16).Sweep(r.inner)
 	if slices.Equal(values(regrouped.Stores), values(r.inner.Stores)) {
 		return plain
 	}
@@ -45,15 +47,16 @@ func (r *rows) blockOf(shape []int) *block {
 
 func (r *rows) unrolled(s *ir.Sweep, shape []int, slides bool) *block {
 	last := len(shape) - 1
-	blk := &block{shape: shape, vectors: shape[last]}
-	share := ir.Share()
+	blk := &block{shape: shape, vectors: shape[last], inner: slices.Clone(r.part)}
+	share, unruled := ir.Share(), r.acrossRows(blk)
 	for vector := range blk.vectors {
 		for _, offsets := range grid(shape[:last]) {
 			by := map[*ir.Var]int64{r.in.x: int64(vector * r.lanes)}
 			for axis, offset := range offsets {
 				by[r.box[axis].Index] = int64(offset)
 			}
-			shift := lower.Shift(by)
+			moved := lower.Shift(by)
+			shift := ir.Rewriter(func(e *ir.Expr) *ir.Expr { return moved(unruled(e)) })
 			if vector == 0 {
 				blk.rows = append(blk.rows, shift)
 			}
@@ -79,6 +82,34 @@ func (r *rows) unrolled(s *ir.Sweep, shape []int, slides bool) *block {
 	}
 	blk.cycles = r.cycles(blk)
 	return blk
+}
+
+// acrossRows returns the Rewriter that drops the rules along the axes in which blk has several rows, which can
+// then share their loads. It narrows the block's ranges as that requires.
+func (r *rows) acrossRows(blk *block) ir.Rewriter {
+	return ir.Rewrite(func(e *ir.Expr) *ir.Expr {
+		if r.plain || !e.Op.IsRule() && e.Op != ir.OpInside {
+			return decided(e)
+		}
+		for axis, rows := range blk.shape[:len(blk.shape)-1] {
+			if rows > 1 && keepInside(&blk.inner[axis], e.Args[0], e.Args[1]) {
+				if e.Op == ir.OpInside {
+					return ir.Truth(true)
+				}
+				return e.Args[0]
+			}
+		}
+		return e
+	})
+}
+
+// keepInside narrows r until sub is inside an extent, and reports whether sub follows its index so that it could.
+func keepInside(r *ir.Range, sub, extent *ir.Expr) bool {
+	d, ok := ir.Distance(sub, r.Index.Ref())
+	if ok = ok && max(d, -d) <= maxFace && !ir.Contains(extent, func(e *ir.Expr) bool { return ir.IsIndex(e) || !lower.Harmless(e) }); ok {
+		r.Lo, r.Hi = ir.Max(r.Lo, ir.Int(-d)), ir.Min(r.Hi, ir.Plus(extent, -d))
+	}
+	return ok
 }
 
 // grid lists the points of a box of the given shape.

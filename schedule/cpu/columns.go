@@ -3,6 +3,7 @@ package cpu
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
@@ -19,8 +20,8 @@ type term struct {
 
 // byColumns returns a Rewriter that regroups each weighted sum of cells by their offsets along x. The
 // columns of a symmetric stencil are then shifts of each other, which windows compute only once. The
-// expressions must be shared.
-func byColumns(x *ir.Var, varying map[*ir.Expr]bool) ir.Rewriter {
+// expressions must be shared. Sums of bytes count only if bytes is set.
+func byColumns(x *ir.Var, varying map[*ir.Expr]bool, bytes bool) ir.Rewriter {
 	done := map[*ir.Expr]*ir.Expr{nil: nil}
 	var rewrite ir.Rewriter
 	rewrite = func(e *ir.Expr) *ir.Expr {
@@ -28,7 +29,7 @@ func byColumns(x *ir.Var, varying map[*ir.Expr]bool) ir.Rewriter {
 			return result
 		}
 		var terms []term
-		if e.Type.IsReal() && varying[e] && expand(e, term{weight: 1}, varying, &terms) && len(terms) >= minColumnTerms {
+		if (e.Type.IsReal() || bytes && e.Type == ir.I32) && varying[e] && expand(e, term{weight: 1}, varying, &terms) && len(terms) >= minColumnTerms {
 			done[e] = regroup(terms, x)
 		} else {
 			done[e] = rewrite.Operands(e)
@@ -42,7 +43,10 @@ func byColumns(x *ir.Var, varying map[*ir.Expr]bool) ir.Rewriter {
 func expand(e *ir.Expr, scale term, varying map[*ir.Expr]bool, terms *[]term) bool {
 	negated := term{-scale.weight, scale.factor, nil}
 	switch e.Op {
-	case ir.OpLoad:
+	case ir.OpLoad, ir.OpConvert:
+		if !ir.IsLoad(loadOf(e)) || e.Op == ir.OpConvert && (e.Type != ir.I32 || math.Abs(scale.weight) > math.MaxUint16) {
+			return false
+		}
 		scale.cell = e
 		repeated := slices.ContainsFunc(*terms, func(t term) bool { return t.cell == e })
 		*terms = append(*terms, scale)
@@ -57,8 +61,8 @@ func expand(e *ir.Expr, scale term, varying map[*ir.Expr]bool, terms *[]term) bo
 		for i, factor := range e.Args {
 			switch {
 			case factor.Op == ir.OpConst:
-				return expand(e.Args[1-i], term{scale.weight * factor.Value.Re, scale.factor, nil}, varying, terms)
-			case !varying[factor] && scale.factor == nil:
+				return expand(e.Args[1-i], term{scale.weight * (factor.Value.Re + float64(factor.Value.Int)), scale.factor, nil}, varying, terms)
+			case !varying[factor] && scale.factor == nil && e.Type.IsReal():
 				return expand(e.Args[1-i], term{scale.weight, factor, nil}, varying, terms)
 			}
 		}
@@ -66,8 +70,17 @@ func expand(e *ir.Expr, scale term, varying map[*ir.Expr]bool, terms *[]term) bo
 	return false
 }
 
+// loadOf returns the load of a cell that may have been converted.
+func loadOf(cell *ir.Expr) *ir.Expr {
+	if cell.Op == ir.OpConvert {
+		return cell.Args[0]
+	}
+	return cell
+}
+
 // offsets lists the constant parts of a cell's subscripts.
 func offsets(cell *ir.Expr) []int64 {
+	cell = loadOf(cell)
 	all := make([]int64, len(cell.Args))
 	for i, sub := range cell.Args {
 		all[i] = ir.LinearOf(ir.Unruled(sub)).Const
@@ -77,11 +90,11 @@ func offsets(cell *ir.Expr) []int64 {
 
 func regroup(terms []term, x *ir.Var) *ir.Expr {
 	slices.SortStableFunc(terms, func(a, b term) int {
-		return cmp.Or(cmp.Compare(a.cell.Field.Name, b.cell.Field.Name), slices.Compare(offsets(a.cell), offsets(b.cell)))
+		return cmp.Or(cmp.Compare(loadOf(a.cell).Field.Name, loadOf(b.cell).Field.Name), slices.Compare(offsets(a.cell), offsets(b.cell)))
 	})
 	columns := map[int64][]term{}
 	for _, t := range terms {
-		axis := slices.IndexFunc(t.cell.Args, func(sub *ir.Expr) bool { return ir.Uses(sub, x) })
+		axis := slices.IndexFunc(loadOf(t.cell).Args, func(sub *ir.Expr) bool { return ir.Uses(sub, x) })
 		offset := offsets(t.cell)[axis]
 		columns[offset] = append(columns[offset], t)
 	}
@@ -107,6 +120,9 @@ func weighted(terms []term) *ir.Expr {
 		})
 		sum := byPlanes(cells)
 		scale := ir.Const(sum.Type, ir.Value{Re: first.weight})
+		if !sum.Type.IsReal() {
+			scale = ir.Number(sum.Type, int64(first.weight))
+		}
 		if first.factor != nil {
 			scale = ir.Mul(first.factor, scale)
 		}

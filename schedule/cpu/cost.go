@@ -78,7 +78,11 @@ func (r *rows) cycles(blk *block) float64 {
 	// About half of the values that are used again wait in registers at any time.
 	spills := max(0, carried+len(reused)/2+len(blk.stores)+2-r.registers)
 	inCore := max(float64(slots)/loadsPerCycle, float64(operations)/operationsPerCycle) + float64(spills)
-	return (startCycles + inCore + float64(planes+2*len(blk.stores))/rowsPerCycle) / float64(volume(blk.shape))
+	moved := float64(planes + 2*len(blk.stores))
+	if blk.survey.small == ir.U16 {
+		moved /= 2 // they are bytes in memory
+	}
+	return (startCycles + inCore + moved/rowsPerCycle) / float64(volume(blk.shape))
 }
 
 // traffic counts the turns that loads take at the first cache, where one that straddles two lines takes

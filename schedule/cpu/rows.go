@@ -253,10 +253,19 @@ func (r *rows) rowWorker(blk *block, rest *loop.Func) *loop.Func {
 			b.Range(whole, func(b *lower.Block) { axis(b, i+1) })
 			return
 		}
-		end := b.Let(whole.Index.Name+"_end", ir.Sub(whole.Hi, ir.Mod(ir.Sub(whole.Hi, whole.Lo), size)))
-		b.Range(ir.Range{Index: whole.Index, Lo: whole.Lo, Hi: end, Step: size}, func(b *lower.Block) { axis(b, i+1) })
-		left := slices.Concat(r.block(blk.shape, i), []ir.Range{{Lo: end, Hi: whole.Hi}}, r.part[i+1:])
-		b.If(ir.Less(end, whole.Hi), func(b *lower.Block) { r.call(b, rest, left, nil) })
+		singly := func(lo, hi *ir.Expr) {
+			left := slices.Concat(r.block(blk.shape, i), []ir.Range{{Lo: lo, Hi: hi}}, r.part[i+1:])
+			b.If(ir.Less(lo, hi), func(b *lower.Block) { r.call(b, rest, left, nil) })
+		}
+		start, stop := whole.Lo, whole.Hi
+		if inner := blk.inner[i]; inner != whole {
+			start = b.Let(whole.Index.Name+"_start", ir.Min(inner.Lo, whole.Hi))
+			stop = b.Let(whole.Index.Name+"_stop", ir.Max(inner.Hi, start))
+		}
+		end := b.Let(whole.Index.Name+"_end", ir.Sub(stop, ir.Mod(ir.Sub(stop, start), size)))
+		singly(whole.Lo, start)
+		b.Range(ir.Range{Index: whole.Index, Lo: start, Hi: end, Step: size}, func(b *lower.Block) { axis(b, i+1) })
+		singly(end, whole.Hi)
 	}
 	r.unroll = slices.Clone(blk.shape)
 	r.unroll[last] *= r.lanes

@@ -102,7 +102,7 @@ func (c *chain) node(e *ir.Expr, rewrite ir.Rewriter) *ir.Expr {
 	switch {
 	case !ir.Uses(e, x.Var, c.y.Index):
 		return e
-	case e.Op == ir.OpInside && c.across(e.Args[0], e.Args[1]):
+	case e.Op == ir.OpInside && keepInside(&c.inner, e.Args[0], e.Args[1]):
 		return ir.Truth(true)
 	case e.Op == ir.OpInside || e.Op.IsComparison():
 		if d, ok := ir.Distance(e.Args[0], x); ok && !ir.Contains(e.Args[1], ir.IsIndex) {
@@ -119,15 +119,6 @@ func (c *chain) node(e *ir.Expr, rewrite ir.Rewriter) *ir.Expr {
 	return decided(rewrite.Operands(e))
 }
 
-// across reports whether sub follows the rows, and keeps the inner rows to those for which it is inside an extent.
-func (c *chain) across(sub, extent *ir.Expr) bool {
-	d, ok := ir.Distance(sub, c.y.Index.Ref())
-	if ok {
-		c.inner.Lo, c.inner.Hi = ir.Max(c.inner.Lo, ir.Int(-d)), ir.Min(c.inner.Hi, ir.Plus(extent, -d))
-	}
-	return ok
-}
-
 // cell returns a load from the view of its field in which the last two axes are one.
 func (c *chain) cell(load *ir.Expr) *ir.Expr {
 	f, last := load.Field, len(load.Args)-1
@@ -137,8 +128,8 @@ func (c *chain) cell(load *ir.Expr) *ir.Expr {
 	if !follows || !beside || sub.Op.IsRule() && (max(dx, -dx) > maxChainedOverhang || !ir.Equal(sub.Args[1], c.width)) {
 		return load
 	}
-	if row.Op.IsRule() {
-		c.across(row.Args[0], row.Args[1])
+	if row.Op.IsRule() && !keepInside(&c.inner, row.Args[0], row.Args[1]) {
+		return load
 	}
 	if c.views[f] == nil {
 		c.views[f] = c.host.View(f, append(slices.Clone(f.Axes[:last-1]), ir.Axis{Extent: ir.Mul(f.Axes[last-1].Extent, c.width)}))

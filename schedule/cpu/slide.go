@@ -63,7 +63,7 @@ func findWindows(s *survey, roots []*ir.Expr, share ir.Rewriter, lanes int, load
 // measure finds the lead of e, and reports whether it has one.
 func (f *slider) measure(e *ir.Expr) bool {
 	if e.Op == ir.OpLoad {
-		if n, _ := stride(e.Field, e.Args, f.x); n != 1 || e.Type.Size() == 1 || !ir.Uses(e.Args[len(e.Args)-1], f.x) {
+		if n, _ := stride(e.Field, e.Args, f.x); n != 1 || !f.slides(e) || !ir.Uses(e.Args[len(e.Args)-1], f.x) {
 			return false
 		}
 		offset := ir.LinearOf(e.Args[len(e.Args)-1]).Const
@@ -80,11 +80,16 @@ func (f *slider) measure(e *ir.Expr) bool {
 			leads = append(leads, lead)
 		}
 	}
-	if len(leads) == 0 || e.Type.Size() == 1 {
+	if len(leads) == 0 || !f.slides(e) {
 		return false
 	}
 	f.lead[e] = slices.Min(leads)
 	return true
+}
+
+// slides reports whether the lanes of e are numbers that shuffles move well.
+func (f *slider) slides(e *ir.Expr) bool {
+	return f.small != ir.U8 && (e.Type.Size() > 1 || e.Type == ir.U8 && f.small == ir.U16)
 }
 
 func (f *slider) moved(e *ir.Expr, by int) *ir.Expr {

@@ -246,6 +246,17 @@ SC_VECTOR u8x$LANES $name($T x) {
 #endif
 }
 
+//: sc_u8_of_$t | u16x
+SC_VECTOR u8x$LANES $name($T x) {
+#if SC_X86 == 64 && $LANES >= 16 && $LANES <= 32 && !defined(__clang__)
+    u8x$LANES bytes;
+    __asm__("vpmovwb %1, %0" : "=v"(bytes) : "v"(x));
+    return bytes;
+#else
+    return __builtin_convertvector(x, u8x$LANES);
+#endif
+}
+
 //: sc_u16_of_$t | u8x
 SC_VECTOR u16x$LANES $name($T x) {
 #if $LANES >= 16 && 2 * $LANES <= SC_X86 && !defined(__clang__)
