@@ -84,6 +84,8 @@ type target struct {
 	plain bool
 	// vectorBytes is zero for scalar code.
 	vectorBytes, registers int
+	// resident lists fields that stay in the cache. To fetch them ahead would only take lines from other threads.
+	resident []*ir.Field
 }
 
 // New returns the target for a processor. A plain one makes one sweep for each statement and step, with no tiles.

@@ -104,6 +104,7 @@ func (t *target) inChunks(b *lower.Builder, s *ir.Sweep, members, group []*ir.Ex
 		all.Ranges = []ir.Range{parts}
 		d.partials, results[members[i]] = append(d.partials, partial), ir.Convert(e.Type, all)
 	}
+	t.resident = d.partials
 	d.size = min(max(chunkNodes/len(slices.Collect(ir.Walk(group...))), 1), chunkRows)
 	point := termsOf(b, s, group)
 	d.chunk, d.single = t.newNest(b, d.adding(point, d.size), b.Facts, true), t.newNest(b, d.adding(point, 1), b.Facts, false)

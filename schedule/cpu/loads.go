@@ -135,7 +135,7 @@ func (v *vectoriser) transposing(first *ir.Expr) []*ir.Expr {
 	for lane, offset := range rows {
 		if _, constant := stride(first.Field, first.Args, v.x); !constant {
 			// The processor does not follow so many rows by itself.
-			prefetch(v.host, v.block, first.Field, offset, 2*lineBytes)
+			prefetch(v.host, v.block, first.Field, offset, v.fetchBytes)
 		}
 		rows[lane] = v.cells(first.Field, offset)
 	}

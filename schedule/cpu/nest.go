@@ -63,7 +63,7 @@ func (t *target) newNest(host *lower.Builder, s *ir.Sweep, facts analysis.Facts,
 	n := t.bareNest(host, s, facts)
 	n.general = n.scalarWorker()
 	n.best = n.general
-	if len(n.box) == 0 || n.gridding() || n.thin() || n.flatten(mayStream) {
+	if len(n.box) == 0 || n.gridding() || n.squares() || n.thin() || n.flatten(mayStream) {
 		return n
 	}
 	if n.rows = n.vectorRows(); n.rows != nil {

@@ -72,7 +72,7 @@ func (r *rows) leading(cells []*ir.Expr) []*ir.Expr {
 	for _, cell := range cells {
 		step, ok := stride(cell.Field, cell.Args, r.in.x)
 		unused := func(index *ir.Var) bool { return !ir.Uses(cell, index) }
-		if !ok || step > maxComponents || slices.ContainsFunc(ir.Indices(r.box), unused) {
+		if !ok || step > maxComponents || slices.Contains(r.resident, cell.Field) || slices.ContainsFunc(ir.Indices(r.box), unused) {
 			continue
 		}
 		switch i := slices.IndexFunc(leaders, func(other *ir.Expr) bool { return r.sameStream(cell, other) }); {

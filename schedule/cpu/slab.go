@@ -27,7 +27,7 @@ func (l *timeLoop) inSlabs(host *lower.Builder, work, done, count *ir.Expr) {
 		}
 		work = ir.Mul(ir.Sub(work, edges), ir.Int(2))
 	} else {
-		work = ir.Mul(work, l.longest)
+		work = ir.Select(l.sharesPages(axis), ir.Int(0), ir.Mul(work, l.longest))
 	}
 	l.team(host, l.threadsFor(work), func(b *lower.Block) {
 		region := make([]ir.Range, len(l.Axes))
@@ -48,6 +48,19 @@ func (l *timeLoop) inSlabs(host *lower.Builder, work, done, count *ir.Expr) {
 			})
 		})
 	})
+}
+
+// sharesPages is the condition that slabs along an axis would cut the rows of a cached recurrence into parts of less
+// than a page. Each core's prefetcher would then take the other cores' lines from them at every step.
+func (l *timeLoop) sharesPages(axis *ir.Expr) *ir.Expr {
+	const pageBytes = 4096
+	main, last := l.nests[l.Main.Sweep], len(l.Axes)-1
+	if l.Grain > 0 || main.stepAxis() < 0 || main.strided() || !slices.Contains(l.cut, last) {
+		return ir.Truth(false)
+	}
+	part := ir.Div(ir.Mul(l.extent(last), ir.Int(l.Main.Sweep.Stores[0].Field.Elem.Size())), intrinsic(loop.ThreadLimit))
+	return ir.All(ir.Compare(ir.OpEq, axis, ir.Int(slices.Index(l.cut, last))), ir.Less(part, ir.Int(pageBytes)),
+		ir.Less(ir.Mul(l.cell, l.cells(), l.steps), lastCache()))
 }
 
 // meetings returns the stages before which threads on different slabs must wait for each other.

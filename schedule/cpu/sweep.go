@@ -69,7 +69,7 @@ func (n *nest) run(b *lower.Builder) (how loop.Nest) {
 				})
 			})
 		}
-		if c := n.chained(); c != nil {
+		if c := n.ribbon(); c != nil {
 			c.withTables(b, with)
 		} else {
 			with(n.best)

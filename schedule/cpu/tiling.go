@@ -152,7 +152,7 @@ func (t *tiler) line() {
 	section := t.section(g)
 	size := ir.Max(ir.Div(percent(cache(1), 70), section), ir.Int(max(2*t.slope(g), t.unit(g))))
 	if g == len(t.Axes)-1 && t.main.strided() {
-		size = ir.Int(stridedRows)
+		size = ir.Int(max(stridedRows, t.unit(g)))
 	}
 	if !t.skews[g].none() {
 		// Threads follow each other through the grid, each on a pass of its own.
@@ -255,7 +255,7 @@ func (t *tiler) abreast() *ir.Expr {
 func (t *tiler) flatTile(section *ir.Expr) (length, width *ir.Expr) {
 	a, c := t.along, t.across
 	if t.main.strided() {
-		return ir.Int(t.unit(a)), ir.Int(stridedRows)
+		return ir.Int(t.unit(a)), ir.Int(max(stridedRows, t.unit(c)))
 	}
 	rows := func(bytes, width *ir.Expr) *ir.Expr {
 		return ir.Plus(ir.Div(bytes, ir.Mul(section, ir.Min(width, ir.Max(t.extent(c), ir.Int(1))))), -2*t.slope(a))

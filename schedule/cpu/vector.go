@@ -22,12 +22,14 @@ type vectoriser struct {
 	behind, ahead int
 	done          map[*ir.Expr]*ir.Expr
 	spans         spans
+	// fetchBytes is how far ahead the rows of a square are called in.
+	fetchBytes int
 	// staged holds the offsets of the gathers for which an earlier loop has stored them.
 	staged map[*ir.Expr]*ir.Expr
 }
 
 func (s *survey) vectoriser(host *lower.Builder, block *lower.Block, lanes int) *vectoriser {
-	return &vectoriser{survey: s, host: host, block: block, lanes: lanes, first: ir.Int(0), end: ir.Int(lanes), done: map[*ir.Expr]*ir.Expr{}, spans: spans{}}
+	return &vectoriser{survey: s, host: host, block: block, lanes: lanes, first: ir.Int(0), end: ir.Int(lanes), done: map[*ir.Expr]*ir.Expr{}, spans: spans{}, fetchBytes: 2 * lineBytes}
 }
 
 func (v *vectoriser) of(e *ir.Expr) *ir.Expr {

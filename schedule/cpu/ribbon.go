@@ -9,21 +9,21 @@ import (
 )
 
 const (
-	// A row is short if it has at most shortVectors vectors. Such rows are chained until they make chainVectors.
-	shortVectors, chainVectors = 6, 96
-	// maxChainedNodes is the most vector operations at a point, past which the start of a row no longer counts.
-	maxChainedNodes = 48
-	// maxChainedOverhang is how far a rule may reach past a row's end. Each cell takes one more load.
-	maxChainedOverhang = 2
+	// A row is short if it has at most shortVectors vectors. Such rows are laid end to end until they make ribbonVectors.
+	shortVectors, ribbonVectors = 6, 96
+	// maxRibbonNodes is the most vector operations at a point, past which the start of a row no longer counts.
+	maxRibbonNodes = 48
+	// maxRibbonOverhang is how far a rule may reach past a row's end. Each cell takes one more load.
+	maxRibbonOverhang = 2
 )
 
-// chain takes short rows end to end where [nest.flatten] cannot, since the sweep tells their columns apart: it leaves
+// ribbon takes short rows end to end where [nest.flatten] cannot, since the sweep tells their columns apart: it leaves
 // some out, applies a rule along them, or reads a weight for each. Tables that repeat with each row hold what
 // depends on the column, and selections take the place of rules.
-type chain struct {
+type ribbon struct {
 	*nest
 	y, x ir.Range
-	// width is the fields' last extent. The chain's cells are numbered by place, from the start of row first.
+	// width is the fields' last extent. The ribbon's cells are numbered by place, from the start of row first.
 	width        *ir.Expr
 	place, first *ir.Var
 	// inner holds the rows in which no rule acts across them.
@@ -39,14 +39,14 @@ type chain struct {
 	flat    *nest
 }
 
-// chained returns the chain of a nest whose rows run in vectors, or nil if it has none.
-func (n *nest) chained() *chain {
+// ribbon returns the ribbon of a nest whose rows run in vectors, or nil if it has none.
+func (n *nest) ribbon() *ribbon {
 	last := len(n.box) - 1
 	if n.plain || last < 1 || n.rows == nil || !n.rows.roams || n.rows.single.small != ir.Void || n.rows.onlyCopies() ||
-		len(n.rows.single.vector) > maxChainedNodes || len(n.rows.single.byLane) > 0 || reduces(n.sweep) {
+		len(n.rows.single.vector) > maxRibbonNodes || len(n.rows.single.byLane) > 0 || reduces(n.sweep) {
 		return nil
 	}
-	c := &chain{nest: n, y: n.box[last-1], x: n.box[last], inner: n.part[last-1], views: map[*ir.Field]*ir.Field{}, margin: 3 * n.lanes}
+	c := &ribbon{nest: n, y: n.box[last-1], x: n.box[last], inner: n.part[last-1], views: map[*ir.Field]*ir.Field{}, margin: 3 * n.lanes}
 	c.width, c.reached = lower.RowLength(n.sweep.Stores[0].Field), lower.Strict(n.unconditional(n.sweep)...)
 	c.place, c.first = &ir.Var{Name: "place", Type: ir.I64, Role: ir.Index}, &ir.Var{Name: "first", Type: ir.I64}
 	c.length = &ir.Var{Name: "table_length", Type: ir.I64}
@@ -65,8 +65,8 @@ func (n *nest) chained() *chain {
 	return c
 }
 
-// sweepOfPlaces returns the sweep over the places of one chain, or nil unless all its cells lie along it.
-func (c *chain) sweepOfPlaces() *ir.Sweep {
+// sweepOfPlaces returns the sweep over the places of one ribbon, or nil unless all its cells lie along it.
+func (c *ribbon) sweepOfPlaces() *ir.Sweep {
 	done := map[*ir.Expr]*ir.Expr{}
 	var rewrite ir.Rewriter
 	rewrite = func(e *ir.Expr) *ir.Expr {
@@ -96,7 +96,7 @@ func (c *chain) sweepOfPlaces() *ir.Sweep {
 }
 
 // node returns e at a place. It leaves the old indices in what it cannot express.
-func (c *chain) node(e *ir.Expr, rewrite ir.Rewriter) *ir.Expr {
+func (c *ribbon) node(e *ir.Expr, rewrite ir.Rewriter) *ir.Expr {
 	x, last := c.x.Index.Ref(), len(e.Args)-1
 	outer := ir.Indices(c.box[:len(c.box)-1])
 	switch {
@@ -120,12 +120,12 @@ func (c *chain) node(e *ir.Expr, rewrite ir.Rewriter) *ir.Expr {
 }
 
 // cell returns a load from the view of its field in which the last two axes are one.
-func (c *chain) cell(load *ir.Expr) *ir.Expr {
+func (c *ribbon) cell(load *ir.Expr) *ir.Expr {
 	f, last := load.Field, len(load.Args)-1
 	row, sub := load.Args[last-1], load.Args[last]
 	dy, follows := ir.Distance(ir.Unruled(row), c.y.Index.Ref())
 	dx, beside := ir.Distance(ir.Unruled(sub), c.x.Index.Ref())
-	if !follows || !beside || sub.Op.IsRule() && (max(dx, -dx) > maxChainedOverhang || !ir.Equal(sub.Args[1], c.width)) {
+	if !follows || !beside || sub.Op.IsRule() && (max(dx, -dx) > maxRibbonOverhang || !ir.Equal(sub.Args[1], c.width)) {
 		return load
 	}
 	if row.Op.IsRule() && !keepInside(&c.inner, row.Args[0], row.Args[1]) {
@@ -144,7 +144,7 @@ func (c *chain) cell(load *ir.Expr) *ir.Expr {
 		if dx > 0 {
 			column = ir.Plus(c.width, -1-i)
 		}
-		// A chained row is longer than any overhang.
+		// A short row is longer than any overhang.
 		source := map[ir.Op][2]*ir.Expr{
 			ir.OpWrap:   {ir.Plus(c.width, i+dx), ir.Int(dx - 1 - i)},
 			ir.OpClamp:  {ir.Int(0), ir.Plus(c.width, -1)},
@@ -156,13 +156,13 @@ func (c *chain) cell(load *ir.Expr) *ir.Expr {
 }
 
 // column compares a place's column, plus d, with a number, in lanes as wide as the sweep's.
-func (c *chain) column(op ir.Op, d int64, with *ir.Expr) *ir.Expr {
+func (c *ribbon) column(op ir.Op, d int64, with *ir.Expr) *ir.Expr {
 	t := map[int]ir.Type{4: ir.I32, 8: ir.I64}[c.vectorBytes/c.lanes]
 	return ir.New(op, ir.Bool, c.table(ir.Convert(t, c.x.Index.Ref())), ir.Convert(t, ir.Plus(clamp(with, ir.Int(d-1), ir.Plus(c.width, d)), -d)))
 }
 
 // table returns a place's entry in the table of e, which depends on no index but the column.
-func (c *chain) table(e *ir.Expr) *ir.Expr {
+func (c *ribbon) table(e *ir.Expr) *ir.Expr {
 	i := slices.IndexFunc(c.entries, func(entry *ir.Expr) bool { return ir.Equal(entry, e) })
 	if i < 0 {
 		i, c.entries = len(c.entries), append(c.entries, e)
@@ -172,9 +172,9 @@ func (c *chain) table(e *ir.Expr) *ir.Expr {
 }
 
 // withTables emits sweep, which it gives a worker for any box, between the making and the release of the tables.
-func (c *chain) withTables(b *lower.Builder, sweep func(*loop.Func)) {
-	short := ir.All(ir.Less(ir.Int(maxChainedOverhang), c.width), atLeast(ir.Int(shortVectors*c.lanes), c.width), ir.Less(ir.Int(shortVectors), c.y.Count()))
-	rows := b.Let("chained_rows", ir.Select(short, ir.Min(ir.Div(ir.Int(chainVectors*c.lanes), ir.Max(c.width, ir.Int(1))), c.y.Count()), ir.Int(0)))
+func (c *ribbon) withTables(b *lower.Builder, sweep func(*loop.Func)) {
+	short := ir.All(ir.Less(ir.Int(maxRibbonOverhang), c.width), atLeast(ir.Int(shortVectors*c.lanes), c.width), ir.Less(ir.Int(shortVectors), c.y.Count()))
+	rows := b.Let("ribbon_rows", ir.Select(short, ir.Min(ir.Div(ir.Int(ribbonVectors*c.lanes), ir.Max(c.width, ir.Int(1))), c.y.Count()), ir.Int(0)))
 	b.Emit(&loop.Define{Var: c.length, Value: b.Value(ir.Plus(ir.Mul(rows, c.width), 2*c.margin))})
 	for i, f := range c.tables {
 		cells := b.Pointer(f)
@@ -189,21 +189,21 @@ func (c *chain) withTables(b *lower.Builder, sweep func(*loop.Func)) {
 			})
 		})
 	}
-	sweep(c.chainer(rows))
+	sweep(c.joiner(rows))
 	for range c.tables {
 		b.Emit(&loop.Release{})
 	}
 }
 
-// chainer returns the worker that hands its inner rows to the flat nest, so many at a time, if they are whole.
-func (c *chain) chainer(rows *ir.Expr) *loop.Func {
+// joiner returns the worker that hands its inner rows to the flat nest, so many at a time, if they are whole.
+func (c *ribbon) joiner(rows *ir.Expr) *loop.Func {
 	last := len(c.box) - 1
 	singly := func(b *lower.Block, outer []ir.Range, lo, hi *ir.Expr) {
 		b.If(ir.Less(lo, hi), func(b *lower.Block) {
 			c.call(b, c.best, append(slices.Clone(outer), ir.Range{Lo: lo, Hi: hi}, c.part[last]), nil)
 		})
 	}
-	return c.worker("chained", "with short rows end to end", func(b *lower.Block) {
+	return c.worker("ribbon", "with short rows end to end", func(b *lower.Block) {
 		all, cells := c.part[last-1], c.part[last]
 		lo, hi := b.Let("inner_lo", c.inner.Lo), b.Let("inner_hi", c.inner.Hi)
 		whole := ir.Compare(ir.OpEq, ir.Sub(cells.Hi, cells.Lo), ir.Sub(c.x.Hi, c.x.Lo))
