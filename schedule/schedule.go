@@ -63,6 +63,9 @@ func Lower(k *ir.Kernel, o Options) (*loop.Plan, error) {
 		return nil, err
 	}
 	lower.Plan(plan, normal, target, o.Dials)
+	if err := gpu.FitArguments(plan); err != nil {
+		return nil, err
+	}
 	keepUnreported(plan, o.Spec)
 	if len(plan.Choices) == 0 {
 		plan.Choices = []loop.Choice{{Key: Default}}

@@ -74,7 +74,7 @@ func (d *device) checkFeatures(code *driver.Code) error {
 			total += bytes
 		}
 		if most := d.integer(deviceMaxParameterSize); int64(total) > most || count > d.mostArguments(most) {
-			return fmt.Errorf("one statement of kernel %s uses %d fields, sizes and scalars, but %s allows only %d, in %d bytes; "+
+			return fmt.Errorf("one statement of kernel %s uses %d fields and tables, but %s allows only %d, in %d bytes; "+
 				"join fields along an axis, or split the statement", name, count, d.info.Name, d.mostArguments(most), most)
 		}
 	}
