@@ -191,11 +191,16 @@ func device(o runtime.Options) *loop.Hardware {
 	return new(d.Info().Hardware)
 }
 
-func TestOpenCL(t *testing.T) {
-	t.Parallel()
+func needOpenCL(t *testing.T) {
+	t.Helper()
 	if exec.Command("gcc", "-E", "-include", "CL/cl.h", "-xc", os.DevNull).Run() != nil || device(runtime.Options{Target: "opencl"}) == nil {
 		t.Skip("OpenCL's headers or a device are missing")
 	}
+}
+
+func TestOpenCL(t *testing.T) {
+	t.Parallel()
+	needOpenCL(t)
 	source := "const w = [" + strings.Repeat("0.5, 1.5, 4, ", 3000) + "7]\nkernel k(a: f64[N]) { a[i] = w[(9000 + i * i) % 9001] }"
 	k, err := progen.Compile(source)
 	if err != nil {
@@ -203,6 +208,29 @@ func TestOpenCL(t *testing.T) {
 	}
 	all := append(cases(t), testCase{"table_past_constant_memory", source, largestCase(k)})
 	toolchain{target: loop.OpenCL, build: "gcc" + strict + " -lOpenCL"}.test(t, all, nil)
+}
+
+func TestOpenCLWithoutF64(t *testing.T) {
+	t.Parallel()
+	needOpenCL(t)
+	const source = "kernel k(a: f32[N], total: f32[]) { total[] = sum(a[i] for i) }"
+	k, err := progen.Compile(source)
+	if err != nil {
+		t.Fatal(err)
+	}
+	stub, err := filepath.Abs("testdata/no_f64.c")
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := testCase{"sum", source, largestCase(k)}
+	tc := toolchain{target: loop.OpenCL, build: "gcc -Wl,--wrap=clGetDeviceInfo " + stub + strict + " -lOpenCL"}
+	c.check(t, tc.compile(t, c, &loop.Hardware{LacksF64: true}))
+	driver := exec.Command(tc.compile(t, c, nil))
+	input, _ := binary.Append(nil, binary.NativeEndian, []uint64{8, 0, 8, 0, 8, 2}) // the lengths and the bytes of a, total and N
+	driver.Stdin = bytes.NewReader(input)
+	if said, _ := driver.Output(); !bytes.Contains(said, []byte("the device has no f64 arithmetic")) {
+		t.Errorf("code for any device said %q", said)
+	}
 }
 
 // TestCUDA only builds where there is no device.

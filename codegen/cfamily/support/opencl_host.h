@@ -107,6 +107,13 @@ SC_INLINE bool sc_build(sc_context *ctx) {
         strcpy(ctx->log, "the device is older than OpenCL 1.2");
         return sc_check(ctx, CL_INVALID_DEVICE);
     }
+    cl_device_fp_config doubles = 0;
+    clGetDeviceInfo(device, CL_DEVICE_DOUBLE_FP_CONFIG, sizeof doubles, &doubles, NULL);
+    for (size_t i = 0; !doubles && i < sizeof sc_source / sizeof *sc_source; i++) {
+        if (!strstr(sc_source[i], "EXTENSION cl_khr_fp64")) continue;
+        strcpy(ctx->log, "the device has no f64 arithmetic; if the kernels need it only to total f32 sums, generate them with --device");
+        return sc_check(ctx, CL_INVALID_DEVICE);
+    }
     clGetDeviceInfo(device, CL_DEVICE_SINGLE_FP_CONFIG, sizeof single, &single, NULL);
     const char *options = single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
     cl_program program = clCreateProgramWithSource(ctx->context, sizeof sc_source / sizeof *sc_source, sc_source, NULL, &ctx->error);
