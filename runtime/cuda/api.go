@@ -40,6 +40,9 @@ type api struct {
 	EventDestroy      dl.Func `c:"cuEventDestroy_v2"`
 	MemAlloc          dl.Func `c:"cuMemAlloc_v2"`
 	MemFree           dl.Func `c:"cuMemFree_v2"`
+	MemHostAlloc      dl.Func `c:"cuMemHostAlloc"`
+	MemHostAddress    dl.Func `c:"cuMemHostGetDevicePointer_v2"`
+	MemFreeHost       dl.Func `c:"cuMemFreeHost"`
 	MemsetD8Async     dl.Func `c:"cuMemsetD8Async"`
 	MemcpyHtoDAsync   dl.Func `c:"cuMemcpyHtoDAsync_v2"`
 	MemcpyDtoHAsync   dl.Func `c:"cuMemcpyDtoHAsync_v2"`
@@ -71,6 +74,8 @@ const (
 	maxBlocksPerMultiprocessor       = 106
 
 	maxDynamicSharedSizeBytes = 8
+
+	hostAllocDeviceMap = 2
 
 	streamNonBlocking        = 1
 	streamCaptureModeRelaxed = 2

@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"math"
 	"os"
@@ -106,6 +107,20 @@ func TestLaunchesThatNeverRecurMakeNoGraph(t *testing.T) {
 	defer free()
 	if err, did := call.Run(t.Context()), take(); err != nil || did.graphs > 0 || did.direct < 100000 {
 		t.Errorf("got %v, %+v", err, did)
+	}
+}
+
+func TestNothingIsFreedUnderARunningKernel(t *testing.T) {
+	d, take := mock(t)
+	u, plan := must(d.Alloc(8*100)), planFor("kernel k(u: f64[N]) { u[i] = 1 }", d.Info().Hardware)
+	call := must(must(d.Load(driver.Print(plan))).Bind([]driver.Arg{{Memory: u}, {Value: ir.Value{Int: 100}}}))
+	before := take().live
+	err := driver.Queue(t.Context(), func(ctx context.Context) error {
+		defer u.Free()
+		return errors.Join(call.Run(ctx), call.Run(ctx))
+	})
+	if after := take().live; err != nil || after != before { // less the field, and with a graph
+		t.Errorf("got %v, and %d objects after %d", err, after, before)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/stencilc/stencilc/ir/loop"
@@ -26,6 +27,9 @@ type device struct {
 	context, stream uintptr
 	// finishLine, while a stopwatch runs, is the event that marks the end of a call.
 	finishLine uintptr
+	// bell is made when it is first asked for.
+	bell        *atomic.Int32
+	bellAddress uint64
 }
 
 // List describes the GPUs.
@@ -163,9 +167,29 @@ func (d *device) destroy(f dl.Func, object uintptr) {
 	}
 }
 
+// wait lets the stream finish ahead of a [device.destroy].
+func (d *device) wait() { _ = d.do(func() error { return d.call(d.StreamSynchronize, d.stream) }) }
+
 func (d *device) Info() *driver.Info { return &d.info }
 
+// Bell implements [executor.Ringer].
+func (d *device) Bell() (cell *atomic.Int32, address uint64) {
+	_ = d.do(func() error { // without a bell, faults are only slower to look for
+		if d.bell == nil && d.call(d.MemHostAlloc, uintptr(unsafe.Pointer(&d.bell)), unsafe.Sizeof(*d.bell), hostAllocDeviceMap) == nil {
+			d.bell.Store(0)
+			d.MemHostAddress.Call(uintptr(unsafe.Pointer(&d.bellAddress)), uintptr(unsafe.Pointer(d.bell)), 0)
+		}
+		if d.bellAddress != 0 {
+			cell, address = d.bell, d.bellAddress
+		}
+		return nil
+	})
+	return cell, address
+}
+
 func (d *device) Close() {
+	d.wait()
+	d.destroy(d.MemFreeHost, uintptr(unsafe.Pointer(d.bell)))
 	d.destroy(d.StreamDestroy, d.stream)
 	d.PrimaryCtxRelease.Call(d.id)
 }
@@ -192,7 +216,12 @@ type memory struct {
 }
 
 func (m *memory) Handle() uint64 { return uint64(m.address) }
-func (m *memory) Free()          { m.destroy(m.MemFree, m.address) }
+
+// Free waits for the kernels that may use the memory, which cuMemFree does not promise to.
+func (m *memory) Free() {
+	m.wait()
+	m.destroy(m.MemFree, m.address)
+}
 
 func (m *memory) Write(offset int64, src []byte) error {
 	if len(src) == 0 {

@@ -171,6 +171,7 @@ func (q *queue) Finish() error {
 }
 
 func (q *queue) Close() {
+	q.wait()
 	_ = q.do(func() error { q.forget(); return nil })
 	for _, mark := range q.marks {
 		q.destroy(q.EventDestroy, mark)

@@ -29,7 +29,10 @@ SC_INLINE $T $name($T x) { return $1$f(x); }
 //: sc_fault
 // Records a fault, unless another came first.
 SC_INLINE int sc_fault(sc_fault_word *word, int id, int64_t value) {
-    if (*(volatile int *)&word->id == 0 && atomicCAS(&word->id, 0, id) == 0) word->value = value;
+    if (*(volatile int *)&word->id == 0 && atomicCAS(&word->id, 0, id) == 0) {
+        word->value = value;
+        if (word->bell) *(int *)word->bell = 1;
+    }
     return 0;
 }
 

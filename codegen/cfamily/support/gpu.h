@@ -8,4 +8,5 @@ SC_INLINE $T $name($T a, $T b) { return isnan(a) || isnan(b) ? a + b : $1$f(a, b
 typedef struct {
     int id, unused;
     $I64 value;
+    $I64 bell; // if not zero, the address of an int in the host's memory that CUDA kernels set at a fault
 } sc_fault_word;

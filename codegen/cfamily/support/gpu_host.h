@@ -68,8 +68,8 @@ SC_INLINE sc_memory sc_alloc(sc_context *ctx, uint64_t bytes, bool zero, const v
 // Readies a launch, and reports whether to make it. faults says whether its kernel takes the fault word.
 SC_INLINE bool sc_grid(sc_context *ctx, int64_t x, int64_t y, int64_t z, bool faults) {
     if (faults && !ctx->word) {
-        ctx->word = sc_reserve(ctx, 16);
-        if (ctx->word) sc_zero(ctx, ctx->word, 16);
+        ctx->word = sc_reserve(ctx, 32);
+        if (ctx->word) sc_zero(ctx, ctx->word, 32);
         if (!ctx->word) sc_check(ctx, SC_NO_ROOM);
     }
     ctx->grid.x = x;
@@ -81,6 +81,7 @@ SC_INLINE bool sc_grid(sc_context *ctx, int64_t x, int64_t y, int64_t z, bool fa
 //: sc_empty
 // Frees the device's memory that a context holds.
 SC_INLINE void sc_empty(sc_context *ctx) {
+    if (ctx->top || ctx->word) sc_synchronize(ctx);
     sc_free_blocks(ctx);
     if (ctx->word) sc_discard(ctx->word);
     ctx->word = NULL;

@@ -15,6 +15,7 @@ static void append(trace *to, trace more) {
 
 static struct { trace ran; uint64_t direct, graphs, live; } tally = {{0, 0, 1}, 0, 0, 0};
 static trace *capture;
+static int running; // a launch has not been waited for
 static _Thread_local void *current;
 
 // mock_take copies out the tally, and starts the count of launches again.
@@ -56,7 +57,7 @@ int cuCtxPopCurrent_v2(void **context) { IN_CONTEXT; return *context = current, 
 
 int cuStreamCreate(void **stream, unsigned flags) { return make(stream, 1); }
 int cuStreamDestroy_v2(void *stream) { return drop(stream); }
-int cuStreamSynchronize(void *stream) { NOT_CAPTURING; return OK; }
+int cuStreamSynchronize(void *stream) { NOT_CAPTURING; return running = 0, OK; }
 int cuEventCreate(void **event, unsigned flags) { return make(event, 1); }
 int cuEventRecord(void *event, void *stream) { NOT_CAPTURING; return OK; }
 int cuEventSynchronize(void *event) { NOT_CAPTURING; return OK; }
@@ -64,14 +65,17 @@ int cuEventElapsedTime(float *milliseconds, void *start, void *stop) { *millisec
 int cuEventDestroy_v2(void *event) { return drop(event); }
 
 int cuMemAlloc_v2(void **memory, size_t bytes) { return bytes ? make(memory, bytes) : INVALID_VALUE; }
-int cuMemFree_v2(void *memory) { return drop(memory); }
+int cuMemFree_v2(void *memory) { return running ? INVALID_VALUE : drop(memory); }
+int cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) { return make(memory, bytes); }
+int cuMemHostGetDevicePointer_v2(void **address, void *memory, unsigned flags) { IN_CONTEXT; return *address = memory, OK; }
+int cuMemFreeHost(void *memory) { return running ? INVALID_VALUE : drop(memory); }
 int cuMemsetD8Async(void *to, unsigned char value, size_t bytes, void *stream) { IN_CONTEXT; return memset(to, value, bytes), OK; }
 int cuMemcpyHtoDAsync_v2(void *to, const void *from, size_t bytes, void *stream) { return copy(to, from, bytes, stream); }
 int cuMemcpyDtoHAsync_v2(void *to, const void *from, size_t bytes, void *stream) { return copy(to, from, bytes, stream); }
 int cuMemcpyDtoDAsync_v2(void *to, const void *from, size_t bytes, void *stream) { return copy(to, from, bytes, stream); }
 
 int cuModuleLoadData(void **module, const char *image) { return strcmp(image, "sm_90") ? INVALID_VALUE : make(module, 1); }
-int cuModuleUnload(void *module) { return drop(module); }
+int cuModuleUnload(void *module) { return running ? INVALID_VALUE : drop(module); }
 int cuModuleGetFunction(uint64_t *function, void *module, const char *name) {
     for (*function = 1; *name; name++) *function = *function * 31 + *name;
     return OK;
@@ -84,7 +88,7 @@ int cuLaunchKernel(uint64_t function, unsigned x, unsigned y, unsigned z, unsign
     trace launch = {1, function + x, 1000003};
     for (; *args; args++) launch.sum = launch.sum * 31 + **args;
     append(capture ? capture : &tally.ran, launch);
-    return tally.direct += !capture, OK;
+    return running = 1, tally.direct += !capture, OK;
 }
 
 int cuStreamBeginCapture_v2(void *stream, int mode) { NOT_CAPTURING; make((void **)&capture, sizeof empty); return *capture = empty, OK; }
@@ -93,7 +97,7 @@ int cuGraphInstantiateWithFlags(trace **ready, trace *graph, uint64_t flags) {
     make((void **)ready, sizeof empty);
     return **ready = *graph, tally.graphs++, OK;
 }
-int cuGraphLaunch(trace *ready, void *stream) { NOT_CAPTURING; return append(&tally.ran, *ready), OK; }
+int cuGraphLaunch(trace *ready, void *stream) { NOT_CAPTURING; return running = 1, append(&tally.ran, *ready), OK; }
 int cuGraphDestroy(void *graph) { return drop(graph); }
 int cuGraphExecDestroy(void *ready) { return drop(ready); }
 

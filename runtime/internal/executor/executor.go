@@ -3,6 +3,7 @@ package executor
 
 import (
 	"iter"
+	"sync/atomic"
 
 	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/runtime/driver"
@@ -13,6 +14,14 @@ type Memory interface {
 	driver.Memory
 	// Handle is what a kernel takes as its argument.
 	Handle() uint64
+}
+
+// Ringer is a device whose kernels can set a cell of the host's memory at a fault. Looking there takes no
+// time, while a copy of the fault word takes longer than a short call.
+type Ringer interface {
+	// Bell returns the cell, which is zero until the first fault on the device, and its address for kernels.
+	// It is nil if there is none.
+	Bell() (cell *atomic.Int32, address uint64)
 }
 
 // Queue runs the kernels of one plan, in order with each other and with the methods of its device's [Memory].

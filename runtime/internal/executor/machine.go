@@ -2,9 +2,11 @@ package executor
 
 import (
 	"context"
+	"encoding/binary"
 	"fmt"
 	"math"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/stencilc/stencilc/codegen/cfamily"
@@ -54,6 +56,7 @@ type machine struct {
 
 	// faults is the device's fault word, if any kernel has one, and suspect says that one has run since lastLook.
 	faults   Memory
+	bell     *atomic.Int32
 	suspect  bool
 	lastLook time.Time
 	scratch  [faultBytes]byte
@@ -80,13 +83,28 @@ type launch struct {
 func (p *program) Bind(args []driver.Arg) (driver.Call, error) {
 	m := &machine{program: p, args: args, frames: [][]slot{make([]slot, p.entry.slots)}}
 	if slices.ContainsFunc(p.kernels, func(k driver.Kernel) bool { return k.Faults }) {
-		faults, err := p.device.Alloc(faultBytes)
-		if err != nil {
+		if err := m.watchFaults(); err != nil {
+			m.Close()
 			return nil, err
 		}
-		m.faults = faults.(Memory)
 	}
 	return m, nil
+}
+
+// watchFaults makes the fault word, which the address of the device's bell follows.
+func (m *machine) watchFaults() error {
+	faults, err := m.device.Alloc(faultBytes + 8)
+	if err != nil {
+		return err
+	}
+	m.faults = faults.(Memory)
+	ringer, ok := m.device.(Ringer)
+	if !ok {
+		return nil
+	}
+	bell, address := ringer.Bell()
+	m.bell = bell
+	return faults.Write(faultBytes, binary.NativeEndian.AppendUint64(nil, address))
 }
 
 func (m *machine) Close() {
@@ -276,6 +294,11 @@ func (m *machine) deviceFault() error {
 		return nil
 	}
 	m.suspect, m.lastLook = false, time.Now()
+	if m.bell != nil {
+		if err := m.queue.Finish(); err != nil || m.bell.Load() == 0 {
+			return err
+		}
+	}
 	word := ir.Cells{Elem: ir.I64, Bytes: m.scratch[:]}
 	if err := m.faults.Read(0, word.Bytes); err != nil {
 		return err
