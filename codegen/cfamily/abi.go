@@ -100,7 +100,7 @@ type Kernel struct {
 	// Name is the function's unmangled name: in Source, a file that holds it alone, or if that is empty in the module's.
 	Name, Source string
 	// Faults says that one more argument follows: a buffer that holds a [FaultWord], zero until a fault,
-	// and then 8 bytes that are zero or the address of an I32 which a CUDA kernel sets to 1 at a fault.
+	// and for CUDA then 8 bytes that are zero or the address of an I32 which the kernel sets to 1 at a fault.
 	Faults bool
 	// Tables lists the last arguments: a buffer for each table that OpenCL's constant memory has no room for.
 	Tables []*ir.Table

@@ -27,6 +27,10 @@ var gpuIntrinsics = map[ir.Intrinsic]gpuSpelling{
 		cuda:   "(int64_t)((uint64_t)$0 / sizeof *$0 % $1)",
 		openCL: "(long)((size_t)$0 / sizeof *$0 % $1)",
 	},
+	loop.Occupy: {
+		cuda: "sc_occupy($0, $1)", openCL: "sc_occupy($0, $1)",
+		cudaHelper: occupy("static __device__ __forceinline__", "", "atomicCAS"), openCLHelper: occupy("static inline", "__local ", "atomic_cmpxchg"),
+	},
 
 	// OpenCL has no warps, so these are for NVIDIA's alone, which accepts PTX.
 	loop.FromLower: {
@@ -86,6 +90,15 @@ static inline void sc_start_copy_$t(__local $T *to, __global const $T *from, int
 		cudaHelper:   awaitCopies("__CUDA_ARCH__ >= 800"),
 		openCLHelper: awaitCopies("defined __NV_CL_C_VERSION"),
 	},
+}
+
+// occupy returns the helper that exchanges a cell only if it seems to be free, which is rare and slow.
+func occupy(qualifiers, space, exchange string) string {
+	return qualifiers + ` int sc_occupy(` + space + `int *cell, int x) {
+    int holder = *(volatile ` + space + `int *)cell;
+    if (holder == -1) holder = ` + exchange + `(cell, -1, x);
+    return holder == -1 ? x : holder;
+}`
 }
 
 // eager returns the helper that hides a value from NVIDIA's optimiser, where a macro says that it is at work.

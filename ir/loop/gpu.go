@@ -28,6 +28,8 @@ const (
 	// Eager(x) is x, a real or a 32-bit integer, computed here and once. A compiler would otherwise branch
 	// around a value that a choice may drop, or compute an invariant anew in a loop to spare its register.
 	Eager ir.Intrinsic = "eager"
+	// Occupy(shared, x) is the value of a shared I32 cell, once it has been set to x in one indivisible step if it was -1.
+	Occupy ir.Intrinsic = "occupy"
 	// StartCopy(shared, global, lanes) starts to copy a cell or a vector, of at least 4 bytes, into a shared
 	// array. AwaitCopies(n) closes the batch of copies that the thread has started since the call before, and
 	// waits until at most n batches are under way. On NVIDIA's GPUs they need a Capability of 80.

@@ -1,7 +1,9 @@
 package gpu
 
 import (
+	"cmp"
 	"fmt"
+	"math/bits"
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
@@ -10,85 +12,140 @@ import (
 	"github.com/stencilc/stencilc/schedule/lower"
 )
 
-// privateBytes is the shared memory in which a work-group gathers what it adds to small fields.
-const privateBytes = 24 << 10
+const (
+	// privateBytes is the shared memory that a work-group gathers additions in, if several are to share a compute unit.
+	privateBytes = 24 << 10
+	// unitGatherers is how many do, and pointsGathered how many points are worth it for each of their threads.
+	unitGatherers, pointsGathered = 8, 16
+)
 
-// privatise lowers a sweep that accumulates, and reports whether s is one. Atomic additions to one cell
-// wait for each other, so where many points hit few cells, each work-group first adds to copies of its own.
+// gathering is a sweep that accumulates. Atomic additions to the device's memory are slow, and those to one line
+// wait for each other. So each work-group takes a run of the points, and first adds in shared memory.
+type gathering struct {
+	*Target
+	sweep  *ir.Sweep
+	fields []*ir.Field
+	points *ir.Expr
+}
+
+// privatise lowers a sweep that accumulates, and reports whether s is one. The host chooses by the fields' sizes.
 func (t *Target) privatise(b *lower.Builder, s *ir.Sweep) bool {
-	var fields []*ir.Field
+	g := &gathering{Target: t, sweep: s}
 	for _, st := range s.Stores {
-		if st.Accumulate && st.Field.Elem.Size() >= 4 && !slices.Contains(fields, st.Field) {
-			fields = append(fields, st.Field)
+		if st.Accumulate && st.Field.Elem.Size() >= 4 && !slices.Contains(g.fields, st.Field) {
+			g.fields = append(g.fields, st.Field)
 		}
 	}
 	box := s.Ranges[:pass.Box(s)]
-	if len(fields) == 0 || len(box) == 0 || t.choices.Private == lower.Off || hasReduction(s.PointExprs()...) {
+	if len(g.fields) == 0 || len(box) == 0 || t.choices.Private == lower.Off || hasReduction(s.PointExprs()...) {
 		return false
 	}
-	bytes := min(privateBytes, t.hardware.SharedBytes) / len(fields)
-	points := b.Let("points", lower.Volume(box))
-	groups := b.Let("groups", ir.Min(ir.CeilDiv(points, ir.Int(16*t.groupThreads())), ir.Int(8*t.hardware.ComputeUnits)))
-	small := ir.Truth(true)
-	for _, f := range fields {
-		small = ir.All(small, ir.Less(ir.Int(0), f.Cells()), atMost(f.Cells(), ir.Int(bytes/f.Elem.Size())))
-		if t.choices.Private == lower.Auto {
-			small = ir.All(small, ir.Less(ir.Mul(ir.Int(2), groups, f.Cells()), points))
-		}
+	g.points = b.Let("points", lower.Volume(box))
+	few, all := min(privateBytes, t.hardware.SharedBytes), t.hardware.SharedBytes
+	groups := ir.Min(ir.CeilDiv(g.points, ir.Int(pointsGathered*t.groupThreads())), ir.Int(unitGatherers*t.hardware.ComputeUnits))
+	large := ir.All(ir.Truth(!t.hardware.Processor), ir.Not(g.fits(few)))
+	methods := []method{
+		g.inCopies(nil, few, t.groupThreads(), groups),
+		g.inCopies(ir.All(ir.Truth(all > few), large), all, cmp.Or(t.choices.Group, t.hardware.GroupThreads), ir.Int(t.hardware.ComputeUnits)),
+		g.inLines(b, large),
 	}
-	b.IfElse(small, func(block *lower.Block) {
-		block.Launch(t.privateKernel(b, s, fields, bytes, points), [3]*ir.Expr{groups}, nil)
-	}, func(block *lower.Block) { t.pointwise(b.In(block), s) })
+	if t.choices.Lines > 0 {
+		methods = methods[2:]
+	}
+	g.choose(b, methods)
 	return true
 }
 
-// private is a work-group's copies of a field. Those of one cell lie side by side, so that threads that
-// use different copies use different banks.
-type private struct{ cells, copies *ir.Expr }
+// method is a way to gather, in work-groups that each take chunk points.
+type method struct {
+	when, chunk *ir.Expr
+	how         string
+	threads     int
+	open        func(*lower.Block, *ir.Field) private
+}
 
-// privateKernel returns the kernel that gathers the additions of s to fields, in so many bytes for each.
-func (t *Target) privateKernel(b *lower.Builder, s *ir.Sweep, fields []*ir.Field, bytes int, points *ir.Expr) *loop.Func {
-	k, threads := b.NewBlock(), ir.Int(t.groupThreads())
-	thread := k.Let("thread", wide(threadID()))
-	privates, mine := map[*ir.Field]private{}, map[*ir.Field]*ir.Expr{}
-	for _, f := range fields {
-		room := bytes / f.Elem.Size()
-		fit, _ := divide(ir.U32, ir.Int(room), f.Cells())
-		p := private{k.Array(f.Name+"_shared", f.Elem, room, true), k.Let(f.Name+"_copies", ir.Min(fit, threads))}
-		_, own := divide(ir.U32, thread, p.copies)
-		privates[f], mine[f] = p, k.Let(f.Name+"_copy", own)
-		k.For("i", thread, ir.Mul(f.Cells(), p.copies), threads, func(k *lower.Block, i *ir.Expr) { k.Store(p.cells, i, ir.Number(f.Elem, 0)) })
+// choose launches the first of methods that applies, or else adds to the fields directly.
+func (g *gathering) choose(b *lower.Builder, methods []method) {
+	if len(methods) == 0 {
+		g.pointwise(b, g.sweep)
+		return
+	}
+	b.IfElse(methods[0].when, func(block *lower.Block) { g.launch(b.In(block), methods[0]) }, func(block *lower.Block) { g.choose(b.In(block), methods[1:]) })
+}
+
+// room is the number of cells of f in its share of so many bytes.
+func (g *gathering) room(f *ir.Field, bytes int) int {
+	return (bytes / len(g.fields) &^ (vectorBytes - 1)) / f.Elem.Size()
+}
+
+// fits is the condition that a copy of each field fits in so many bytes.
+func (g *gathering) fits(bytes int) *ir.Expr {
+	cond := ir.Truth(true)
+	for _, f := range g.fields {
+		cond = ir.All(cond, ir.Less(ir.Int(0), f.Cells()), atMost(f.Cells(), ir.Int(g.room(f, bytes))))
+	}
+	return cond
+}
+
+// inCopies gathers in copies of the fields, if they fit in so many bytes and the additions are enough to pay for them.
+func (g *gathering) inCopies(when *ir.Expr, bytes, threads int, groups *ir.Expr) method {
+	when = ir.All(when, g.fits(bytes))
+	for _, f := range g.fields {
+		if g.choices.Private == lower.Auto {
+			when = ir.All(when, ir.Less(ir.Mul(ir.Int(2), groups, f.Cells()), ir.Mul(g.points, ir.Int(len(g.sweep.Stores)))))
+		}
+	}
+	return method{when, ir.CeilDiv(g.points, groups), "in copies of its fields", threads, func(k *lower.Block, f *ir.Field) private {
+		return newCopies(k, f, g.room(f, bytes), threads)
+	}}
+}
+
+// inLines gathers in the lines that each work-group comes to first, if it has many points. That serves data which is in
+// some order, or has a few frequent values. Other additions go to the device's memory, and take no longer for it.
+func (g *gathering) inLines(b *lower.Builder, when *ir.Expr) method {
+	threads, slots := g.groupThreads(), cmp.Or(g.choices.Lines, mostLines)
+	each := ir.Min(ir.Div(g.points, ir.Int(unitGatherers*g.hardware.ComputeUnits*threads)), ir.Int(pointsGathered))
+	// One addition of a vector to the device's memory is quicker than one for each of its cells.
+	if when = ir.All(ir.Truth(!g.newBundler(b).addsVectors(g.sweep)), when, ir.Less(ir.Int(1), each)); g.choices.Lines > 0 {
+		when = nil
+	}
+	for _, f := range g.fields {
+		slots = min(slots, g.room(f, min(privateBytes, g.hardware.SharedBytes))/(lineCells+1))
+		when = ir.All(ir.Truth(slots > 0), when, ir.Less(f.Cells(), ir.Int(int64(lineCells)<<31)))
+	}
+	chunk := ir.Max(ir.Mul(ir.Max(each, ir.Int(2)), ir.Int(threads)), ir.CeilDiv(g.points, ir.Int(gridLimits[0])))
+	return method{when, chunk, "in some lines of its fields", threads, func(k *lower.Block, f *ir.Field) private {
+		return newLines(k, f, 1<<(bits.Len(uint(slots))-1), threads)
+	}}
+}
+
+func (g *gathering) launch(b *lower.Builder, m method) {
+	s, k, privates := g.sweep, b.NewBlock(), map[*ir.Field]private{}
+	threads, chunk := m.threads, b.Let("chunk", ir.Mul(ir.CeilDiv(m.chunk, ir.Int(m.threads)), ir.Int(m.threads)))
+	for _, f := range g.fields {
+		privates[f] = m.open(k, f)
 	}
 	barrier(k)
 	write := func(k *lower.Block, st ir.Store, offset, value *ir.Expr) {
 		if p, ok := privates[st.Field]; ok && st.Accumulate {
-			k.Emit(&loop.Store{Pointer: p.cells, Offset: ir.Add(ir.Mul(offset, p.copies), mine[st.Field]), Value: value, Atomic: true})
+			p.add(k, b.Pointer(st.Field).Ref(), offset, value)
 		} else {
 			writer(b)(k, st, offset, value)
 		}
 	}
-	n := pass.Box(s)
-	box := s.Ranges[:n]
-	first := ir.Add(ir.Mul(wide(groupID(0)), threads), thread)
-	k.For("point", first, points, ir.Mul(wide(groupCount(0)), threads), func(k *lower.Block, point *ir.Expr) {
+	box, first := s.Ranges[:pass.Box(s)], ir.Mul(wide(groupID(0)), chunk)
+	points := k.For("point", ir.Add(first, wide(threadID())), ir.Min(ir.Add(first, chunk), g.points), ir.Int(threads), func(k *lower.Block, point *ir.Expr) {
 		define(k, box, pointAt(box, point))
-		k.Ranges(s.Ranges[n:], func(k *lower.Block) { k.Point(s, write) })
+		k.Ranges(s.Ranges[len(box):], func(k *lower.Block) {
+			k.Keep(strictLoads(s)...) // ahead of the branches of rules and checks
+			k.Point(s, write)
+		})
 	})
 	barrier(k)
-	for _, f := range fields {
-		k.For("cell", thread, f.Cells(), threads, func(k *lower.Block, cell *ir.Expr) { privates[f].flush(k, b.Pointer(f), cell) })
+	for _, f := range g.fields {
+		privates[f].flush(k, b.Pointer(f).Ref())
 	}
-	doc := fmt.Sprintf("The sweep at line %d, for fields that fit in shared memory.", s.Pos.Line)
-	return kernel(b, nameOf("gather", s), doc, k, t.groupThreads())
-}
-
-// flush adds the copies of one cell to the field.
-func (p private) flush(k *lower.Block, field *ir.Var, cell *ir.Expr) {
-	total := k.Variable("total", ir.Number(field.Type, 0))
-	k.For("i", ir.Int(0), p.copies, nil, func(k *lower.Block, i *ir.Expr) {
-		k.Assign(total, ir.New(ir.OpAdd, total.Type, total.Ref(), loop.At(p.cells, ir.Add(ir.Mul(cell, p.copies), i))))
-	})
-	k.If(nonzero(total.Ref()), func(k *lower.Block) {
-		k.Emit(&loop.Store{Pointer: field.Ref(), Offset: cell, Value: total.Ref(), Atomic: true})
-	})
+	f := kernel(b, nameOf("gather", s), fmt.Sprintf("The sweep at line %d, which first adds up %s.", s.Pos.Line, m.how), k, threads)
+	b.Launch(f, [3]*ir.Expr{ir.CeilDiv(g.points, chunk)}, nil)
+	b.Describe(loop.Nest{Sweep: s, Func: f, Hot: points.Body, Points: 1})
 }

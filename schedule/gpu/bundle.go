@@ -163,24 +163,32 @@ func (u *bundler) read(load *ir.Expr, at seat) *ir.Expr {
 	return loop.Intrinsic(loop.Lane, load.Type, 0, cells, ir.Int(at.lane))
 }
 
+// findStores is [bundler.find] for stores, which have no bundles unless each may be part of one.
+func (u *bundler) findStores(stores []ir.Store) ([]seat, []vector) {
+	var accesses []access
+	for _, st := range stores {
+		if !ir.All(st.Guard).Is(1) || st.Accumulate && st.Field.Elem != ir.F32 {
+			return make([]seat, len(stores)), make([]vector, len(stores))
+		}
+		accesses = append(accesses, access{st.Field, st.Subs})
+	}
+	return u.find(accesses, 4)
+}
+
+// addsVectors reports whether the device makes some of the accumulations of s together.
+func (u *bundler) addsVectors(s *ir.Sweep) bool {
+	seats, _ := u.findStores(s.Stores)
+	return u.hardware.Capability >= 90 && slices.ContainsFunc(seats, func(at seat) bool { return at.lanes > 0 })
+}
+
 // writer returns the Writer for stores, which must be given each of them in turn. It holds a bundle's values
 // back until it has them all.
 func (u *bundler) writer(stores []ir.Store) lower.Writer {
-	var accesses []access
-	for _, st := range stores {
-		accesses = append(accesses, access{st.Field, st.Subs})
-	}
-	uniform := !slices.ContainsFunc(stores, func(st ir.Store) bool {
-		return !ir.All(st.Guard).Is(1) || st.Accumulate && st.Field.Elem != ir.F32
-	})
 	single := writer(u.host)
 	if !slices.ContainsFunc(stores, func(st ir.Store) bool { return !st.Accumulate || !hasReduction(st.Value) }) {
 		single = skipZeros(single)
 	}
-	if !uniform {
-		return single
-	}
-	seats, vectors := u.find(accesses, 4)
+	seats, vectors := u.findStores(stores)
 	counts, held, next := map[vector]int{}, map[vector][]*ir.Expr{}, 0
 	for _, v := range vectors {
 		counts[v]++

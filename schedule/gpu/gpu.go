@@ -1,7 +1,7 @@
 // Package gpu lowers sweeps and time loops to kernels, which are the same for CUDA and OpenCL.
 //
-// A sweep becomes one launch with a thread for every few points (sweep.go), unless threads can share
-// its reductions (reduce.go) or its accumulations (accumulate.go). A loop whose columns are independent
+// A sweep becomes one launch with a thread for every few points (sweep.go), unless threads can share its
+// reductions (reduce.go), its accumulations (accumulate.go) or its loads (transpose.go, relay.go). A loop whose columns are independent
 // becomes one launch (recurrence.go), and so does a batch (batch.go). A sum of products is computed in tiles (product.go) of one of some shapes
 // (profile.go), by a kernel (multiply.go) that brings in its operands (operand.go, deal.go) and stores its sums (totals.go).
 //
@@ -39,8 +39,9 @@ type Choices struct {
 	Parts int `key:"parts"`
 	// Terms is how many terms of a sum a thread loads together.
 	Terms int `key:"terms"`
-	// Private gathers accumulations into small fields in shared memory.
+	// Private gathers accumulations in shared memory. Lines has it hold so many lines of each field, whatever their size.
 	Private lower.Switch `key:"private"`
+	Lines   int          `key:"lines"`
 	// Scanning computes the steps of a running total side by side.
 	Scanning lower.Switch `key:"scan"`
 
@@ -85,7 +86,7 @@ func Random(r *rand.Rand) Choices {
 	among := func(options ...int) int { return options[r.IntN(len(options))] }
 	return Choices{
 		Group: among(0, 3, 8, 32), Points: []int{r.IntN(4), r.IntN(3)}, Band: among(0, 50, 400), Vector: either(),
-		Team: r.IntN(6), Parts: r.IntN(4), Terms: among(0, 0, 3), Private: either(),
+		Team: r.IntN(6), Parts: r.IntN(4), Terms: among(0, 0, 3), Private: either(), Lines: among(0, 0, 1, 4),
 		Depth: among(1, 2, 2, 2, 3, 4), Stream: either(), Chunk: among(0, 1, 3, 7, 40),
 		Threads: []int{4, among(4, 5, 8), among(4, 7, 8, 8, 32)}, Cells: []int{2, among(1, 2, 3), among(1, 2, 2, 3, 4)},
 		Peel: either(), Unroll: 1 + r.IntN(2), Staged: r.IntN(4), Ahead: among(0, 0, 3), Stash: either(), Double: either(),

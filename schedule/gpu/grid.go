@@ -32,6 +32,8 @@ type grid struct {
 	// band is the number of work-groups along y in a band, and launched the number along each axis of the launch.
 	band     *ir.Expr
 	launched []*ir.Expr
+	// firsts holds the number of a launch's first work-group, along the axes that may need several launches.
+	firsts [3]*ir.Var
 }
 
 // reciprocalBits is enough for exact quotients of numbers up to the 1024 threads of a work-group.
@@ -85,7 +87,7 @@ func (g *grid) ranges(d int) (first, end int) {
 // origin is where the threads start along a range: at 0 if that is near, which aligns their accesses.
 func (g *grid) origin(i int) *ir.Expr {
 	lo, known := g.box[i].Lo.Int()
-	if known && i > 0 && i == len(g.box)-1 && 0 < lo && lo < alignment && g.box[i].Hi.Op != ir.OpConst {
+	if known && !g.backsUp && i > 0 && i == len(g.box)-1 && 0 < lo && lo < alignment && g.box[i].Hi.Op != ir.OpConst {
 		return ir.Int(0)
 	}
 	return g.box[i].Lo
@@ -143,31 +145,27 @@ func (g *grid) each(k *lower.Block, boundless bool, body func(*lower.Block)) {
 	}
 	local, used := g.placeInGroup(k)
 	groups := make([]*ir.Expr, len(g.launched))
-	var along func(k *lower.Block, axis int)
-	along = func(k *lower.Block, axis int) {
-		if axis >= 0 {
-			eachGroup(k, axis, g.launched[axis], axis > 0 || boundless, func(k *lower.Block, group *ir.Expr) {
-				groups[axis] = group
-				along(k, axis-1)
-			})
-			return
+	for axis := range groups {
+		if groups[axis] = wide(groupID(axis)); axis > 0 || boundless {
+			g.firsts[axis] = &ir.Var{Name: "first_" + direction(axis), Type: ir.I64, Role: ir.Index}
+			groups[axis] = ir.Add(g.firsts[axis].Ref(), groups[axis])
 		}
-		if g.band != nil {
-			width := ir.U32
-			if boundless {
-				width = ir.U64
-			}
-			z, y := divide(width, groups[1], g.band)
-			groups[1], groups[2] = ir.Add(ir.Mul(groups[2], g.band), y).Named("group_y"), z
-			k.Keep(groups[1:]...)
-		}
-		inside := used
-		for d := len(groups) - 1; d >= 0; d-- {
-			inside = ir.All(inside, g.place(k, d, groups[d], local[d]))
-		}
-		k.If(inside, body)
+		groups[axis] = k.Let("group_"+direction(axis), groups[axis])
 	}
-	along(k, len(groups)-1)
+	if g.band != nil {
+		width := ir.U32
+		if boundless {
+			width = ir.U64
+		}
+		z, y := divide(width, groups[1], g.band)
+		groups[1], groups[2] = ir.Add(ir.Mul(groups[2], g.band), y).Named("group_y"), z
+		k.Keep(groups[1:]...)
+	}
+	inside := used
+	for d := len(groups) - 1; d >= 0; d-- {
+		inside = ir.All(inside, g.place(k, d, groups[d], local[d]))
+	}
+	k.If(inside, body)
 }
 
 // placeInGroup returns the thread's place along each direction, and the condition that the shape has that place.
@@ -202,11 +200,22 @@ func (g *grid) place(k *lower.Block, d int, group, thread *ir.Expr) *ir.Expr {
 	return inside
 }
 
-// launch queues f on the grid.
+// launch queues f on the grid, in several parts if it has more work-groups than a launch may. A loop in the
+// kernel would do too, but the compiler spends registers on all that it can move out of one.
 func (g *grid) launch(b *lower.Builder, f *loop.Func) {
 	var groups [3]*ir.Expr
-	for axis, n := range g.launched {
-		groups[axis] = capped(axis, n)
+	var along func(k *lower.Block, axis int)
+	along = func(k *lower.Block, axis int) {
+		switch {
+		case axis < 0:
+			k.Launch(f, groups, nil)
+		case g.firsts[axis] == nil:
+			groups[axis] = g.launched[axis]
+			along(k, axis-1)
+		default:
+			groups[axis] = capped(axis, ir.Sub(g.launched[axis], g.firsts[axis].Ref()))
+			k.Range(ir.Range{Index: g.firsts[axis], Lo: ir.Int(0), Hi: g.launched[axis], Step: ir.Int(gridLimits[axis])}, func(k *lower.Block) { along(k, axis-1) })
+		}
 	}
-	b.Launch(f, groups, nil)
+	along(b.Block, len(g.launched)-1)
 }

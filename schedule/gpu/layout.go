@@ -21,6 +21,12 @@ type layout struct {
 	registers int
 	// approach calls the cells that a thread is the first to read into the cache, ahead of all its loads.
 	approach bool
+	// backsUp has a thread whose points pass the end of a range take the last ones that fit, and store only its
+	// own. It has too many to take them one by one, as other threads do.
+	backsUp bool
+	window  *window
+	// shortRules says that the host has found those to be valid.
+	shortRules bool
 }
 
 // onePoint is the layout with one point for each thread.
@@ -35,12 +41,7 @@ func (t *Target) layoutFor(s *ir.Sweep, v *vectors, facts analysis.Facts) layout
 	if v != nil {
 		l.points[last], l.row = v.lanes, l.row/v.lanes
 	}
-	var open []int // the ranges along which a thread may take several points
-	for i, r := range s.Ranges[:min(max(last, 1), last+1)] {
-		if n, known := r.Count().Int(); !known || n >= 16 {
-			open = append(open, i)
-		}
-	}
+	open := openRanges(s)
 	switch {
 	case len(open) == 0 || len(l.points) < len(s.Ranges) || len(s.Values) > 0 || hasReduction(s.PointExprs()...):
 	case len(t.choices.Points) > 0:
@@ -53,11 +54,82 @@ func (t *Target) layoutFor(s *ir.Sweep, v *vectors, facts analysis.Facts) layout
 	return l
 }
 
+// openRanges lists the ranges along which a thread may take several points without touching cells apart from its neighbours'.
+func openRanges(s *ir.Sweep) (open []int) {
+	box := pass.Box(s)
+	for i, r := range s.Ranges[:min(max(box-1, 1), box)] {
+		if n, known := r.Count().Int(); !known || n >= 16 {
+			open = append(open, i)
+		}
+	}
+	return open
+}
+
+// A thread takes byteRows times byteColumns points of a stencil on bytes, which share their loads and addresses.
+// With more columns, the second cache would be limited by the parts of lines that each store writes.
+const byteRows, byteColumns = 8, 2
+
+// isByteStencil reports whether s is short, stores one byte, and reads beside it along the row.
+func isByteStencil(s *ir.Sweep) bool {
+	beside := func(read analysis.Access) bool {
+		return slices.ContainsFunc(read.Subs, func(sub *ir.Expr) bool {
+			d, near := ir.Distance(ir.Unruled(sub), s.Ranges[len(s.Ranges)-1].Index.Ref())
+			return near && d != 0
+		})
+	}
+	nodes := len(slices.Collect(ir.Walk(s.PointExprs()...)))
+	return storesBytes(s) && len(s.Stores) == 1 && nodes*byteRows*byteColumns <= 2*mostNodes && slices.ContainsFunc(analysis.Reads(s), beside)
+}
+
+// bestLayout returns a layout for s that is quicker than the usual one, and the host's condition that it applies.
+func (t *Target) bestLayout(s *ir.Sweep, l layout, facts analysis.Facts) (layout, *ir.Expr) {
+	if t.plain {
+		return l, ir.Truth(false)
+	}
+	var applies *ir.Expr
+	open, last, reduces := openRanges(s), len(s.Ranges)-1, hasReduction(s.Exprs()...)
+	switch {
+	case !mayBackUp(s) || isBorder(s, facts):
+	case reduces:
+		if w := t.windowOf(s); w != nil {
+			l = onePoint(last+1, l.threads)
+			l.window, l.points[w.along], l.registers, l.backsUp = w, windowPoints, 64, last > 0
+			applies = ir.Truth(true)
+		}
+	case last > 0 && len(t.choices.Points) == 0 && isByteStencil(s):
+		l = onePoint(last+1, l.threads)
+		l.points[open[len(open)-1]], l.points[last], l.row, l.backsUp = byteRows, byteColumns, l.row/byteColumns, true
+	}
+	for i, n := range l.points {
+		if l.backsUp && n > 1 {
+			applies = ir.All(applies, atMost(ir.Int(n), s.Ranges[i].Count()))
+		}
+	}
+	if !reduces || l.window != nil {
+		if short := shortRules(s, facts); short != nil {
+			l.shortRules, applies = true, ir.All(applies, short)
+		}
+	}
+	return l, ir.Any(applies)
+}
+
+// mayBackUp reports whether a thread may take several points of s, and compute some that are not its own.
+func mayBackUp(s *ir.Sweep) bool {
+	return len(openRanges(s)) > 0 && pass.Box(s) == len(s.Ranges) && len(s.Values) == 0 && len(s.Stores) > 0 && isUniform(s)
+}
+
+func storesBytes(s *ir.Sweep) bool {
+	return !slices.ContainsFunc(s.Stores, func(st ir.Store) bool { return st.Field.Elem.Size() > 1 })
+}
+
+// A thread's points have at most mostNodes nodes, as a rule.
+const mostNodes = 800
+
 // fill gives each thread enough points to keep several loads in flight and to share those of
 // neighbours, but not so many that it runs out of registers.
 func (t *Target) fill(l *layout, s *ir.Sweep, v *vectors, open []int) {
 	const (
-		mostWords, mostNodes, mostStores = 128, 800, 12
+		mostWords, mostStores = 128, 12
 		// A point that loads more words than this is bound by their latency, and one that loads fewer than few by memory.
 		many, few = 16, 8
 	)
@@ -68,7 +140,7 @@ func (t *Target) fill(l *layout, s *ir.Sweep, v *vectors, open []int) {
 		}
 	}
 	n := 4
-	if !slices.ContainsFunc(s.Stores, func(st ir.Store) bool { return st.Field.Elem.Size() > 1 }) && len(open) == 1 {
+	if storesBytes(s) && len(open) == 1 {
 		n = 8 // bytes take more instructions than time to move
 	}
 	for n > 1 && (n*words > mostWords || n*nodes > mostNodes || n*len(s.Stores) > mostStores) {

@@ -12,7 +12,12 @@ import (
 )
 
 // batchSteps is the most steps that a thread makes at a time. If it makes one, it looks aheadSteps ahead.
-const batchSteps, aheadSteps = 32, 12
+// Steps that are too few to relay are made restSteps at a time.
+const batchSteps, aheadSteps, restSteps = 32, 12, 5
+
+// helped is how many threads move the cells of one row for a recurrence along it. Rows are often too few to fill the
+// device, and each step waits for the one before, so a thread should spend little time on anything else.
+const helped = 4
 
 // recur lowers a loop whose columns are independent as one launch, in which a thread takes a column
 // through every step. It reports whether r is such a loop.
@@ -35,9 +40,13 @@ func (t *Target) recur(b *lower.Builder, r *ir.Repeat) bool {
 		threads, body := min(relayThreads, t.groupThreads()), b.NewBlock()
 		var launch func(*lower.Builder, *loop.Func)
 		if batch := c.batches[r]; batch != nil && len(c.box) > 0 && t.relays(batch.Sweep) {
-			y := newRelay(b, body, c.box, threads)
-			rest := c.emitBatches(b, body, r, batch, y.point)
-			body.If(y.active, func(k *lower.Block) { c.emitSteps(b, k, r, rest) })
+			y := t.newRelay(b, body, c.box, threads, max(threads/helped, 1))
+			if c.looksAhead {
+				y.ahead = func(load *ir.Expr) *ir.Expr { return distanceAhead(r, load, int64(batch.Steps)) }
+			}
+			rest := *r
+			rest.Range, c.batches[&rest] = c.emitBatches(body, r, batch, y.point), pass.Jam(r, restSteps, b.Facts)
+			body.If(y.active, func(k *lower.Block) { c.emit(b, k, &rest) })
 			launch = y.launch
 		} else {
 			g := t.newGrid(b, c.box, onePoint(len(c.box), threads))
@@ -167,10 +176,7 @@ func (c *columns) rename(s *ir.Sweep) *ir.Sweep {
 // lookAhead calls into the cache the cells that r's own sweeps will read some steps from now. A step must
 // wait for the one before, so a thread would otherwise have just one step's loads in flight.
 func lookAhead(b *lower.Builder, k *lower.Block, r *ir.Repeat, rename func(*ir.Sweep) *ir.Sweep, steps int64) {
-	by, last := steps, ir.Less(ir.Plus(r.Index.Ref(), steps), r.Hi)
-	if r.Down {
-		by, last = -steps, atMost(r.Lo, ir.Plus(r.Index.Ref(), -steps))
-	}
+	by, last := stepAhead(r, steps)
 	s, first := r.Body[0].(*ir.Sweep)
 	if !first || r.Step != nil || r.Until != nil || s.Mask != nil || !harmless(last) {
 		return
@@ -189,8 +195,23 @@ func lookAhead(b *lower.Builder, k *lower.Block, r *ir.Repeat, rename func(*ir.S
 	})
 }
 
+// stepAhead returns how r's counter changes in so many steps, and the condition that r has that step.
+func stepAhead(r *ir.Repeat, steps int64) (by int64, exists *ir.Expr) {
+	if r.Down {
+		return -steps, atMost(r.Lo, ir.Plus(r.Index.Ref(), -steps))
+	}
+	return steps, ir.Less(ir.Plus(r.Index.Ref(), steps), r.Hi)
+}
+
+// distanceAhead returns how far the cell of a load moves in so many steps of r, or zero near r's end or if that varies.
+func distanceAhead(r *ir.Repeat, load *ir.Expr, steps int64) *ir.Expr {
+	by, exists := stepAhead(r, steps)
+	pace, _, linear := ir.LinearOf(lower.Offset(load.Field, load.Args)).Split(r.Index)
+	return ir.Select(ir.All(ir.Truth(linear), exists), ir.Int(pace*by), ir.Int(0))
+}
+
 // emitBatches emits the whole batches of r, and returns the range of the steps that are left.
-func (c *columns) emitBatches(b *lower.Builder, k *lower.Block, r *ir.Repeat, batch *pass.Batch, point func(*lower.Block, *ir.Sweep)) ir.Range {
+func (c *columns) emitBatches(k *lower.Block, r *ir.Repeat, batch *pass.Batch, point func(*lower.Block, *ir.Sweep)) ir.Range {
 	size, left := ir.Int(batch.Steps), r.Range
 	whole := ir.Range{Index: r.Index, Lo: r.Lo, Hi: r.Hi, Step: size}
 	if rest := k.Let(r.Index.Name+"_left", ir.Mod(r.Count(), size)); r.Down {
@@ -198,12 +219,7 @@ func (c *columns) emitBatches(b *lower.Builder, k *lower.Block, r *ir.Repeat, ba
 	} else {
 		whole.Hi, left.Lo = ir.Sub(r.Hi, rest), ir.Sub(r.Hi, rest)
 	}
-	batches := k.Range(whole, func(k *lower.Block) {
-		if c.looksAhead && batch.AlongRows() {
-			lookAhead(b, k, r, c.rename, int64(2*batch.Steps))
-		}
-		point(k, c.rename(batch.Sweep))
-	})
+	batches := k.Range(whole, func(k *lower.Block) { point(k, c.rename(batch.Sweep)) })
 	batches.Down, batches.Unroll = r.Down, 1
 	return left
 }
@@ -222,7 +238,12 @@ func (c *columns) emit(b *lower.Builder, k *lower.Block, body ...ir.Stmt) {
 			steps := s.Range
 			steps.Hi = k.Let(s.Index.Name+"_end", s.Hi)
 			if batch := c.batches[s]; batch != nil {
-				steps = c.emitBatches(b, k, s, batch, func(k *lower.Block, s *ir.Sweep) { k.Point(c.loadedFirst(k, s), b.Write) })
+				steps = c.emitBatches(k, s, batch, func(k *lower.Block, steps *ir.Sweep) {
+					if c.looksAhead && batch.AlongRows() {
+						lookAhead(b, k, s, c.rename, int64(2*batch.Steps))
+					}
+					k.Point(c.loadedFirst(k, steps), b.Write)
+				})
 			}
 			c.emitSteps(b, k, s, steps)
 		}

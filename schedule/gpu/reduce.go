@@ -20,8 +20,6 @@ const (
 	unitThreads = 2048
 	// fewestParts is the fewest work-groups for each point that are worth a second launch.
 	fewestParts = 4
-	// lightTerm is the most nodes in a term that mostly waits for its loads, of which several should be in flight.
-	lightTerm = 16
 	// longShare is how many terms for each thread are worth it in any case.
 	longShare = 256
 )
@@ -100,7 +98,11 @@ func (m *teams) terms(ready []reduction) *ir.Expr {
 
 // wanted is how many threads each point needs for the device to be full.
 func (m *teams) wanted() *ir.Expr {
-	return ir.CeilDiv(ir.Int(m.hardware.ComputeUnits*unitThreads), m.points)
+	threads := m.hardware.ComputeUnits * unitThreads
+	if m.windowOf(m.sweep) != nil { // a thread does its points with far fewer instructions than teams would
+		threads /= windowPoints / 2
+	}
+	return ir.CeilDiv(ir.Int(threads), m.points)
 }
 
 // fit chooses the size of a team.
@@ -162,7 +164,8 @@ func (m *teams) launch(b *lower.Builder, verb, how string, parts *ir.Expr, body 
 	perGroup := b.Let("teams", ir.Div(ir.Int(threads), m.size))
 	groups := b.Let("groups", ir.CeilDiv(m.points, perGroup))
 	k := b.NewBlock()
-	p := &member{threads: threads, size: m.size, pitch: ir.Int(1), part: ir.Int(0), workers: ir.Mul(parts, m.size)}
+	k.Reducer = m.lightReducer()
+	p := &member{threads: threads, alongTerms: m.alongTerms, size: m.size, pitch: ir.Int(1), part: ir.Int(0), workers: ir.Mul(parts, m.size)}
 	p.thread = k.Let("thread", wide(threadID()))
 	team, rank := divide(ir.U32, p.thread, m.size)
 	if !m.alongTerms {
@@ -194,6 +197,7 @@ type member struct {
 	// The team takes one part of a point, all of whose parts have workers threads.
 	point, part, workers *ir.Expr
 	active               *ir.Expr
+	alongTerms           bool
 
 	arrays []loop.Stmt // shared ones, which belong at the top of the kernel
 }
@@ -214,15 +218,12 @@ func (p *member) combine(k *lower.Block, ready []reduction) []*ir.Expr {
 			if ir.Equal(other.when, r.when) {
 				total := k.Variable("own", ir.Identity(other.Op, other.Type))
 				own[i], totals = total.Ref(), append(totals, total)
-				shares = append(shares, other.share(ir.Add(ir.Mul(p.part, p.size), p.rank), p.workers))
+				shares = append(shares, other.share(ir.Add(ir.Mul(p.part, p.size), p.rank), p.workers, p.alongTerms))
 			}
 		}
 		k.If(ir.All(p.active, r.when), func(k *lower.Block) {
 			for i, value := range k.Values(shares...) {
 				k.Assign(totals[i], value)
-			}
-			if len(slices.Collect(ir.Walk(r.Args[0]))) <= lightTerm {
-				unrollInnermost(k.Stmts, termsPerThread)
 			}
 		})
 	}

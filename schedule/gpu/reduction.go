@@ -108,9 +108,23 @@ func (r reduction) shared() int {
 // rowTerms is how many terms of a long row one worker takes, which spreads the cost of starting it.
 const rowTerms = 32
 
+// byteTerms is how many neighbouring terms a worker takes if they are bytes, whose addresses would cost more than they.
+const byteTerms = 16
+
+// readsBytes reports whether all the cells that a term reads along index are bytes.
+func readsBytes(term *ir.Expr, index *ir.Var) bool {
+	widest := 0
+	for e := range ir.Walk(term) {
+		if e.Op == ir.OpLoad && ir.Uses(e, index) {
+			widest = max(widest, e.Type.Size())
+		}
+	}
+	return widest == 1
+}
+
 // share returns r over the terms that fall to one of so many workers. Neighbouring workers take
 // neighbouring terms of a row, and as many take each row as leave them several terms each.
-func (r reduction) share(worker, workers *ir.Expr) *ir.Expr {
+func (r reduction) share(worker, workers *ir.Expr, alongTerms bool) *ir.Expr {
 	n := r.shared()
 	outer, last := r.Ranges[:n-1], r.Ranges[n-1]
 	values := map[*ir.Var]*ir.Expr{}
@@ -137,7 +151,15 @@ func (r reduction) share(worker, workers *ir.Expr) *ir.Expr {
 			values[outer[i].Index] = value.Named(outer[i].Index.Name)
 		}
 	}
-	values[last.Index] = nth(last, every(last.Index.Name, worker, workers, last.Count())).Named(last.Index.Name)
+	var term *ir.Expr
+	if run := ir.Int(byteTerms); alongTerms && n == len(r.Ranges) && readsBytes(r.Args[0], last.Index) {
+		start, lane := every(last.Index.Name, ir.Mul(worker, run), ir.Mul(workers, run), last.Count()), &ir.Var{Name: "lane", Type: ir.I64, Role: ir.Index}
+		ranges = append(ranges, ir.Range{Index: lane, Lo: ir.Int(0), Hi: ir.Min(run, ir.Sub(last.Count(), start))})
+		term = ir.Add(start, lane.Ref())
+	} else {
+		term = every(last.Index.Name, worker, workers, last.Count())
+	}
+	values[last.Index] = nth(last, term).Named(last.Index.Name)
 	put := ir.Substitute(values)
 	part := r.With(put(r.Args[0]))
 	part.Ranges = slices.Concat(ranges, put.Ranges(r.Ranges[n:]))

@@ -3,6 +3,7 @@ package gpu
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
@@ -14,21 +15,24 @@ import (
 const (
 	// A run that is relayed has from shortRun to longRun cells.
 	shortRun, longRun = 6, 40
-	relayThreads      = 64
+	// A work-group has relayThreads threads, and at most relayBytes of shared memory.
+	relayThreads, relayBytes = 64, 44 << 10
 )
 
 // relay gives each thread one point of a box. Where a point reads or writes a run of cells, the threads of a warp
 // would each touch a line of their own. So the work-group passes such runs through shared memory, and neighbouring
 // threads move neighbouring cells for whichever thread owns them.
 type relay struct {
-	host    *lower.Builder
-	threads int
+	host *lower.Builder
+	// Of the work-group's threads, only the first owners have points. The others help to move their runs.
+	threads, owners int
+	// ahead, if set, gives the distance from a load to a cell that should be called into the cache with it.
+	ahead func(load *ir.Expr) *ir.Expr
 	// A thread that is not active has no point, and repeats the last one's loads.
 	thread, active, groups *ir.Expr
-	// top is the kernel's outermost block, which holds starts and a tile for each type.
-	top    *lower.Block
-	starts *ir.Expr
-	tiles  map[ir.Type]*loop.Array
+	// top is the kernel's outermost block, which holds the trays, and room the bytes that are left for more.
+	top  *lower.Block
+	room int
 }
 
 // run is cells that follow each other in memory, as loads or as the targets of stores.
@@ -36,10 +40,12 @@ type run []*ir.Expr
 
 // relays reports whether s stores runs that are worth relaying on the device.
 func (t *Target) relays(s *ir.Sweep) bool {
-	const tiles = 2*relayThreads*(longRun+1)*8 + relayThreads*8
-	guarded := slices.ContainsFunc(s.Stores, func(st ir.Store) bool { return st.Guard != nil || st.Accumulate })
-	return !t.plain && (t.choices.Vector == lower.On || t.choices.Vector == lower.Auto && !t.hardware.Processor) && t.hardware.SharedBytes >= tiles &&
-		s.Mask == nil && !guarded && !slices.ContainsFunc(s.Exprs(), lower.CanFault) && len(runsAmong(lower.Targets(s.Stores))) > 0
+	return t.relaysCells() && isUniform(s) && len(runsAmong(lower.Targets(s.Stores))) > 0
+}
+
+// relaysCells reports whether threads should pass cells to each other so that neighbouring ones touch neighbouring cells.
+func (t *Target) relaysCells() bool {
+	return !t.plain && (t.choices.Vector == lower.On || t.choices.Vector == lower.Auto && !t.hardware.Processor)
 }
 
 // storeTogether lowers a sweep whose points store many components that no vector fits, and reports whether s is one.
@@ -50,7 +56,8 @@ func (t *Target) storeTogether(b *lower.Builder, s *ir.Sweep) bool {
 		return false
 	}
 	k := b.NewBlock()
-	y := newRelay(b, k, s.Ranges, min(relayThreads, t.groupThreads()))
+	threads := min(relayThreads, t.groupThreads())
+	y := t.newRelay(b, k, s.Ranges, threads, threads)
 	y.point(k, s)
 	f := kernel(b, nameOf("sweep", s), fmt.Sprintf("The sweep at line %d, which stores through shared memory.", s.Pos.Line), k, y.threads)
 	y.launch(b, f)
@@ -59,15 +66,20 @@ func (t *Target) storeTogether(b *lower.Builder, s *ir.Sweep) bool {
 }
 
 // newRelay starts the kernel k for a box that is not empty, and defines the box's indices in it.
-func newRelay(b *lower.Builder, k *lower.Block, box []ir.Range, threads int) *relay {
-	y := &relay{host: b, threads: threads, top: k, tiles: map[ir.Type]*loop.Array{}}
+func (t *Target) newRelay(b *lower.Builder, k *lower.Block, box []ir.Range, threads, owners int) *relay {
+	y := &relay{host: b, threads: threads, owners: owners, top: k, room: min(t.hardware.SharedBytes, relayBytes)}
 	points := b.Let("points", lower.Volume(box))
-	y.groups, y.starts = ir.CeilDiv(points, ir.Int(threads)), k.Array("starts", ir.I64, threads, true)
+	y.groups = ir.CeilDiv(points, ir.Int(owners))
 	y.thread = k.Let("thread", threadID())
-	point := k.Let("point", ir.Add(ir.Mul(wide(groupID(0)), ir.Int(threads)), wide(y.thread)))
-	y.active = k.Let("active", ir.Less(point, points))
+	point := k.Let("point", ir.Add(ir.Mul(wide(groupID(0)), ir.Int(owners)), wide(y.thread)))
+	y.active = k.Let("active", ir.All(y.owns(), ir.Less(point, points)))
 	define(k, box, pointAt(box, ir.Min(point, ir.Plus(points, -1))))
 	return y
+}
+
+// owns is the condition that the thread is among the owners.
+func (y *relay) owns() *ir.Expr {
+	return ir.Any(ir.Truth(y.owners == y.threads), ir.Less(y.thread, i32(y.owners)))
 }
 
 func (y *relay) launch(b *lower.Builder, f *loop.Func) { b.Launch(f, [3]*ir.Expr{y.groups}, nil) }
@@ -75,80 +87,111 @@ func (y *relay) launch(b *lower.Builder, f *loop.Func) { b.Launch(f, [3]*ir.Expr
 // point emits the point of s, which [Target.relays] accepts. Every thread of the work-group must get there.
 func (y *relay) point(k *lower.Block, s *ir.Sweep) {
 	s = ir.Share().Sweep(s)
-	loaded := y.load(k, runsAmong(strictLoads(s)))
-	cells, values := lower.Targets(s.Stores), make([]*ir.Expr, len(s.Stores))
-	for i, st := range s.Stores {
-		values[i] = st.Value
+	cells, loads := lower.Targets(s.Stores), strictLoads(s)
+	out := y.open(k, runsAmong(cells), y.active)
+	in := y.open(k, runsAmong(loads), nil)
+	barrier(k)
+	relayed := map[*ir.Expr]*ir.Expr{}
+	for _, t := range slices.Concat(in, out) {
+		for i, cell := range t.run {
+			relayed[cell] = loop.At(t.cells, t.place(y.thread, i32(i)))
+		}
 	}
-	computed := k.Values(lower.Replace(loaded).List(values)...)
-	stored := map[*ir.Expr]*ir.Expr{}
-	for i, cell := range cells {
-		stored[cell] = k.Let(cell.Field.Name+"_new", computed[i])
-	}
-	for _, r := range runsAmong(cells) {
-		y.store(k, r, stored)
-		cells = slices.DeleteFunc(cells, func(cell *ir.Expr) bool { return slices.Contains(r, cell) })
+	if len(in) > 0 {
+		k.Keep(slices.DeleteFunc(loads, func(load *ir.Expr) bool { return relayed[load] != nil })...) // on their way meanwhile
+		y.load(k, in)
 	}
 	k.If(y.active, func(k *lower.Block) {
-		for _, cell := range cells {
-			k.Store(y.host.Pointer(cell.Field).Ref(), lower.Offset(cell.Field, cell.Args), stored[cell])
+		values := make([]*ir.Expr, len(s.Stores))
+		for i, st := range s.Stores {
+			values[i] = st.Value
+		}
+		values = k.Values(lower.Replace(maps.Clone(relayed)).List(values)...)
+		for i, cell := range cells {
+			values[i] = k.Let(cell.Field.Name+"_new", values[i])
+		}
+		for i, cell := range cells {
+			if at := relayed[cell]; at != nil {
+				k.Store(at.Args[0], at.Args[1], values[i])
+			} else {
+				k.Store(y.host.Pointer(cell.Field).Ref(), lower.Offset(cell.Field, cell.Args), values[i])
+			}
 		}
 	})
+	barrier(k)
+	y.store(k, out)
 }
 
-// load returns the values of the runs' cells. All of them are on their way before any is handed over.
-func (y *relay) load(k *lower.Block, runs []run) map[*ir.Expr]*ir.Expr {
-	fetched := make([][]*ir.Expr, len(runs))
-	for i, r := range runs {
-		y.publish(k, lower.Offset(r[0].Field, r[0].Args))
-		for turn := range r {
-			start, cell, _ := y.turn(r, turn)
-			fetched[i] = append(fetched[i], k.Let("fetched", loop.At(y.host.Pointer(r[0].Field).Ref(), ir.Add(start, cell))))
-		}
-		barrier(k)
-	}
-	values := map[*ir.Expr]*ir.Expr{}
-	for i, r := range runs {
-		for turn, value := range fetched[i] {
-			_, _, place := y.turn(r, turn)
-			k.Store(y.tile(r), place, value)
-		}
-		barrier(k)
-		for cell, load := range r {
-			values[load] = k.Let(load.Field.Name+"_at", loop.At(y.tile(r), r.place(y.thread, i32(cell))))
-		}
-		barrier(k)
-	}
-	return values
+// tray is shared memory with each owner's cells of a run, and the offset at which they start in the field.
+type tray struct {
+	run
+	field, cells, starts *ir.Expr
 }
 
-func (y *relay) store(k *lower.Block, r run, values map[*ir.Expr]*ir.Expr) {
-	for i, cell := range r {
-		k.Store(y.tile(r), r.place(y.thread, i32(i)), values[cell])
-	}
-	y.publish(k, ir.Select(y.active, lower.Offset(r[0].Field, r[0].Args), ir.Int(-1)))
-	for turn := range r {
-		start, cell, place := y.turn(r, turn)
-		start = k.Let("start", start)
-		k.If(atMost(ir.Int(0), start), func(k *lower.Block) {
-			k.Store(y.host.Pointer(r[0].Field).Ref(), ir.Add(start, cell), loop.At(y.tile(r), place))
+// open gives trays to as many of runs as there is room for. An owner's start is -1 unless wanted is nil or holds.
+func (y *relay) open(k *lower.Block, runs []run, wanted *ir.Expr) (trays []tray) {
+	for _, r := range runs {
+		bytes := y.owners*(r.pitch()*r[0].Type.Size()+8) + 2*vectorBytes
+		if bytes > y.room {
+			continue
+		}
+		f := r[0].Field
+		t := tray{r, y.host.Pointer(f).Ref(), y.top.Array(f.Name+"_tray", f.Elem, y.owners*r.pitch(), true), y.top.Array("starts", ir.I64, y.owners, true)}
+		k.If(y.owns(), func(k *lower.Block) {
+			k.Store(t.starts, y.thread, ir.Select(ir.All(wanted), lower.Offset(f, r[0].Args), ir.Int(-1)))
 		})
+		trays, y.room = append(trays, t), y.room-bytes
+	}
+	return trays
+}
+
+// load fills trays. All their cells are on their way before any is put down.
+func (y *relay) load(k *lower.Block, trays []tray) {
+	fetched := make([][]*ir.Expr, len(trays))
+	for i, t := range trays {
+		for _, m := range y.moves(t) {
+			offset := k.Let("cell", ir.Add(m.start, m.cell))
+			if fetched[i] = append(fetched[i], k.Let("fetched", loop.At(t.field, offset))); y.ahead != nil {
+				approach(k, t.field, ir.Add(offset, y.ahead(t.run[0])))
+			}
+		}
+	}
+	for i, t := range trays {
+		for turn, m := range y.moves(t) {
+			k.If(m.made, func(k *lower.Block) { k.Store(t.cells, m.place, fetched[i][turn]) })
+		}
+	}
+	barrier(k)
+}
+
+func (y *relay) store(k *lower.Block, trays []tray) {
+	for _, t := range trays {
+		for _, m := range y.moves(t) {
+			start, value := k.Let("start", m.start), k.Let("moved", loop.At(t.cells, m.place))
+			k.If(ir.All(m.made, atMost(ir.Int(0), start)), func(k *lower.Block) { k.Store(t.field, ir.Add(start, m.cell), value) })
+		}
 	}
 	k.Emit(&loop.Do{Expr: loop.Intrinsic(loop.FullBarrier, ir.Void, 0)}) // the owner may read them next
 }
 
-// publish tells the other threads where this one's run starts.
-func (y *relay) publish(k *lower.Block, start *ir.Expr) {
-	k.Store(y.starts, y.thread, start)
-	barrier(k)
-}
+// move is a cell that a thread moves: where its run starts, its place in that, and its place in the tray. A move
+// that is not made names the last cell of all.
+type move struct{ made, start, cell, place *ir.Expr }
 
-// turn says which cell the thread moves in one turn: where its run starts, its place in that, and its place in the tile.
-func (y *relay) turn(r run, turn int) (start, cell, place *ir.Expr) {
-	n := ir.Add(y.thread, i32(turn*y.threads))
-	owner := ir.Convert(ir.I32, ir.New(ir.OpDiv, ir.U32, ir.Convert(ir.U32, n), ir.Number(ir.U32, int64(len(r)))))
-	cell = ir.Sub(n, ir.Mul(owner, i32(len(r))))
-	return loop.At(y.starts, owner), wide(cell), r.place(owner, cell)
+// moves lists those that the thread makes for the owners' runs.
+func (y *relay) moves(t tray) (all []move) {
+	r := t.run
+	cells := y.owners * len(r)
+	for first := 0; first < cells; first += y.threads {
+		n, made := ir.Add(y.thread, i32(first)), ir.Truth(true)
+		if first+y.threads > cells {
+			n, made = ir.New(ir.OpMin, ir.I32, n, i32(cells-1)), ir.Less(n, i32(cells))
+		}
+		owner := ir.Convert(ir.I32, ir.New(ir.OpDiv, ir.U32, ir.Convert(ir.U32, n), ir.Number(ir.U32, int64(len(r)))))
+		cell := ir.Sub(n, ir.Mul(owner, i32(len(r))))
+		all = append(all, move{made, loop.At(t.starts, owner), wide(cell), r.place(owner, cell)})
+	}
+	return all
 }
 
 // pitch is odd, so that the threads' runs start in different banks.
@@ -156,18 +199,7 @@ func (r run) pitch() int { return len(r) | 1 }
 
 func (r run) place(owner, cell *ir.Expr) *ir.Expr { return ir.Add(ir.Mul(owner, i32(r.pitch())), cell) }
 
-// tile returns shared cells that hold every thread's run.
-func (y *relay) tile(r run) *ir.Expr {
-	t := r[0].Type
-	if y.tiles[t] == nil {
-		y.tiles[t] = &loop.Array{Var: &ir.Var{Name: "tile", Type: t, Role: ir.Pointer}, Shared: true}
-		y.top.Stmts = slices.Insert(y.top.Stmts, 0, loop.Stmt(y.tiles[t]))
-	}
-	y.tiles[t].Len = max(y.tiles[t].Len, y.threads*r.pitch())
-	return y.tiles[t].Var.Ref()
-}
-
-// runsAmong returns the runs that some of cells make up. All have the type of the first, so that one tile serves them.
+// runsAmong returns the runs that some of cells make up.
 func runsAmong(cells []*ir.Expr) (runs []run) {
 	type placed struct {
 		cell, base *ir.Expr
@@ -188,15 +220,24 @@ func runsAmong(cells []*ir.Expr) (runs []run) {
 			}
 			return next
 		})
-		if len(r) >= shortRun && r[0].Type.Size() >= 4 && (len(runs) == 0 || r[0].Type == runs[0][0].Type) && harmless(first.base) {
+		if len(r) >= shortRun && r[0].Type.Size() >= 4 && harmless(first.base) {
 			runs = append(runs, r)
 		}
 	}
 	return runs
 }
 
-// strictLoads lists the loads that each point of s makes, unless it has a mask or guards.
+// strictLoads lists the loads that each point of s makes, whatever its mask and its guards are.
 func strictLoads(s *ir.Sweep) []*ir.Expr {
-	strict := lower.Strict(s.PointExprs()...)
+	roots := slices.Clone(s.Values)
+	for _, st := range s.Stores {
+		if roots = append(roots, st.Guard); st.Guard == nil {
+			roots = append(append(roots, st.Value), st.Subs...)
+		}
+	}
+	if s.Mask != nil {
+		roots = []*ir.Expr{s.Mask}
+	}
+	strict := lower.Strict(roots...)
 	return slices.DeleteFunc(slices.Collect(ir.Walk(s.PointExprs()...)), func(e *ir.Expr) bool { return e.Op != ir.OpLoad || !strict[e] })
 }

@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
@@ -28,6 +29,7 @@ func (t *Target) sweep(b *lower.Builder, s *ir.Sweep) {
 	case t.privatise(b, s):
 	case t.reduce(b, s):
 	case t.storeTogether(b, s):
+	case t.transpose(b, s):
 	default:
 		t.pointwise(b, s)
 	}
@@ -40,23 +42,34 @@ func (t *Target) pointwise(b *lower.Builder, s *ir.Sweep) {
 	if v != nil && (t.choices.Vector == lower.On || t.choices.Vector == lower.Auto && v.lanes > 2 && !isBorder(s, b.Facts)) {
 		whole = v.whole()
 	}
-	b.IfElse(whole, func(block *lower.Block) { t.launchPoints(b.In(block), s, v) }, func(block *lower.Block) { t.launchPoints(b.In(block), s, nil) })
+	b.IfElse(whole, func(block *lower.Block) { t.launchPoints(b.In(block), s, t.layoutFor(s, v, b.Facts), v) }, func(block *lower.Block) {
+		usual := t.layoutFor(s, nil, b.Facts)
+		best, applies := t.bestLayout(s, usual, b.Facts)
+		block.IfElse(applies, func(block *lower.Block) { t.launchPoints(b.In(block), s, best, nil) },
+			func(block *lower.Block) { t.launchPoints(b.In(block), s, usual, nil) })
+	})
 }
 
 // launchPoints launches the kernel for s, with vectors unless v is nil.
-func (t *Target) launchPoints(b *lower.Builder, s *ir.Sweep, v *vectors) {
-	g := t.newGrid(b, s.Ranges[:pass.Box(s)], t.layoutFor(s, v, b.Facts))
+func (t *Target) launchPoints(b *lower.Builder, s *ir.Sweep, l layout, v *vectors) {
+	g := t.newGrid(b, s.Ranges[:pass.Box(s)], l)
 	body, u := b.NewBlock(), t.newBundler(b)
 	body.SumInRuns()
+	switch {
+	case g.window != nil:
+		body.Reducer = g.window.reduce
+	case t.choices.Terms == 0:
+		body.Reducer = t.lightReducer()
+	}
+	all, one := u.point, u.point
+	if g.shortRules {
+		all, one = func(k *lower.Block, s *ir.Sweep) { u.withInterior(k, s, g.backsUp) }, u.atEdge
+	}
 	nest := loop.Nest{Sweep: s, Points: g.pointsEach(), Tile: g.tile(s.Ranges)}
 	g.each(body, accumulates(s) || len(s.Stores) == 0, func(k *lower.Block) {
-		jammed, whole := s, ir.Truth(true)
-		for i, r := range g.box {
-			if v != nil && i == len(g.box)-1 {
-				whole = ir.All(whole, v.aligned(b))
-			} else if g.points[i] > 1 {
-				jammed, whole = jam(jammed, r.Index, g.points[i], g.pace()), ir.All(whole, atMost(g.end(i), r.Hi))
-			}
+		jammed, whole := g.jam(k, s, v != nil)
+		if v != nil {
+			whole = ir.All(whole, v.aligned(b))
 		}
 		k.IfElse(whole, func(k *lower.Block) {
 			if g.approach {
@@ -67,12 +80,10 @@ func (t *Target) launchPoints(b *lower.Builder, s *ir.Sweep, v *vectors) {
 			if v != nil {
 				v.emit(b, k, jammed)
 			} else {
-				t.withInterior(k, jammed, func(k *lower.Block, s *ir.Sweep) {
-					k.Ranges(s.Ranges[len(g.box):], func(k *lower.Block) { u.point(k, s) })
-				})
+				k.Ranges(s.Ranges[len(g.box):], func(k *lower.Block) { all(k, jammed) })
 			}
 			nest.Hot = k.Stmts
-		}, func(k *lower.Block) { oneByOne(u, k, g, s, 0) })
+		}, func(k *lower.Block) { oneByOne(one, k, g, s, 0) })
 	})
 	nest.Func = kernel(b, nameOf("sweep", s), fmt.Sprintf("The sweep at line %d.", s.Pos.Line), body, g.threads)
 	if t.choices.Terms > 0 && hasReduction(s.PointExprs()...) {
@@ -100,26 +111,74 @@ func unrollInnermost(body []loop.Stmt, copies int) {
 	}
 }
 
+// rolled asks for one copy of the body of each loop in stmts, and returns them.
+func rolled(stmts []loop.Stmt) []loop.Stmt {
+	for s := range loop.Statements(stmts) {
+		if f, ok := s.(*loop.For); ok {
+			f.Unroll = 1
+		}
+	}
+	return stmts
+}
+
 // oneByOne emits loops over those of a thread's points that lie in the box, along the ranges from i on.
-func oneByOne(u *bundler, k *lower.Block, g *grid, s *ir.Sweep, i int) {
+func oneByOne(point func(*lower.Block, *ir.Sweep), k *lower.Block, g *grid, s *ir.Sweep, i int) {
 	switch {
 	case i == len(g.box):
-		u.point(k, s)
+		point(k, s)
 	case g.points[i] == 1:
-		oneByOne(u, k, g, s, i+1)
+		oneByOne(point, k, g, s, i+1)
 	default:
 		r, first := g.box[i], g.box[i].Index.Ref()
 		if g.origin(i) != r.Lo {
 			first = ir.Max(first, r.Lo)
 		}
 		k.For(r.Index.Name+"_each", first, ir.Min(g.end(i), r.Hi), ir.Int(g.pace()), func(k *lower.Block, index *ir.Expr) {
-			oneByOne(u, k, g, ir.Substitute(map[*ir.Var]*ir.Expr{r.Index: index}).Sweep(s), i+1)
+			oneByOne(point, k, g, ir.Substitute(map[*ir.Var]*ir.Expr{r.Index: index}).Sweep(s), i+1)
 		}).Unroll = 1
 	}
 }
 
-// jam returns a sweep whose one point does the work of n points of s, pace apart along index.
-func jam(s *ir.Sweep, index *ir.Var, n, pace int) *ir.Sweep {
+// jam returns a sweep whose one point does the work of all of a thread's, and the condition that they lie in the
+// box. Its ranges are those of the thread's first point. With vectors it leaves the last range as it is.
+func (g *grid) jam(k *lower.Block, s *ir.Sweep, vectors bool) (jammed *ir.Sweep, whole *ir.Expr) {
+	ranges := slices.Clone(s.Ranges)
+	jammed, whole = s, ir.Truth(true)
+	for i, r := range g.jamOrder() {
+		if g.points[i] == 1 || vectors && i == len(g.box)-1 {
+			continue
+		}
+		ranges[i].Hi = ir.Plus(r.Hi, -(g.points[i]-1)*g.pace())
+		if g.backsUp {
+			first := &ir.Var{Name: r.Index.Name + "_first", Type: ir.I64, Role: ir.Index}
+			k.Emit(&loop.Define{Var: first, Value: k.Value(ir.Min(r.Index.Ref(), ir.Plus(ranges[i].Hi, -1)))})
+			jammed = ir.Substitute(map[*ir.Var]*ir.Expr{r.Index: first.Ref()}).Sweep(jammed)
+			jammed.Mask, ranges[i].Index = atMost(r.Index.Ref(), first.Ref()), first
+		} else {
+			whole = ir.All(whole, atMost(g.end(i), r.Hi))
+		}
+		jammed = jamAlong(jammed, ranges[i].Index, g.points[i], g.pace())
+	}
+	result := *jammed
+	if result.Ranges = ranges; g.backsUp {
+		for _, st := range result.Stores {
+			result.Values = append(result.Values, st.Value) // so that all are computed together, whichever are stored
+		}
+	}
+	return &result, whole
+}
+
+// jamOrder yields the box's ranges, from the one whose points' stores should follow each other most closely.
+// Stores of bytes to one row then leave the first cache together.
+func (g *grid) jamOrder() iter.Seq2[int, ir.Range] {
+	if g.backsUp {
+		return slices.Backward(g.box)
+	}
+	return slices.All(g.box)
+}
+
+// jamAlong returns a sweep whose one point does the work of n points of s, pace apart along index.
+func jamAlong(s *ir.Sweep, index *ir.Var, n, pace int) *ir.Sweep {
 	jammed := &ir.Sweep{Ranges: s.Ranges, Pos: s.Pos}
 	for i := range n {
 		point := lower.Shift(map[*ir.Var]int64{index: int64(i * pace)}).Sweep(s)

@@ -128,6 +128,12 @@ func accumulates(s *ir.Sweep) bool {
 	return slices.ContainsFunc(s.Stores, func(st ir.Store) bool { return st.Accumulate })
 }
 
+// isUniform reports whether each point of s makes all its stores, to cells of its own, and cannot fault.
+func isUniform(s *ir.Sweep) bool {
+	uneven := func(st ir.Store) bool { return st.Guard != nil || st.Accumulate }
+	return s.Mask == nil && !slices.ContainsFunc(s.Stores, uneven) && !slices.ContainsFunc(s.Exprs(), lower.CanFault)
+}
+
 // writer returns the Writer for cells in the device's memory.
 func writer(b *lower.Builder) lower.Writer {
 	return func(k *lower.Block, st ir.Store, offset, value *ir.Expr) {

@@ -12,6 +12,9 @@
 //: SC_POPCOUNT
 #define SC_POPCOUNT popcount
 
+//: SC_PTX_global:global SC_PTX_local:shared
+#define $name "$1"
+
 //: sc_fault
 // Records a fault, unless another came first.
 SC_INLINE int sc_fault(volatile __global sc_fault_word *word, int id, long value) {
@@ -25,12 +28,12 @@ SC_INLINE void $name($1 $T *cell, $T x) { atomic_add(cell, x); }
 //: sc_global_add_$t:__global sc_local_add_$t:__local | i64 u64
 SC_INLINE void $name($1 $T *cell, $T x) { atom_add(cell, x); }
 
-//: sc_global_add_$t | f32
-SC_INLINE void $name(__global float *cell, float x) {
+//: sc_global_add_$t:global sc_local_add_$t:local | f32
+SC_INLINE void $name(__$1 float *cell, float x) {
 #ifdef cl_nv_pragma_unroll // NVIDIA's compiler, which takes PTX
-    __asm__ volatile("red.global.add.f32 [%0], %1;" : : "l"(cell), "f"(x) : "memory");
+    __asm__ volatile("red." SC_PTX_$1 ".add.f32 [%0], %1;" : : "l"(cell), "f"(x) : "memory");
 #else
-    sc_global_retry_$t(cell, x);
+    sc_$1_retry_$t(cell, x);
 #endif
 }
 
@@ -45,16 +48,16 @@ SC_INLINE void $name(__global float *cells, $T x) {
 #endif
 }
 
-//: sc_global_add_$t | f64
-SC_INLINE void $name(__global double *cell, double x) {
+//: sc_global_add_$t:global sc_local_add_$t:local | f64
+SC_INLINE void $name(__$1 double *cell, double x) {
 #ifdef cl_nv_pragma_unroll // NVIDIA's compiler, which takes PTX
-    __asm__ volatile("red.global.add.f64 [%0], %1;" : : "l"(cell), "d"(x) : "memory");
+    __asm__ volatile("red." SC_PTX_$1 ".add.f64 [%0], %1;" : : "l"(cell), "d"(x) : "memory");
 #else
-    sc_global_retry_$t(cell, x);
+    sc_$1_retry_$t(cell, x);
 #endif
 }
 
-//: sc_global_retry_$t:__global sc_local_add_$t:__local | f32 f64
+//: sc_global_retry_$t:__global sc_local_retry_$t:__local | f32 f64
 // Adds by exchanging the cell's bits, until no other thread comes in between.
 SC_INLINE void $name($1 $T *cell, $T x) {
     volatile $1 $U *word = (volatile $1 $U *)cell;

@@ -93,13 +93,16 @@ func (p *program) Bind(args []driver.Arg) (driver.Call, error) {
 
 // watchFaults makes the fault word, which the address of the device's bell follows.
 func (m *machine) watchFaults() error {
-	faults, err := m.device.Alloc(faultBytes + 8)
+	ringer, rings := m.device.(Ringer)
+	bytes := int64(faultBytes)
+	if rings {
+		bytes += 8
+	}
+	faults, err := m.device.Alloc(bytes)
 	if err != nil {
 		return err
 	}
-	m.faults = faults.(Memory)
-	ringer, ok := m.device.(Ringer)
-	if !ok {
+	if m.faults = faults.(Memory); !rings {
 		return nil
 	}
 	bell, address := ringer.Bell()
