@@ -162,6 +162,10 @@ func (c *chain) emit(b *lower.Builder) {
 	for _, s := range c.Stages {
 		n := *c.nests[s.Sweep]
 		n.sweep = s.Sweep
+		if e := c.totals[s.Sweep]; e != nil {
+			total := ir.Store{Field: &ir.Field{Name: "partial", Elem: e.Type}, Value: e}
+			n.sweep, n.box, n.unroll = &ir.Sweep{Stores: []ir.Store{total}, Pos: c.closing.Pos}, e.Ranges, nil
+		}
 		n.describe(b, loop.Nest{Tile: z.tile(s, n.box, blocked), Depth: ir.Select(blocked, ir.Int(c.passes()), ir.Int(1)), Chained: true})
 	}
 }

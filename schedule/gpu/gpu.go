@@ -44,6 +44,8 @@ type Choices struct {
 	Lines   int          `key:"lines"`
 	// Scanning computes the steps of a running total side by side.
 	Scanning lower.Switch `key:"scan"`
+	// Chaining gives one team a row for several sweeps.
+	Chaining lower.Switch `key:"chain"`
 
 	// Depth is the number of steps in one launch. 1 turns time blocking off, and more turns it on at every size.
 	Depth int `key:"depth"`
@@ -93,7 +95,7 @@ func Random(r *rand.Rand) Choices {
 		Contract: lower.Switch(among(0, 1, 1, 1, 2)), Split: among(0, 1, 2, 3), Items: []int{among(1, 3, 4), among(2, 5, 8)},
 		Registers: []int{among(1, 2, 3, 4), among(1, 2, 4, 6)}, Slab: among(1, 3, 4, 8), Width: among(0, 1, 2),
 		Fetch: []int{r.IntN(4), r.IntN(4)}, Load: r.IntN(4), Buffers: r.IntN(5), Direct: either(), Resident: among(0, 0, 1, 2),
-		Slices: among(0, 1, 2, 3), Upright: either(), Scanning: lower.Switch(among(0, 1, 1, 2)),
+		Slices: among(0, 1, 2, 3), Upright: either(), Scanning: lower.Switch(among(0, 1, 1, 2)), Chaining: either(),
 	}
 }
 
@@ -154,9 +156,6 @@ func (t *Target) LacksF64() bool { return t.hardware.LacksF64 }
 func (t *Target) Loop(b *lower.Builder, r *ir.Repeat) bool {
 	return !t.plain && t.batch(b, r) || t.recur(b, r) || t.block(b, r)
 }
-
-// Chain implements [lower.Target].
-func (t *Target) Chain(b *lower.Builder, body []ir.Stmt) int { return 0 }
 
 // groupThreads is the number of threads in a work-group of a sweep.
 func (t *Target) groupThreads() int {

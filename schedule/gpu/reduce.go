@@ -60,18 +60,21 @@ func (t *Target) reduce(b *lower.Builder, s *ir.Sweep) bool {
 }
 
 func (t *Target) newTeams(b *lower.Builder, s *ir.Sweep, ready []reduction) *teams {
-	m := &teams{Target: t, sweep: s, box: s.Ranges, alongTerms: true}
-	m.points = b.Setting("points", lower.Volume(s.Ranges))
-	if len(m.box) > 0 {
-		byTerms, byPoints := 0, 0
-		for _, r := range ready {
-			reads := analysis.Reads(&ir.Sweep{Values: []*ir.Expr{r.Expr}})
-			byTerms += contiguity(reads, r.Ranges[r.shared()-1].Index)
-			byPoints += min(contiguity(reads, m.box[len(m.box)-1].Index), 1)
-		}
-		m.alongTerms = byTerms > byPoints && byPoints < 0
+	return &teams{Target: t, sweep: s, box: s.Ranges, alongTerms: alongTerms(s, ready), points: b.Setting("points", lower.Volume(s.Ranges))}
+}
+
+// alongTerms reports whether the terms of a point of s lie closer together in memory than its points do.
+func alongTerms(s *ir.Sweep, ready []reduction) bool {
+	if len(s.Ranges) == 0 {
+		return true
 	}
-	return m
+	byTerms, byPoints := 0, 0
+	for _, r := range ready {
+		reads := analysis.Reads(&ir.Sweep{Values: []*ir.Expr{r.Expr}})
+		byTerms += contiguity(reads, r.Ranges[r.shared()-1].Index)
+		byPoints += min(contiguity(reads, s.Ranges[len(s.Ranges)-1].Index), 1)
+	}
+	return byTerms > byPoints && byPoints < 0
 }
 
 // terms estimates how many terms the longest of the reductions has. Where that varies from point to
@@ -121,13 +124,7 @@ func (m *teams) fit(b *lower.Builder, terms *ir.Expr) {
 
 // whole launches a kernel in which one team finishes each point.
 func (m *teams) whole(b *lower.Builder) {
-	m.launch(b, "reduce", "with a team of threads for each point", ir.Int(1), func(k *lower.Block, p *member) {
-		s := m.sweep
-		for ready := readyReductions(s); len(ready) > 0; ready = readyReductions(s) {
-			s = replace(s, ready, p.combine(k, ready))
-		}
-		k.If(p.leads(), func(k *lower.Block) { k.Point(s, writer(b)) })
-	})
+	m.launch(b, "reduce", "with a team of threads for each point", ir.Int(1), func(k *lower.Block, p *member) { p.finish(b, k, m.sweep) })
 }
 
 // inParts launches a kernel that reduces each part of each point's terms, and then one that joins the parts.
@@ -159,7 +156,7 @@ func (m *teams) inParts(b *lower.Builder, ready []reduction, parts *ir.Expr) {
 }
 
 // launch queues a kernel with a team for each of so many parts of each point.
-func (m *teams) launch(b *lower.Builder, verb, how string, parts *ir.Expr, body func(*lower.Block, *member)) {
+func (m *teams) launch(b *lower.Builder, verb, how string, parts *ir.Expr, body func(*lower.Block, *member)) *loop.Func {
 	threads := m.groupThreads()
 	perGroup := b.Let("teams", ir.Div(ir.Int(threads), m.size))
 	groups := b.Let("groups", ir.CeilDiv(m.points, perGroup))
@@ -187,6 +184,7 @@ func (m *teams) launch(b *lower.Builder, verb, how string, parts *ir.Expr, body 
 	f := kernel(b, nameOf(verb, m.sweep), fmt.Sprintf("The sweep at line %d, %s.", m.sweep.Pos.Line, how), k, threads)
 	b.Launch(f, [3]*ir.Expr{capped(0, groups), parts}, nil)
 	b.Describe(loop.Nest{Sweep: m.sweep, Func: f, Hot: f.Body, Points: 1})
+	return f
 }
 
 // member is one thread of a team.
@@ -203,6 +201,14 @@ type member struct {
 }
 
 func (p *member) leads() *ir.Expr { return ir.All(p.active, ir.Compare(ir.OpEq, p.rank, ir.Int(0))) }
+
+// finish has the team compute the reductions of its point of s, and its leader the rest.
+func (p *member) finish(b *lower.Builder, k *lower.Block, s *ir.Sweep) {
+	for ready := readyReductions(s); len(ready) > 0; ready = readyReductions(s) {
+		s = replace(s, ready, p.combine(k, ready))
+	}
+	k.If(p.leads(), func(k *lower.Block) { k.Point(s, writer(b)) })
+}
 
 // combine returns the values that the reductions have over the team's part of their terms.
 func (p *member) combine(k *lower.Block, ready []reduction) []*ir.Expr {
