@@ -51,7 +51,7 @@ var problems = []problem{
 	{file: "recurrences", kernel: "prefix_z"},
 	{file: "recurrences", kernel: "prefix_y"},
 	{file: "recurrences", kernel: "prefix_x"},
-	{file: "recurrences", kernel: "prefix"},
+	{file: "recurrences", kernel: "prefix", passes: 2},
 	// Four fields to start. A pass then reads p and writes q, updates u and r from them, and p from r.
 	{file: "solvers", kernel: "cg", passes: 4 + 8*11, everywhere: true},
 	// A cycle updates u from f on its way down and on its way up, on grids that add up to 4/3 of the first.

@@ -164,7 +164,7 @@ func (c *chain) emit(b *lower.Builder) {
 		n.sweep = s.Sweep
 		if e := c.totals[s.Sweep]; e != nil {
 			total := ir.Store{Field: &ir.Field{Name: "partial", Elem: e.Type}, Value: e}
-			n.sweep, n.box, n.unroll = &ir.Sweep{Stores: []ir.Store{total}, Pos: c.closing.Pos}, e.Ranges, nil
+			n.sweep, n.box, n.unroll, n.lanes = &ir.Sweep{Stores: []ir.Store{total}, Pos: c.closing.Pos}, e.Ranges, nil, 1
 		}
 		n.describe(b, loop.Nest{Tile: z.tile(s, n.box, blocked), Depth: ir.Select(blocked, ir.Int(c.passes()), ir.Int(1)), Chained: true})
 	}

@@ -57,7 +57,13 @@ SC_VECTOR $T $name($T x) { return sc_select_$t(x == 0, sc_splat_$t(1), sc_sin_$t
 //: sc_within_$t
 // Moves x into lo..hi, and passes a NaN on.
 SC_VECTOR $T $name($T x, $E lo, $E hi) {
+#if SC_X86 >= 32 && $BYTES >= 16 && $BYTES <= SC_X86
+    __asm__("vmax$p %2, %1, %0" : "=v"(x) : "v"(sc_splat_$t(lo)), "v"(x));
+    __asm__("vmin$p %2, %1, %0" : "=v"(x) : "v"(sc_splat_$t(hi)), "v"(x));
+    return x;
+#else
     return sc_select_$t(x < lo, sc_splat_$t(lo), sc_select_$t(x > hi, sc_splat_$t(hi), x));
+#endif
 }
 
 //: sc_two_to_$t
@@ -65,10 +71,16 @@ SC_VECTOR $T $name($T x, $E lo, $E hi) {
 SC_VECTOR $T $name($T n) { return ($T)(($U)(n + (SC_ROUNDER_$e + SC_BIAS_$e)) << (int)SC_DIGITS_$e); }
 
 //: sc_scaled_$t
-// x times 2^n. The power of two is applied in halves, each of which is a normal number even if the result is not.
+// x times 2^n, for a whole n.
 SC_VECTOR $T $name($T x, $T n) {
+#if SC_X86 == 64 && $BYTES >= 16 && $BYTES <= 64
+    __asm__("vscalef$p %2, %1, %0" : "=v"(x) : "v"(x), "v"(n));
+    return x;
+#else
+    // Each half of the power is a normal number even if the result is not.
     $T half = (n * ($E)0.5 + SC_ROUNDER_$e) - SC_ROUNDER_$e;
     return x * sc_two_to_$t(half) * sc_two_to_$t(n - half);
+#endif
 }
 
 //: sc_near_excess_$t
