@@ -67,7 +67,7 @@ func (t *target) newChain(b *lower.Builder, link lower.Link, sources []ir.Stmt) 
 		}
 	}
 	grid, err := lower.AnalyseChain(stages, b.Facts)
-	if err != nil || len(grid.Axes) == 1 && slices.ContainsFunc(sources, isLoop) {
+	if err != nil || slices.ContainsFunc(sources, func(s ir.Stmt) bool { return tilesBetter(s, len(grid.Axes)) }) {
 		return nil
 	}
 	c.timeLoop = &timeLoop{target: t, TimeLoop: grid, nests: map[*ir.Sweep]*nest{}, rotation: rotationOf(grid), regular: len(grid.Stages), first: ir.Int(0)}
@@ -80,9 +80,11 @@ func (t *target) newChain(b *lower.Builder, link lower.Link, sources []ir.Stmt) 
 	return c
 }
 
-func isLoop(s ir.Stmt) bool {
-	_, ok := s.(*ir.Repeat)
-	return ok
+// tilesBetter reports whether s is a loop that is faster blocked in time. On a line its second buffer would not
+// stay in the cache, and with planes the blocks of more than three steps lean too far.
+func tilesBetter(s ir.Stmt, axes int) bool {
+	r, ok := s.(*ir.Repeat)
+	return ok && (axes == 1 || axes > 2 && ir.Less(ir.Int(3), r.Count()).Is(1))
 }
 
 // cuts reports whether every stage covers about all of axis g, or else only writes a border across it.
@@ -97,8 +99,14 @@ func (c *chain) cuts(g int) bool {
 			return true
 		}
 		r := s.Sweep.Ranges[s.Places[g].Range]
-		_, fills := ir.Distance(ir.Sub(r.Hi, r.Lo), c.extent(g))
-		return !fills && s.Places[g].Stride == 1 && (s == c.Main || !c.isBorder(s))
+		fills := func(touch *lower.Touch) bool {
+			a, on := axis.Of[touch.Field]
+			if on {
+				_, on = ir.Distance(ir.Sub(r.Hi, r.Lo), touch.Field.Axes[a].Extent)
+			}
+			return on
+		}
+		return !slices.ContainsFunc(c.Main.Touches, fills) && s.Places[g].Stride == 1 && (s == c.Main || !c.isBorder(s))
 	})
 }
 
