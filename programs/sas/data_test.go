@@ -116,6 +116,7 @@ func TestDoubtfulFilesAreRefused(t *testing.T) {
 		rows + "0.06 2\n":              "f:4:1: this row has 2 columns",
 		rows + "second run\n" + rows:   `f:4:1: "second run" interrupts`,
 		"0.01;1,234\n0.02;987\n":       `the comma in "1,234" may be decimal or may separate thousands`,
+		"0,007;2.5\n0,009;1.5\n":       `"0,007" has a decimal comma, but other numbers have points`,
 		"-0.01 0.02 5 1\n":             "needs a header that names Qx and Qy",
 		"0.01 5 1 -0.1\n":              "dq[0] is -0.1, but cannot be negative",
 		"q (1/inch),I\n0.01,5\n":       `q is in "1/inch"`,

@@ -1,6 +1,7 @@
 package sas
 
 import (
+	"cmp"
 	"encoding/csv"
 	"fmt"
 	"math"
@@ -175,19 +176,21 @@ func breakAt(name string, r row, width int) error {
 
 // checkCommas fails if a comma within a number may not be a decimal one.
 func checkCommas(name string, table []row) error {
-	var doubtful error
-	var points, commas bool
+	var doubtful, mixed error
+	points := false
 	for _, r := range table {
 		for _, cell := range r.cells[:len(r.numbers)] {
-			hasComma := strings.Contains(cell, ",")
-			points, commas = points || strings.Contains(cell, "."), commas || hasComma && !thousands.MatchString(cell)
-			if hasComma && doubtful == nil {
+			switch points = points || strings.Contains(cell, "."); {
+			case !strings.Contains(cell, ","):
+			case mixed == nil && !thousands.MatchString(cell):
+				mixed = fmt.Errorf("%s:%d:1: %q has a decimal comma, but other numbers have points; write all numbers alike", name, r.line, cell)
+			case doubtful == nil:
 				doubtful = fmt.Errorf("%s:%d:1: the comma in %q may be decimal or may separate thousands; write all numbers alike, with decimal points", name, r.line, cell)
 			}
 		}
 	}
-	if commas && !points {
+	if mixed != nil && !points {
 		return nil
 	}
-	return doubtful
+	return cmp.Or(mixed, doubtful)
 }
