@@ -18,6 +18,7 @@ const (
 	maxIndices = 1000    // in one statement
 	maxStores  = 1000    // in one forall, each of which is held against every other
 	maxInlined = 200     // funcs, each called by the last
+	maxExtent  = 1000    // operations in an extent, which headers and messages write out in full
 	maxAxes    = 32
 	maxFiles   = 200
 )

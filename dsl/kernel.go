@@ -129,6 +129,17 @@ func (c *checker) paramExtent(pos ir.Pos, field string, extent *ir.Expr) *ir.Exp
 	return extent
 }
 
+// roomAfter takes from room the operations of e, each as often as it is used. It stops when none is left.
+func roomAfter(e *ir.Expr, room int) int {
+	room -= min(len(e.Args), 1)
+	for _, a := range e.Operands() {
+		if room >= 0 {
+			room = roomAfter(a, room)
+		}
+	}
+	return room
+}
+
 // fields declares the fields of g, passing each valid extent through check.
 func (c *checker) fields(g *syntax.Group, check func(pos ir.Pos, field string, extent *ir.Expr) *ir.Expr) (fields []*ir.Field) {
 	t, first := c.elemType(g.Type), g.Names[0].Name
@@ -142,7 +153,9 @@ func (c *checker) fields(g *syntax.Group, check func(pos ir.Pos, field string, e
 	}
 	axes := make([]ir.Axis, len(g.Shape.Axes))
 	for i, axis := range g.Shape.Axes {
-		if extent := c.integer(axis.Extent, "an extent of "+first); extent != nil {
+		if extent := c.integer(axis.Extent, "an extent of "+first); extent != nil && roomAfter(extent, maxExtent) < 0 {
+			c.errorf(at(axis.Extent), "this extent has more than %d operations with its funcs written out; give it a name, as a size or with let", maxExtent)
+		} else if extent != nil {
 			axes[i].Extent = check(at(axis.Extent), first, extent)
 		}
 		axes[i].Rule = c.rule(axis.Rule)

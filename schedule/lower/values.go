@@ -101,7 +101,7 @@ func (g *graph) emit(e *ir.Expr) *ir.Expr {
 		switch {
 		case e.Type != ir.I64 || e.Lanes > 0:
 		case g.root != nil && dependsOnly(e, ir.Size):
-			scope, place, value = g.root, g.root, e
+			scope, place, value = g.root, g.root, g.root.reusing(e)
 		case dependsOnly(e, ir.Size, ir.Scalar, ir.Counter, ir.Index):
 			scope = g.parent // it cannot change, so later statements may use it too
 		}
@@ -109,6 +109,14 @@ func (g *graph) emit(e *ir.Expr) *ir.Expr {
 		scope.keep(e, value)
 	}
 	return value
+}
+
+// reusing returns e with the variables that b has for its parts.
+func (b *Block) reusing(e *ir.Expr) *ir.Expr {
+	if value := b.lookup(e); value != nil {
+		return value
+	}
+	return ir.Rewriter(b.reusing).Operands(e)
 }
 
 // dependsOnly reports whether e is harmless arithmetic on variables with the given roles.
