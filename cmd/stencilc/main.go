@@ -69,6 +69,9 @@ func execute(args []string) (status int) {
 		}
 	}()
 	ctx := interruptible()
+	if len(args) > 0 && (args[0] == "help" || args[0] == "version") { // as the go command spells them
+		args = append(args[1:], "--"+args[0])
+	}
 	var global struct {
 		Version kong.VersionFlag `help:"Print the version."`
 	}
