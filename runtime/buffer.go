@@ -123,7 +123,7 @@ func (b *Buffer) Write(offset int64, src []byte) error {
 	if err := b.check(offset, int64(len(src))); err != nil {
 		return err
 	}
-	return b.memory.Write(offset, src)
+	return b.device.write(b.memory, offset, src)
 }
 
 // Read fills dst with the bytes of b from offset.
@@ -131,7 +131,7 @@ func (b *Buffer) Read(offset int64, dst []byte) error {
 	if err := b.check(offset, int64(len(dst))); err != nil {
 		return err
 	}
-	return b.memory.Read(offset, dst)
+	return b.device.read(b.memory, offset, dst)
 }
 
 // Tile fills b with copies of pattern, another buffer of its device. The last copy may be cut short.
@@ -156,7 +156,7 @@ func (b *Buffer) Fill(produce func(cells []byte) error) error {
 		if err := produce(cells); err != nil || !isCopy {
 			return err
 		}
-		return b.memory.Write(0, cells)
+		return b.device.write(b.memory, 0, cells)
 	})
 }
 
@@ -164,7 +164,7 @@ func (b *Buffer) Fill(produce func(cells []byte) error) error {
 func (b *Buffer) View(consume func(cells []byte) error) error {
 	return b.stage(func(cells []byte, isCopy bool) error {
 		if isCopy {
-			if err := b.memory.Read(0, cells); err != nil {
+			if err := b.device.read(b.memory, 0, cells); err != nil {
 				return err
 			}
 		}

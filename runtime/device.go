@@ -28,7 +28,8 @@ type Options struct {
 // Device is an open device.
 type Device struct {
 	resource
-	driver driver.Device
+	driver  driver.Device
+	staging staging
 	// Fallback says why [driver.Auto] had to take the interpreter. It is nil in any other case.
 	Fallback *driver.MissingError
 }

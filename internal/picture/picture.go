@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/ir"
 )
 
@@ -86,14 +87,14 @@ func (p Plane) draw(w io.Writer, cells ir.Cells, colours color.Palette) error {
 	}
 	least, greatest := math.Inf(1), math.Inf(-1)
 	for pixel := range height * width {
-		if v := value(pixel); isFinite(v) {
+		if v := value(pixel); arith.IsFinite(v) {
 			least, greatest = min(least, v), max(greatest, v)
 		}
 	}
 	picture := image.NewPaletted(image.Rect(0, 0, width, height), colours)
 	for pixel := range picture.Pix {
 		switch v := value(pixel); {
-		case !isFinite(v):
+		case !arith.IsFinite(v):
 			picture.Pix[pixel] = shades
 		case greatest/2 > least/2: // halves, whose difference cannot overflow
 			picture.Pix[pixel] = uint8(math.Round((v/2 - least/2) / (greatest/2 - least/2) * (shades - 1)))
@@ -101,8 +102,6 @@ func (p Plane) draw(w io.Writer, cells ir.Cells, colours color.Palette) error {
 	}
 	return png.Encode(w, picture)
 }
-
-func isFinite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 
 func magnitude(t ir.Type, v ir.Value) float64 {
 	switch {

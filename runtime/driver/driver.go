@@ -24,6 +24,12 @@ type Device interface {
 	Close()
 }
 
+// Pinner is a [Device] that copies faster to and from memory of the host's that it has allocated itself.
+type Pinner interface {
+	// Pin returns such memory, or nil if there is none.
+	Pin(bytes int) (cells []byte, free func())
+}
+
 // Timekeeper is a [Device] with a clock of its own.
 type Timekeeper interface {
 	Stopwatch() (Stopwatch, error)
