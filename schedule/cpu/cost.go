@@ -151,7 +151,7 @@ func (n *nest) work() *ir.Expr {
 		}
 		return total
 	}
-	point := ir.Plus(weigh(n.sweep.PointExprs()), 2*len(n.sweep.Stores)+n.packed*n.lanes)
+	point := ir.Plus(weigh(n.sweep.PointExprs()), 2*len(n.sweep.Stores)+n.turns)
 	return ir.Div(ir.Mul(point, trips(n.sweep.Ranges)), ir.Int(n.lanes))
 }
 

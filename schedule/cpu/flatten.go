@@ -33,7 +33,7 @@ func (n *nest) flatten(mayStream bool) bool {
 		return false
 	}
 	n.lanes, n.hot, n.stream, n.unroll = m.lanes, m.hot, m.stream, slices.Clone(m.unroll)
-	if s == n.sweep {
+	if n.turns = m.turns; s == n.sweep {
 		n.unroll = slices.Insert(n.unroll, outer, 1)
 	} else {
 		n.components = int(width.Value.Int)

@@ -11,7 +11,8 @@ import (
 
 func (v *vectoriser) load(e *ir.Expr) *ir.Expr {
 	if !v.packed[e] {
-		return v.ends.patched(v, e, v.run(e))
+		step, _ := stride(e.Field, e.Args, v.x)
+		return v.ends.patched(v, e, v.run(e, step))
 	}
 	if square := v.siblings(e); square != nil {
 		for i, column := range v.transposing(square[0]) {
@@ -29,7 +30,29 @@ func (v *vectoriser) load(e *ir.Expr) *ir.Expr {
 	for lane, offset := range cells {
 		cells[lane] = inLane(loop.At(pointer, offset))
 	}
-	return v.ends.patched(v, e, loop.Intrinsic(loop.Pack, cells[0].Type, v.lanes, cells...))
+	all := loop.Intrinsic(loop.Pack, cells[0].Type, v.lanes, cells...)
+	if v.amongComponents(e) {
+		for step := int64(fewComponents); step > 0; step-- {
+			all = ir.New(ir.OpSelect, all.Type, ir.Compare(ir.OpEq, lower.RowLength(e.Field), ir.Int(step)), v.run(e, step), all)
+		}
+	}
+	return v.ends.patched(v, e, all)
+}
+
+// fewComponents is the most components of a cell for which there are shuffles if their number is known only at run time.
+const fewComponents = 4
+
+// amongComponents reports whether a packed load is one of few, and moves by the length of its field's last axis.
+func (v *vectoriser) amongComponents(e *ir.Expr) bool {
+	axis := len(e.Args) - 2
+	if axis < 0 || len(v.packed) > fewComponents || e.Type == ir.Bool || lower.RowLength(e.Field).Op == ir.OpConst {
+		return false
+	}
+	rest, ok := ir.LinearOf(e.Args[axis]).Sub(ir.LinearOf(v.x.Ref())).Expr(), true
+	for i, sub := range e.Args {
+		ok = ok && (i == axis || !ir.Uses(sub, v.x))
+	}
+	return ok && !ir.Uses(rest, v.x)
 }
 
 // cells reads a vector of f's cells from offset on, in the form that lanes hold them.
@@ -51,13 +74,12 @@ func (v *vectoriser) cells(f *ir.Field, offset *ir.Expr) *ir.Expr {
 	return cells
 }
 
-// run loads cells that lie close together, as whole vectors from which it picks them.
-func (v *vectoriser) run(e *ir.Expr) *ir.Expr {
+// run loads cells that lie step apart, as whole vectors from which it picks them.
+func (v *vectoriser) run(e *ir.Expr, step int64) *ir.Expr {
 	offset := lower.Offset(e.Field, e.Args)
 	from := func(cell int) *ir.Expr {
 		return v.cells(e.Field, lower.Displace(offset, ir.Linear{Const: int64(cell)}))
 	}
-	step, _ := stride(e.Field, e.Args, v.x)
 	n := int(step)
 	switch n {
 	case 1:

@@ -40,8 +40,8 @@ type nest struct {
 	unroll []int
 	lanes  int
 	hot    []loop.Stmt
-	// packed is how many of a point's loads take a turn for each lane.
-	packed int
+	// turns is how many more operations a vector takes to bring the cells of its lanes together.
+	turns int
 	// components is how many lanes one point takes.
 	components int
 }

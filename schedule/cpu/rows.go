@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"fmt"
+	"math/bits"
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
@@ -262,6 +263,16 @@ func (r *rows) rowWorker(blk *block, rest *loop.Func) *loop.Func {
 			start = b.Let(whole.Index.Name+"_start", ir.Min(inner.Lo, whole.Hi))
 			stop = b.Let(whole.Index.Name+"_stop", ir.Max(inner.Hi, start))
 		}
+		if blk.transposes && !r.readsOwnFields() { // so the last square may go over some rows again
+			stop = b.Let(whole.Index.Name+"_end", ir.Select(ir.Less(ir.Sub(stop, start), size), start, stop))
+			singly(whole.Lo, start)
+			b.For(whole.Index.Name+"_next", start, stop, size, func(b *lower.Block, next *ir.Expr) {
+				b.Emit(&loop.Define{Var: whole.Index, Value: ir.Min(next, ir.Sub(stop, size))})
+				axis(b, i+1)
+			})
+			singly(stop, whole.Hi)
+			return
+		}
 		end := b.Let(whole.Index.Name+"_end", ir.Sub(stop, ir.Mod(ir.Sub(stop, start), size)))
 		singly(whole.Lo, start)
 		b.Range(ir.Range{Index: whole.Index, Lo: start, Hi: end, Step: size}, func(b *lower.Block) { axis(b, i+1) })
@@ -269,8 +280,8 @@ func (r *rows) rowWorker(blk *block, rest *loop.Func) *loop.Func {
 	}
 	r.unroll = slices.Clone(blk.shape)
 	r.unroll[last] *= r.lanes
-	if r.packed = len(blk.survey.packed); blk.transposes {
-		r.packed = 0
+	if r.turns = len(r.single.packed) * r.lanes; blk.transposes {
+		r.turns = len(r.single.packed) * bits.Len(uint(r.lanes))
 	}
 	return r.worker("", how, func(b *lower.Block) {
 		if rest != nil && !r.roams && blk.shape[last] > 1 {
@@ -371,9 +382,12 @@ func (r *rows) streamable(blk *block) bool {
 	if r.Stream == lower.Off || r.plain && r.Stream == lower.Auto || blk.survey.reduces() {
 		return false
 	}
-	return !slices.ContainsFunc(blk.stores, func(st ir.Store) bool {
-		return st.Field.Elem.Size()*r.lanes < 16 || slices.ContainsFunc(values(blk.stores), func(e *ir.Expr) bool {
-			return ir.Contains(e, func(n *ir.Expr) bool { return n.Field == st.Field })
-		})
-	})
+	return !r.readsOwnFields() && !slices.ContainsFunc(blk.stores, func(st ir.Store) bool { return st.Field.Elem.Size()*r.lanes < 16 })
+}
+
+// readsOwnFields reports whether the interior reads a field that it writes.
+func (r *rows) readsOwnFields() bool {
+	return ir.AnyNode(func(e *ir.Expr) bool {
+		return ir.IsLoad(e) && slices.ContainsFunc(r.inner.Stores, func(st ir.Store) bool { return r.host.Pointer(st.Field) == r.host.Pointer(e.Field) })
+	}, values(r.inner.Stores)...)
 }
