@@ -66,18 +66,22 @@ func arguments(t ir.Type, n int) []ir.Value {
 	return values
 }
 
-// mathsPlan stores each function of statedAccuracy for each of the table's values, as F64.
-func mathsPlan(table *ir.Table, lanes int) *loop.Plan {
+// mathsPlan stores each of some functions for each place in the tables of their arguments, as F64.
+func mathsPlan(tables []*ir.Table, lanes int, ops ...ir.Op) *loop.Plan {
 	out := &ir.Var{Name: "out", Type: ir.F64, Role: ir.Pointer}
-	i := &ir.Var{Name: "i", Type: ir.I64}
-	var cells []*ir.Expr
-	for lane := range lanes {
-		cells = append(cells, &ir.Expr{Op: ir.OpLookup, Type: table.Elem, Table: table, Args: []*ir.Expr{ir.Plus(i.Ref(), lane)}})
+	i, table := &ir.Var{Name: "i", Type: ir.I64}, tables[0]
+	var body []loop.Stmt
+	var args []*ir.Expr
+	for _, table := range tables {
+		var cells []*ir.Expr
+		for lane := range lanes {
+			cells = append(cells, &ir.Expr{Op: ir.OpLookup, Type: table.Elem, Table: table, Args: []*ir.Expr{ir.Plus(i.Ref(), lane)}})
+		}
+		x := &ir.Var{Name: "x", Type: table.Elem, Lanes: lanes}
+		body, args = append(body, &loop.Define{Var: x, Value: loop.Intrinsic(loop.Pack, table.Elem, lanes, cells...)}), append(args, x.Ref())
 	}
-	x := &ir.Var{Name: "x", Type: table.Elem, Lanes: lanes}
-	body := []loop.Stmt{&loop.Define{Var: x, Value: loop.Intrinsic(loop.Pack, table.Elem, lanes, cells...)}}
-	for n, f := range statedAccuracy {
-		value := ir.Convert(ir.F64, ir.New(f.op, table.Elem, x.Ref()))
+	for n, op := range ops {
+		value := ir.Convert(ir.F64, ir.New(op, table.Elem, args...))
 		body = append(body, &loop.Store{Pointer: out.Ref(), Offset: ir.Plus(i.Ref(), n*len(table.Values)), Value: value})
 	}
 	worker := &loop.Func{Name: "apply", Kind: loop.Worker, Params: []*ir.Var{out}, Body: []loop.Stmt{
@@ -96,13 +100,17 @@ func ulp(t ir.Type, x float64) float64 {
 
 func TestVectorFunctionsHaveTheirStatedAccuracy(t *testing.T) {
 	const n = 1 << 12
+	var ops []ir.Op
+	for _, f := range statedAccuracy {
+		ops = append(ops, f.op)
+	}
 	fused := toolchain{cc: "gcc", flags: []string{"-march=native", "-O2"}}
 	for _, tc := range []toolchain{fused, {cc: "gcc", flags: []string{"-std=c99"}}} {
 		for _, elem := range []ir.Type{ir.F32, ir.F64} {
 			t.Run(fmt.Sprint(tc.flags, elem), func(t *testing.T) {
 				t.Parallel()
 				table := &ir.Table{Name: "xs", Elem: elem, Shape: []int64{n}, Values: arguments(elem, n)}
-				_, _, buffer := tc.run(t, mathsPlan(table, 8), 8*n*len(statedAccuracy))
+				_, _, buffer := tc.run(t, mathsPlan([]*ir.Table{table}, 8, ops...), 8*n*len(statedAccuracy))
 				for k, f := range statedAccuracy {
 					var worst, at float64
 					for i, x := range table.Values {
@@ -124,5 +132,32 @@ func TestVectorFunctionsHaveTheirStatedAccuracy(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestPowersOfF32HaveTheirStatedAccuracy(t *testing.T) {
+	const n, lanes, ulps = 1 << 12, 8, 4
+	r := rand.New(rand.NewPCG(3, 4))
+	tables := [2]*ir.Table{{Name: "xs", Elem: ir.F32, Shape: []int64{n}}, {Name: "ys", Elem: ir.F32, Shape: []int64{n}}}
+	for _, x := range arguments(ir.F32, n) {
+		x.Re = max(math.Abs(x.Re), 1e-37)
+		y := 126 * (2*r.Float64() - 1) / max(math.Abs(math.Log2(x.Re)), 1e-3) / float64(1+99*r.IntN(2))
+		tables[0].Values, tables[1].Values = append(tables[0].Values, x.Fit(ir.F32)), append(tables[1].Values, ir.Value{Re: y}.Fit(ir.F32))
+	}
+	for _, tc := range []toolchain{{cc: "gcc", flags: []string{"-march=native", "-O2"}}, {cc: "gcc", flags: []string{"-march=native", "-std=c99"}}, gccArm} {
+		t.Run(fmt.Sprint(tc.cc, tc.flags), func(t *testing.T) {
+			t.Parallel()
+			_, _, buffer := tc.run(t, mathsPlan(tables[:], lanes, ir.OpPow), 8*n)
+			var worst float64
+			for i, x := range tables[0].Values {
+				got, want := math.Float64frombits(binary.NativeEndian.Uint64(buffer[8*i:])), math.Pow(x.Re, tables[1].Values[i].Re)
+				if !math.IsInf(x.Re, 0) {
+					worst = max(worst, math.Abs(got-want)/ulp(ir.F32, want))
+				}
+			}
+			if t.Logf("%.2f", worst); !(worst <= ulps) {
+				t.Errorf("a power is %.1f units off in its last place, and may be %v", worst, ulps)
+			}
+		})
 	}
 }

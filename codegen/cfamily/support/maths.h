@@ -83,15 +83,12 @@ SC_VECTOR $T $name($T x, $T n) {
 #endif
 }
 
-//: sc_near_excess_$t
-// exp(r) - 1, for r within half of log(2).
-SC_VECTOR $T $name($T r) { return r + r * r * SC_POLYNOMIAL(sc_horner_$t, sc_exponential_$e, r); }
-
 //: sc_excess_$t
 // Returns exp(x) / 2^n - 1, for the whole number n that makes it smallest.
 SC_VECTOR $T $name($T x, $T *n) {
     *n = (x * ($E)1.4426950408889634 + SC_ROUNDER_$e) - SC_ROUNDER_$e;
-    return sc_near_excess_$t(x - *n * sc_ln2_$e[0] - *n * sc_ln2_$e[1]);
+    $T r = x - *n * sc_ln2_$e[0] - *n * sc_ln2_$e[1];
+    return r + r * r * SC_POLYNOMIAL(sc_horner_$t, sc_exponential_$e, r);
 }
 
 //: sc_exp_$t | f32x f64x
@@ -165,27 +162,42 @@ SC_VECTOR $T $name($T x, $T y) {
     return sc_select_$t((a == infinite) | (b == infinite), infinite, length);
 }
 
+//: sc_fma_$t
+// a * b + c with one rounding. Only some processors have it.
+#if SC_X86 == 64 || (SC_X86 == 32 && (defined(__FMA__) || !defined(__AVX__))) || defined(__aarch64__)
+SC_VECTOR $T $name($T a, $T b, $T c) {
+    sc_pieces_$t x = {a}, y = {b}, sum = {c};
+#if SC_X86
+    SC_EACH_PIECE(i, x) __asm__("vfmadd231$p %2, %1, %0" : "+v"(sum.piece[i]) : "v"(x.piece[i]), "v"(y.piece[i]));
+#else
+    SC_EACH_PIECE(i, x) __asm__("fmla %0.$A, %1.$A, %2.$A" : "+w"(sum.piece[i]) : "w"(x.piece[i]), "w"(y.piece[i]));
+#endif
+    return sum.whole;
+}
+#endif
+
 //: sc_pow_$t | f32x
-// The logarithm is that of sc_log. Its first term and the product are in double precision, which has the digits
-// that the power loses. Bases that are negative, subnormal or infinite go to the C library.
+// The logarithm is that of sc_log, as a sum of two parts that has the digits which the power loses. That takes fused
+// products. The C library serves without them, and for negative, subnormal and infinite bases and far exponents.
 SC_VECTOR $T $name($T x, $T y) {
-    typedef f64x$LANES wide;
-    $U least = ($U)sc_splat_$t(0.70710678f), bits = ($U)x - least;
-    $M exponent = ($M)bits >> (int)SC_DIGITS_$e, zero = ($U)x == 0;
-    $T f = ($T)(($U)x - (($U)exponent << (int)SC_DIGITS_$e)) - 1, s = f / (2 + f), z = s * s;
-    wide precise = __builtin_convertvector(f, wide);
-    wide atanh = precise / (2 + precise) + __builtin_convertvector(s * z * SC_POLYNOMIAL(sc_horner_$t, sc_area_tangent_$e, z), wide);
-    wide power = __builtin_convertvector(sc_within_$t(y, -0x1p40f, 0x1p40f), wide) * (atanh * 2.8853900817779268 + __builtin_convertvector(exponent, wide));
-    wide whole = (power + SC_ROUNDER_f64) - SC_ROUNDER_f64;
-    $T r = __builtin_convertvector((power - whole) * 0.6931471805599453, $T);
-    $T result = sc_scaled_$t(1 + sc_near_excess_$t(r), sc_within_$t(__builtin_convertvector(whole, $T), -200, 200));
-    result = sc_select_$t(zero, sc_select_$t(y == 0, sc_splat_$t(1), ($T)((y < 0) & ($M)sc_splat_$t(INFINITY))), result);
-    if (__builtin_expect(sc_any_$t(~((((x >= 0x1p-126f) & (x < INFINITY)) | zero) & (sc_abs_$t(y) < INFINITY))), 0)) {
-        $E lanes[$LANES];
-        for (int i = 0; i < $LANES; i++) lanes[i] = powf(x[i], y[i]);
-        result = sc_load_$t(lanes);
-    }
-    return result;
+#if $BYTES >= 16 && (SC_X86 == 64 || (SC_X86 == 32 && (defined(__FMA__) || !defined(__AVX__))) || defined(__aarch64__))
+    const $T k = sc_splat_$t(2.88539004f); // 2 / log(2)
+    $M zero = ($U)x == 0, exponent = ($M)(($U)x - ($U)sc_splat_$t(0.70710678f)) >> (int)SC_DIGITS_$e;
+    $T e = __builtin_convertvector(exponent & ~zero, $T), f = ($T)(($U)x - (($U)exponent << (int)SC_DIGITS_$e)) - 1;
+    $T s = f / (2 + f), z = s * s, lost = sc_fma_$t(-s, f, f - 2 * s) * (1.44269504f - 1.44269504f * s);
+    $T high = sc_fma_$t(k, s, e), series = (3.85192598e-08f + z * 0.961796694f) + z * z * (0.577078016f + z * (0.412198583f + z * (0.320598898f + z * 0.262308189f)));
+    $T low = s * series + (sc_fma_$t(k, s, e - high) + lost);
+    $T rough = y * high + y * (s * z * 0.97f), n = (rough + SC_ROUNDER_$e) - SC_ROUNDER_$e;
+    $T r = y * low + sc_fma_$t(y, high, -n), r2 = r * r;
+    $T rest = (0.240226432f + r * 0.0555034645f) + r2 * ((0.00961893083f + r * 0.00133980603f) + r2 * 0.000152407085f);
+    $T result = sc_scaled_$t(1 + (r * 0.693147182f + r2 * rest), n);
+    result = sc_select_$t(zero & (y != 0), ($T)((y < 0) & ($M)sc_splat_$t(INFINITY)), result);
+    $M normal = ($U)x - 0x00800000 < 0x7f000000;
+    if (__builtin_expect(!sc_any_$t(~((normal | zero) & (sc_abs_$t(rough) < 250))), 1)) return result;
+#endif
+    $E lanes[$LANES];
+    for (int i = 0; i < $LANES; i++) lanes[i] = powf(x[i], y[i]);
+    return sc_load_$t(lanes);
 }
 
 //: sc_j0_$t:0 sc_j1_$t:1 | f32x f64x
@@ -235,12 +247,6 @@ static const $T $name[] = {
 //: sc_logarithm_$t | f32
 static const $T $name[] = {
     0.295800447f, 0.39988777f, 0.666666865f,
-};
-
-//: sc_area_tangent_$t | f32
-// The series of (atanh(s) / s - 1) / s^2.
-static const $T $name[] = {
-    1.0f / 11, 1.0f / 9, 1.0f / 7, 1.0f / 5, 1.0f / 3,
 };
 
 //: sc_quarter_turn_$t | f64
