@@ -42,7 +42,8 @@ type ribbon struct {
 // ribbon returns the ribbon of a nest whose rows run in vectors, or nil if it has none.
 func (n *nest) ribbon() *ribbon {
 	last := len(n.box) - 1
-	if n.plain || last < 1 || n.rows == nil || !n.rows.roams || n.rows.single.small != ir.Void || n.rows.onlyCopies() ||
+	// The rows of a plane in a solver's loop are seldom short enough to pay for compiling a second worker.
+	if n.plain || last < 1 || last == 1 && !n.host.Outermost || n.rows == nil || !n.rows.roams || n.rows.single.small != ir.Void || n.rows.onlyCopies() ||
 		len(n.rows.single.vector) > maxRibbonNodes || len(n.rows.single.byLane) > 0 || reduces(n.sweep) {
 		return nil
 	}
