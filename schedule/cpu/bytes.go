@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/schedule/lower"
 )
 
 // span bounds an integer. Its ends are exact as far as they matter.
@@ -166,4 +167,15 @@ func (v *vectoriser) inBytes(e *ir.Expr) *ir.Expr {
 		return ir.New(e.Op, lane, args...)
 	}
 	return ir.Convert(lane, ir.New(e.Op, t, args...))
+}
+
+// sumsBytes reports whether all of group are sums whose surveyed terms are made of bytes, and so small that U16 holds a run.
+func (s *survey) sumsBytes(group, terms []*ir.Expr) bool {
+	known := spans{}
+	for i, e := range group {
+		if e.Op != ir.OpSum || e.Type != ir.I64 || !(span{known.of(terms[i]).lo, known.of(terms[i]).hi * lower.ShortSum}).fits(ir.U16) {
+			return false
+		}
+	}
+	return s.byteLanes(nil) != ir.Void
 }

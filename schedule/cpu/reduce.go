@@ -36,13 +36,16 @@ func (n *nest) reduceInVectors(b *lower.Block, group []*ir.Expr) []*ir.Expr {
 	if len(s.vector) > largeBlock/2/chains {
 		copies = 1
 	}
+	if s.sumsBytes(group, terms) {
+		s.small, lanes, copies = ir.U16, n.vectorBytes/2, max(copies/2, 1)
+	}
 	var wide []*ir.Expr     // for each copy, the group over vectors that follow those of the copy before
 	var totalled []*ir.Expr // the same, in the types of the results
 	v := s.vectoriser(n.host, b, lanes)
 	for c := range copies {
 		shift := ir.Substitute(map[*ir.Var]*ir.Expr{last.Index: ir.Plus(last.Index.Ref(), c*lanes)})
 		for i, e := range group {
-			wide = append(wide, ir.New(e.Op, terms[i].Type, shift(v.of(terms[i]))))
+			wide = append(wide, ir.New(e.Op, v.of(terms[i]).Type, shift(v.of(terms[i]))))
 			totalled = append(totalled, ir.New(e.Op, e.Type, wide[len(wide)-1].Args...))
 		}
 	}
@@ -53,13 +56,16 @@ func (n *nest) reduceInVectors(b *lower.Block, group []*ir.Expr) []*ir.Expr {
 		if !in.whole() {
 			b.Gather(group, totals, ir.Range{Index: last.Index, Lo: lo, Hi: at})
 		}
-		for _, c := range slices.Compact([]int{copies, 1}) {
-			span := ir.Int(c * lanes)
-			end := b.Let(last.Index.Name+"_end", ir.Add(at, ir.Mul(ir.Div(ir.Max(ir.Sub(to, at), ir.Int(0)), span), span)))
-			b.Gather(wide[:c*len(group)], vectors, ir.Range{Index: last.Index, Lo: at, Hi: end, Step: span})
+		count := ir.Max(ir.Sub(to, at), ir.Int(0))
+		done := b.Let(last.Index.Name+"_to", ir.Select(ir.Less(count, ir.Int(lanes)), at, to))
+		if span := ir.Int(copies * lanes); copies > 1 {
+			long := ir.Select(ir.Less(count, ir.Mul(ir.Int(chains), span)), ir.Int(0), count)
+			end := b.Let(last.Index.Name+"_end", ir.Add(at, ir.Mul(ir.Div(long, span), span)))
+			b.Gather(wide, vectors, ir.Range{Index: last.Index, Lo: at, Hi: end, Step: span})
 			at = end
 		}
-		b.Gather(group, totals, ir.Range{Index: last.Index, Lo: at, Hi: hi})
+		b.Gather(stoppingAt(wide[:len(group)], last.Index, done), vectors, ir.Range{Index: last.Index, Lo: at, Hi: done, Step: ir.Int(lanes)})
+		b.Gather(group, totals, ir.Range{Index: last.Index, Lo: done, Hi: hi})
 	})
 	results := make([]*ir.Expr, len(group))
 	for i, e := range group {
@@ -67,18 +73,36 @@ func (n *nest) reduceInVectors(b *lower.Block, group []*ir.Expr) []*ir.Expr {
 		for c := 1; c < copies; c++ {
 			total = lower.Combine(e, total, vectors[c*len(group)+i].Ref())
 		}
-		across := acrossLanes(e, b.Let("lanes", total), 0, lanes)
+		across := acrossLanes(b, e, total)
 		results[i] = ir.Convert(e.Type, lower.Combine(e, totals[i].Ref(), across))
 	}
 	return results
 }
 
-// acrossLanes joins the lanes lo..hi of v as the reduction e does.
-func acrossLanes(e, v *ir.Expr, lo, hi int) *ir.Expr {
-	if hi-lo == 1 {
-		return loop.Intrinsic(loop.Lane, v.Type, 0, v, ir.Int(lo))
+// stoppingAt returns vector reductions along x that take no term from end on. A vector that would pass it moves back,
+// and leaves out the lanes that the one before has had.
+func stoppingAt(group []*ir.Expr, x *ir.Var, end *ir.Expr) []*ir.Expr {
+	lanes := group[0].Lanes
+	start := ir.Min(x.Ref(), ir.Plus(end, -lanes)).Named(x.Name + "_back")
+	back, stopped := ir.Substitute(map[*ir.Var]*ir.Expr{x: start}), make([]*ir.Expr, len(group))
+	for i, e := range group {
+		term, mask := back(e.Args[0]), loop.MaskType(e.Type)
+		if e.Op == ir.OpSum || e.Op == ir.OpProduct {
+			fresh := ir.New(ir.OpGe, mask, loop.Intrinsic(loop.Iota, mask, lanes), lower.Splat(ir.Convert(mask, ir.Sub(x.Ref(), start)), lanes))
+			term = ir.New(ir.OpSelect, e.Type, fresh, term, lower.Splat(ir.Identity(e.Op, e.Type), lanes))
+		}
+		stopped[i] = e.With(term)
 	}
-	return lower.Combine(e, acrossLanes(e, v, lo, (lo+hi)/2), acrossLanes(e, v, (lo+hi)/2, hi))
+	return stopped
+}
+
+// acrossLanes joins the lanes of v as the reduction e does, half with half.
+func acrossLanes(b *lower.Block, e, v *ir.Expr) *ir.Expr {
+	for v.Lanes > 0 {
+		v = b.Let("lanes", v)
+		v = lower.Combine(e, lanesOf(v, 0, v.Lanes/2), lanesOf(v, v.Lanes/2, v.Lanes/2))
+	}
+	return v
 }
 
 // sharedTotal is a reduction of which threads can each take a slice along one range, and that is needed if when holds.

@@ -76,14 +76,14 @@ func Splat(e *ir.Expr, lanes int) *ir.Expr {
 	return loop.Intrinsic(loop.Broadcast, e.Type, lanes, e)
 }
 
-// shortSum is how many F32 terms are added in their own type, which vectors do twice as fast, before they
+// ShortSum is how many F32 terms are added in their own type, which vectors do twice as fast, before they
 // join the F64 total. The rounding error of so few stays below 2e-6.
-const shortSum = 64
+const ShortSum = 64
 
 // Term returns the argument of the reduction e in the type in which a run of them is added up.
 func Term(e *ir.Expr) *ir.Expr {
 	if e.Op == ir.OpSum && e.Type == ir.I64 {
-		return cmp.Or(pass.SmallTerm(e.Args[0], shortSum), e.Args[0])
+		return cmp.Or(pass.SmallTerm(e.Args[0], ShortSum), e.Args[0])
 	}
 	return e.Args[0]
 }
@@ -94,7 +94,7 @@ func (b *Block) SumInRuns() { b.runs = true }
 
 // isShort reports whether r is sure to be no longer than one run.
 func isShort(r ir.Range) bool {
-	return analysis.Facts{}.Proves(ir.Compare(ir.OpLe, r.Hi, ir.Plus(r.Lo, shortSum)))
+	return analysis.Facts{}.Proves(ir.Compare(ir.OpLe, r.Hi, ir.Plus(r.Lo, ShortSum)))
 }
 
 // ReduceSerially returns the values of reductions over the same ranges, from one nest of loops.
@@ -124,7 +124,7 @@ func (b *Block) ReduceSerially(group []*ir.Expr) []*ir.Expr {
 
 // gatherRows is [Block.Gather] over several ranges, whose runs of terms go on from one short row to the next.
 func (b *Block) gatherRows(group []*ir.Expr, totals []*ir.Var) {
-	const half = shortSum / 2
+	const half = ShortSum / 2
 	ranges, parts, held := group[0].Ranges, b.parts(group), b.Variable("held", ir.Int(0))
 	flush := func(b *Block) {
 		for i, e := range group {
@@ -179,7 +179,7 @@ func (b *Block) gather(group []*ir.Expr, totals []*ir.Var, terms []*ir.Expr, r i
 		b.Range(r, func(b *Block) { b.join(group, totals, terms) })
 		return
 	}
-	span := ir.Int(shortSum)
+	span := ir.Int(ShortSum)
 	if r.Step != nil {
 		span = ir.Mul(span, r.Step)
 	}

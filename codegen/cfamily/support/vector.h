@@ -257,6 +257,10 @@ SC_VECTOR u8x$LANES $name($T x) {
 #endif
 }
 
+//: sc_i64_of_$t | u16x
+// GCC converts lane by lane to widen by more than two.
+SC_VECTOR i64x$LANES $name($T x) { return __builtin_convertvector(__builtin_convertvector(x, i32x$LANES), i64x$LANES); }
+
 //: sc_u16_of_$t | u8x
 SC_VECTOR u16x$LANES $name($T x) {
 #if $LANES >= 16 && 2 * $LANES <= SC_X86 && !defined(__clang__)
