@@ -141,10 +141,14 @@ func termsOf(b *lower.Builder, s *ir.Sweep, group []*ir.Expr) *ir.Sweep {
 func (d *downwards) adding(s *ir.Sweep, count int) *ir.Sweep {
 	sweep, subs := &ir.Sweep{Ranges: s.Ranges, Pos: s.Pos}, placeOf(d.part, s.Ranges)
 	for i, e := range d.group {
-		some, partial := s.Values[i], d.partials[i]
-		for next := 1; next < count; next++ {
-			some = lower.Combine(e, some, lower.Shift(map[*ir.Var]int64{d.terms[len(d.terms)-1].Index: int64(next)})(s.Values[i]))
+		var terms func(first, end int) *ir.Expr
+		terms = func(first, end int) *ir.Expr {
+			if end-first == 1 {
+				return lower.Shift(map[*ir.Var]int64{d.terms[len(d.terms)-1].Index: int64(first)})(s.Values[i])
+			}
+			return lower.Combine(e, terms(first, (first+end)/2), terms((first+end)/2, end))
 		}
+		some, partial := terms(0, count), d.partials[i]
 		before := ir.Select(d.fresh.Ref(), ir.Identity(e.Op, partial.Elem), partial.At(subs...))
 		sweep.Stores = append(sweep.Stores, ir.Store{Field: partial, Subs: subs, Value: lower.Combine(e, before, some)})
 	}

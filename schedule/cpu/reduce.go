@@ -33,6 +33,9 @@ func (n *nest) reduceInVectors(b *lower.Block, group []*ir.Expr) []*ir.Expr {
 		size = max(size, term.Type.Size())
 	}
 	lanes, copies := n.vectorBytes/size, max(chains/len(group), 1)
+	if len(group) <= chains && slices.ContainsFunc(group, func(e *ir.Expr) bool { return e.Op >= ir.OpLeast && e.Type.IsReal() }) {
+		copies = chains // passing a NaN on takes three steps
+	}
 	if len(s.vector) > largeBlock/2/chains {
 		copies = 1
 	}
@@ -64,7 +67,7 @@ func (n *nest) reduceInVectors(b *lower.Block, group []*ir.Expr) []*ir.Expr {
 			b.Gather(wide, vectors, ir.Range{Index: last.Index, Lo: at, Hi: end, Step: span})
 			at = end
 		}
-		b.Gather(stoppingAt(wide[:len(group)], last.Index, done), vectors, ir.Range{Index: last.Index, Lo: at, Hi: done, Step: ir.Int(lanes)})
+		b.Gather(stoppingAt(wide[:len(group)], last.Index, done), vectors[:len(group)], ir.Range{Index: last.Index, Lo: at, Hi: done, Step: ir.Int(lanes)})
 		b.Gather(group, totals, ir.Range{Index: last.Index, Lo: done, Hi: hi})
 	})
 	results := make([]*ir.Expr, len(group))
