@@ -1,5 +1,5 @@
-// Elementary functions on the vectors of a CPU; docs/mathematics.md states their accuracy. They need no
-// fused multiply-add, and hold for every argument: the few that a polynomial cannot reach go to the C library.
+// Elementary functions on the vectors of a CPU; docs/mathematics.md states their accuracy. All but the power need no
+// fused multiply-add. They hold for every argument: the few that a polynomial cannot reach go to the C library.
 //
 // A quarter turn and log(2) are sums of parts so short that their whole multiples are exact. The polynomials
 // interpolate at Chebyshev's nodes: (sin(r) / r - 1) / r^2, (cos(r) - 1) / r^2, (2 atanh(s) / s - 2) / s^2 and
