@@ -4,12 +4,16 @@ import (
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/analysis"
 	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/schedule/lower"
 )
 
 // stagedPoints is how many points' values are staged at a time, and maxStaged how many values a point may have.
 const stagedPoints, maxStaged = 64, 64
+
+// fetchedPoints is how far ahead of a point the cells that data picks from a large field are called in.
+const fetchedPoints = 256
 
 // unrolledNodes is about how many nodes one pass over staged points holds.
 const unrolledNodes = 96
@@ -148,6 +152,7 @@ func (g *staging) row(b *lower.Block, row ir.Range, lanes int) {
 	b.Hoist(g.unconditional(g.checked), x)
 	b.For(x.Name+"_first", row.Lo, end, ir.Int(stagedPoints), func(b *lower.Block, first *ir.Expr) {
 		some := ir.Range{Index: x, Lo: first, Hi: b.Let(x.Name+"_last", ir.Min(ir.Plus(first, stagedPoints), end))}
+		g.fetchPicked(b, some, row.Hi)
 		ready, failed := g.ahead(b, some, lanes)
 		b.IfElse(failed, func(b *lower.Block) {
 			b.Range(some, func(b *lower.Block) { g.point(b, ready.Sweep(g.checked)) })
@@ -221,5 +226,23 @@ func (g *staging) fetchStreams(b *lower.Block, lanes int) {
 		for line := 0; line < int(step)*cell.Type.Size()*lanes; line += lineBytes {
 			prefetch(g.host, b, cell.Field, lower.Offset(cell.Field, cell.Args), aheadBytes+line)
 		}
+	}
+}
+
+// fetchPicked calls in the cells of large fields that a table of subscripts names for later points, below end.
+func (g *staging) fetchPicked(b *lower.Block, some ir.Range, end *ir.Expr) {
+	reached := lower.Strict(g.unconditional(g.checked)...)
+	for cell := range ir.Walk(g.clean.PointExprs()...) {
+		if !ir.IsLoad(cell) || len(cell.Args) != 1 || !isWidened(cell.Args[0]) && !ir.IsLoad(cell.Args[0]) {
+			continue
+		}
+		entry := loadOf(cell.Args[0])
+		if !ir.IsLoad(entry) || !reached[entry] || !ir.Uses(entry, g.in.x) || analysis.ReadsField(entry.Args...) || lower.CanFault(entry) {
+			continue
+		}
+		b.If(ir.Less(cache(2), ir.Mul(ir.Int(cell.Type.Size()), cell.Field.Cells())), func(b *lower.Block) {
+			later := ir.Range{Index: some.Index, Lo: ir.Plus(some.Lo, fetchedPoints), Hi: ir.Min(ir.Plus(some.Hi, fetchedPoints), end)}
+			b.Range(later, func(b *lower.Block) { prefetch(g.host, b, cell.Field, cell.Args[0], 0) }).Unroll = chains
+		})
 	}
 }
