@@ -72,15 +72,24 @@ func (v *vectoriser) places(load *ir.Expr) *ir.Expr {
 	return all
 }
 
+// place returns one lane of [vectoriser.places].
+func (v *vectoriser) place(load, lane *ir.Expr) *ir.Expr {
+	all := v.places(load)
+	if v.staged[load] != nil {
+		return loop.At(all.Args[0], ir.Add(all.Args[1], lane))
+	}
+	return loop.Intrinsic(loop.Lane, all.Type, 0, all, lane)
+}
+
 // neighbours returns two or four loads, e among them, whose cells follow each other wherever no rule acts, as
 // those of an interpolation do. It returns nil if there are none.
 func (v *vectoriser) neighbours(e *ir.Expr) []*ir.Expr {
-	if !v.indirect(e) || e.Type.Size() == 1 {
+	if v.staged[e] == nil || e.Type.Size() == 1 {
 		return nil
 	}
 	beside, least, bare := map[int64]*ir.Expr{}, int64(0), ir.Rewrite(unruled)
 	for _, other := range v.loads() {
-		if other.Field != e.Field || v.done[other] != nil || subscripts(other)[0].Type != subscripts(e)[0].Type {
+		if other.Field != e.Field || v.staged[other] == nil || v.done[other] != nil || subscripts(other)[0].Type != subscripts(e)[0].Type {
 			continue
 		}
 		if d, ok := ir.Distance(bare(lower.Offset(e.Field, other.Args)), bare(lower.Offset(e.Field, e.Args))); ok {
@@ -123,27 +132,33 @@ func unruled(e *ir.Expr) *ir.Expr {
 func (v *vectoriser) gatherRun(run []*ir.Expr) []*ir.Expr {
 	pointer, count := v.host.Pointer(run[0].Field).Ref(), len(run)
 	first := v.places(run[0])
-	var parted *ir.Expr
-	offsets := [][]*ir.Expr{v.offsets(run[0])}
+	parted := v.number(first.Type, 0)
 	for i, load := range run[1:] {
-		differs := ir.New(ir.OpNe, first.Type, v.places(load), ir.New(ir.OpAdd, first.Type, first, v.number(first.Type, int64(i+1))))
-		if offsets = append(offsets, v.offsets(load)); parted != nil {
-			differs = ir.New(ir.OpOr, first.Type, parted, differs)
-		}
-		parted = differs
+		parted = ir.New(ir.OpOr, first.Type, parted, ir.New(ir.OpXor, first.Type, v.places(load), ir.Add(first, v.number(first.Type, int64(i+1)))))
 	}
-	parts := make([]*ir.Expr, count)
+	parts, each := make([]*ir.Expr, count), v.lanes/count
 	for p := range parts {
-		var apart, together []*ir.Expr
-		for lane := p * v.lanes / count; lane < (p+1)*v.lanes/count; lane++ {
-			together = append(together, loop.Address(pointer, offsets[0][lane]))
-			for i := range run {
-				apart = append(apart, loop.At(pointer, offsets[i][lane]))
-			}
-		}
-		t := pointer.Type
-		parts[p] = ir.New(ir.OpSelect, t, anyLane(parted), loop.Intrinsic(loop.Pack, t, v.lanes, apart...), loop.Intrinsic(loop.PackRuns, t, v.lanes, together...))
+		parts[p] = v.block.Variable(run[0].Field.Name+"_runs", v.number(pointer.Type, 0)).Ref()
 	}
+	v.block.IfElse(anyLane(v.nonZero(parted)), func(b *lower.Block) {
+		cells := b.Array("lanes", pointer.Type, count*v.lanes, false)
+		b.For("lane", ir.Int(0), ir.Int(v.lanes), nil, func(b *lower.Block, lane *ir.Expr) {
+			for i, load := range run {
+				b.Store(cells, ir.Plus(ir.Mul(ir.Int(count), lane), i), loop.At(pointer, v.place(load, lane)))
+			}
+		})
+		for p, part := range parts {
+			b.Assign(part.Var, loop.VectorAt(cells, ir.Int(p*v.lanes), v.lanes))
+		}
+	}, func(b *lower.Block) {
+		for p, part := range parts {
+			starts := v.offsets(run[0])[p*each:][:each]
+			for i, offset := range starts {
+				starts[i] = loop.Address(pointer, offset)
+			}
+			b.Assign(part.Var, loop.Intrinsic(loop.PackRuns, pointer.Type, v.lanes, starts...))
+		}
+	})
 	return separated(parts)
 }
 

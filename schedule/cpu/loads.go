@@ -117,11 +117,8 @@ func (v *vectoriser) offsets(load *ir.Expr) []*ir.Expr {
 		}
 		return offsets
 	}
-	all := v.places(load)
 	for lane := range offsets {
-		if offsets[lane] = loop.Intrinsic(loop.Lane, all.Type, 0, all, ir.Int(lane)); v.staged[load] != nil {
-			offsets[lane] = loop.At(all.Args[0], ir.Plus(all.Args[1], lane))
-		}
+		offsets[lane] = v.place(load, ir.Int(lane))
 	}
 	return offsets
 }
