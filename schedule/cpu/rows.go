@@ -385,9 +385,9 @@ func (r *rows) streamable(blk *block) bool {
 	return !r.readsOwnFields() && !slices.ContainsFunc(blk.stores, func(st ir.Store) bool { return st.Field.Elem.Size()*r.lanes < 16 })
 }
 
-// readsOwnFields reports whether the interior reads a field that it writes.
+// readsOwnFields reports whether the sweep, or its blended interior, reads a field that it writes.
 func (r *rows) readsOwnFields() bool {
 	return ir.AnyNode(func(e *ir.Expr) bool {
 		return ir.IsLoad(e) && slices.ContainsFunc(r.inner.Stores, func(st ir.Store) bool { return r.host.Pointer(st.Field) == r.host.Pointer(e.Field) })
-	}, values(r.inner.Stores)...)
+	}, slices.Concat(values(r.inner.Stores), r.sweep.PointExprs())...)
 }
