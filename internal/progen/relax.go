@@ -93,11 +93,12 @@ func (r *relaxation) cycle() {
 		r.line("var %s", r.grid("r", "#"))
 		r.line("var %s", r.grid("coarse, error", r.either("div(# + 1, 2)", "div(# + 1, 2)", "div(#, 2) + 1")))
 		r.line("%s = %s", r.cell("r", "$"), r.defect())
-		if vertices {
+		switch {
+		case vertices:
 			r.line("%s = sum(%s * %s for %s) / 2", r.cell("coarse", "$"), strings.Join(r.each("(1 - abs(d$) / 2)"), " * "), r.cell("r", "2*$+d$"), list(r.each("d$ in -1..2")))
-		} else if r.oneIn(4) {
+		case r.oneIn(4):
 			r.line("forall %s { %s += %s / 2 }", list(r.each("$ in 0..#")), r.cell("coarse", "div($, 2)"), r.cell("r", "$"))
-		} else {
+		default:
 			r.line("%s = sum(%s for %s) / 2", r.cell("coarse", "$"), r.cell("r", "2*$+d$"), list(r.each("d$ in 0..2")))
 		}
 		r.line("%s(error, coarse)", r.either("cycle", "cycle", "smooth"))

@@ -32,15 +32,15 @@ func (r *row) program() {
 	r.outer = strings.Trim(strings.Replace(r.shape, "$, ", "", 1), "$, ")
 	grid, rows := strings.ToUpper(r.cell("", "x")), strings.ToUpper(r.outer)
 	r.block(fmt.Sprintf("kernel main(a, b, c: %[1]s%s, gain: %[1]s[X], norm: %[1]s[%[3]s], n: i64)", elem, grid, rows), func() {
-		switch {
+		switch outer, choice := strings.Split(r.outer, ", "), r.below(8); {
 		case r.outer == "":
 			r.body()
-		case r.oneIn(8):
-			r.block("repeat "+list(mapped(strings.Split(r.outer, ", ")[:1], whole)), r.sweep(strings.Split(r.outer, ", ")[1:]))
-		case r.oneIn(8):
-			r.block("repeat n % 3", r.sweep(strings.Split(r.outer, ", ")))
+		case choice == 0:
+			r.block("repeat "+whole(outer[0]), r.sweep(outer[1:]))
+		case choice == 1:
+			r.block("repeat n % 3", r.sweep(outer))
 		default:
-			r.sweep(strings.Split(r.outer, ", "))()
+			r.sweep(outer)()
 		}
 	})
 }

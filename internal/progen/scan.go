@@ -28,16 +28,19 @@ type scan struct {
 
 func (s *scan) program() {
 	s.elem = s.either("f64", "f64", "f32", "f32", "i64", "i32", "u32", "u64", "u8", "c128", "c64")
-	rows := pick(s.writer, nil, nil, nil, []string{"P"}, []string{"2"}, []string{three}, []string{"Y"}, []string{"P", "Y"})
+	rows := pick(s.writer, nil, nil, nil, []string{"P"}, []string{"2"}, []string{three}, []string{"Y"}, []string{"Y"}, []string{"Y"}, []string{"P", "Y"})
 	s.along = pick(s.writer, len(rows), len(rows), len(rows), s.below(len(rows)+1))
 	s.axes = mapped(slices.Insert(rows, s.along, "X"), func(size string) axis { return axis{size: size} })
 	s.axes[s.along].rule = s.either("", "", "", "", "zero", s.either(rules...))
 	fields := field{name: "a, b, c, d", elem: s.elem, axes: s.axes}
 	s.block(fmt.Sprintf("kernel main(%s, last: %s[], n: i64)", fields, s.elem), func() {
 		for range pick(s.writer, 1, 1, 1, 2) {
-			if s.oneIn(8) {
+			switch choice := s.below(8); {
+			case choice == 0:
 				s.block("repeat n % 3", s.loop)
-			} else {
+			case choice < 4 && len(rows) > 0 && kindOf(s.elem) != integerKind:
+				s.tridiagonal()
+			default:
 				s.loop()
 			}
 		}
@@ -93,6 +96,22 @@ func (s *scan) loop() {
 	if s.oneIn(5) {
 		s.line("last[] = %s", s.stored(fmt.Sprintf("sum(%s for %s)", s.cell("b", "x"), list(append([]string{"j", "k"}[:len(s.axes)-1], "x")))))
 	}
+}
+
+// tridiagonal solves a system in each row, with a sweep forth that carries two values and a sweep back.
+func (s *scan) tridiagonal() {
+	factor, rows := s.either("c", s.fresh("t")), list([]string{"j", "k"}[:len(s.axes)-1])
+	if factor != "c" {
+		s.line("var %s", field{name: factor, elem: s.elem, axes: s.axes})
+	}
+	s.block("repeat x in "+s.either("1..X", "1..X", "2..X-1"), func() {
+		s.block("forall "+rows+s.either("", "", "", " if j % 5 != n"), func() {
+			s.line("let pivot = 1 / (3 + abs(%s) - %s / 2)", s.cell("d", "x"), s.cell(factor, "x-1"))
+			s.line("%s = pivot / 2", s.cell(factor, "x"))
+			s.line("%s = (%s + %s / 2) * pivot", s.cell("a", "x"), s.cell("a", "x"), s.cell("a", "x-1"))
+		})
+	})
+	s.line("repeat x in 0..X-1 step -1 { %s = %[1]s + %s * %s }", s.cell("a", "x"), s.cell(factor, "x"), s.cell("a", "x+1"))
 }
 
 func (s *scan) stored(value string) string { return s.elem + "(" + value + ")" }
