@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/stencilc/stencilc/ir"
+	"github.com/stencilc/stencilc/ir/analysis"
 	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/schedule/lower"
 )
@@ -87,7 +88,23 @@ func (l *blocked) pick(otherwise int, value func(*option) *ir.Expr) *ir.Expr {
 
 // analyse finds the kernels for r. The error says, for a user, why there are none.
 func (t *Target) analyse(b *lower.Builder, r *ir.Repeat) (*blocked, error) {
-	grid, err := lower.AnalyseLoop(r, b.Facts)
+	l, err := t.restated(r, b.Facts)
+	if err != nil {
+		return nil, err
+	}
+	if t.choices.Depth == 0 && t.hardware.Registers == 0 {
+		return nil, errors.New("the device does not say how many registers it has; a schedule with a depth blocks it all the same")
+	}
+	estimates, err := l.search()
+	for _, e := range estimates {
+		l.options = append(l.options, &option{estimate: e})
+	}
+	return l, err
+}
+
+// restated returns r with its step, and no kernels yet.
+func (t *Target) restated(r *ir.Repeat, facts analysis.Facts) (*blocked, error) {
+	grid, err := lower.AnalyseLoop(r, facts)
 	switch {
 	case err != nil:
 		return nil, err
@@ -98,15 +115,8 @@ func (t *Target) analyse(b *lower.Builder, r *ir.Repeat) (*blocked, error) {
 	if l.step, err = restate(grid); err != nil {
 		return nil, err
 	}
-	if t.choices.Depth == 0 && t.hardware.Registers == 0 {
-		return nil, errors.New("the device does not say how many registers it has; a schedule with a depth blocks it all the same")
-	}
 	l.work = workOf(grid, l.step)
-	estimates, err := l.search()
-	for _, e := range estimates {
-		l.options = append(l.options, &option{estimate: e})
-	}
-	return l, err
+	return l, nil
 }
 
 // plan emits the host's choice among the options and running one step at a time.
@@ -196,25 +206,13 @@ func (l *blocked) cut(b *lower.Builder, o *option) {
 // run emits the launches of an option. They come in pairs, to the second buffers and back, and one
 // with fewer steps left than its depth passes the cells through the rest unchanged.
 func (l *blocked) run(b *lower.Builder, o *option) {
-	steps := o.takes
-	o.start, o.from, o.to = &ir.Var{Name: "first_step", Type: ir.I64}, map[*ir.Field]*ir.Field{}, map[*ir.Field]*ir.Field{}
-	o.steps = &ir.Var{Name: "steps", Type: ir.I32}
+	steps, f := o.takes, l.compile(b, o, o.takes)
 	there, back := map[*ir.Var]*ir.Expr{}, map[*ir.Var]*ir.Expr{}
-	for _, c := range l.channels {
-		if f := c.field; c.written && o.to[f] == nil {
-			o.from[f], o.to[f] = renamed(f, "_in"), renamed(f, "_out")
-			first, second, from, to := b.Pointer(f), b.Pointer(renamed(f, "_second")), b.Pointer(o.from[f]), b.Pointer(o.to[f])
-			there[from], there[to], back[from], back[to] = first.Ref(), second.Ref(), second.Ref(), first.Ref()
-			b.Emit(&loop.Alloc{Var: second, Extents: b.Values(f.Extents()...)})
-		}
+	for _, field := range l.doubled() {
+		first, second, from, to := b.Pointer(field), b.Pointer(renamed(field, "_second")), b.Pointer(o.from[field]), b.Pointer(o.to[field])
+		there[from], there[to], back[from], back[to] = first.Ref(), second.Ref(), second.Ref(), first.Ref()
+		b.Emit(&loop.Alloc{Var: second, Extents: b.Values(field.Extents()...)})
 	}
-	for _, check := range l.checks {
-		l.Sweep(b, check)
-	}
-	body, hot := o.emit(b, o.launchPlan)
-	doc := fmt.Sprintf("Up to %d steps of the loop at line %d, on %s.", o.depth, l.loop.Repeat.Pos.Line, o.describe())
-	f := kernel(b, nameOf("advance", l.loop.Main.Sweep), doc, body, o.groupThreads())
-	f.Resident = o.resident
 	b.For("done", ir.Int(0), steps, ir.Int(2*o.depth), func(block *lower.Block, done *ir.Expr) {
 		poll := &loop.Poll{}
 		if b.Outermost {
@@ -233,6 +231,32 @@ func (l *blocked) run(b *lower.Builder, o *option) {
 	if slices.ContainsFunc(l.loop.Stages, func(s *lower.Stage) bool { return slices.ContainsFunc(s.Sweep.Exprs(), lower.CanFault) }) {
 		b.Emit(&loop.Poll{})
 	}
+}
+
+// doubled lists the fields that a launch reads from one buffer and writes to another.
+func (s *step) doubled() (fields []*ir.Field) {
+	for _, c := range s.channels {
+		if c.written && !slices.Contains(fields, c.field) {
+			fields = append(fields, c.field)
+		}
+	}
+	return fields
+}
+
+// compile returns the kernel of an option that takes so many steps in all, and emits the checks that come before it.
+func (l *blocked) compile(b *lower.Builder, o *option, steps *ir.Expr) *loop.Func {
+	o.start, o.from, o.to = &ir.Var{Name: "first_step", Type: ir.I64}, map[*ir.Field]*ir.Field{}, map[*ir.Field]*ir.Field{}
+	o.steps = &ir.Var{Name: "steps", Type: ir.I32}
+	for _, f := range l.doubled() {
+		o.from[f], o.to[f] = renamed(f, "_in"), renamed(f, "_out")
+	}
+	for _, check := range l.checks {
+		l.Sweep(b, check)
+	}
+	body, hot := o.emit(b, o.launchPlan)
+	doc := fmt.Sprintf("Up to %d steps of the loop at line %d, on %s.", o.depth, l.loop.Repeat.Pos.Line, o.describe())
+	f := kernel(b, nameOf("advance", l.loop.Main.Sweep), doc, body, o.groupThreads())
+	f.Resident = o.resident
 	for _, s := range l.loop.Stages {
 		nest := loop.Nest{Sweep: s.Sweep, Func: f, Runs: ir.Mul(b.Runs, steps), Depth: ir.Int(o.depth), Tile: o.tileOf(s)}
 		if s == l.loop.Main {
@@ -240,6 +264,7 @@ func (l *blocked) run(b *lower.Builder, o *option) {
 		}
 		b.Describe(nest)
 	}
+	return f
 }
 
 func renamed(f *ir.Field, suffix string) *ir.Field {

@@ -13,9 +13,17 @@ import (
 // fewestMembers is the smallest team that reads a row without wasting most of each line.
 const fewestMembers = 4
 
-// Chain implements [lower.Target]. It joins a sweep that reduces each row to those after it that keep to the same
-// rows, such as one that scales them. A team takes a row through all of them, and finds it in the cache after the first.
+// Chain implements [lower.Target].
 func (t *Target) Chain(b *lower.Builder, body []ir.Stmt) int {
+	if n := t.chainRows(b, body); n > 0 {
+		return n
+	}
+	return t.twinBlock(b, body)
+}
+
+// chainRows joins a sweep that reduces each row to those after it that keep to the same
+// rows, such as one that scales them. A team takes a row through all of them, and finds it in the cache after the first.
+func (t *Target) chainRows(b *lower.Builder, body []ir.Stmt) int {
 	if t.choices.Chaining == lower.Off || t.plain && t.choices.Chaining == lower.Auto {
 		return 0
 	}

@@ -176,6 +176,8 @@ func (l *blocked) mostStaged(e *estimate, plane int) int {
 		return l.choices.Staged
 	case l.hardware.Capability == 0:
 		return 0
+	case e.depth == 1: // its work-groups are small, and so many
+		return 2
 	}
 	const typicalThreads = 384
 	groups := max(typicalThreads/e.groupThreads(), 1)

@@ -8,7 +8,8 @@
 // Any other loop is blocked in time if it can be. Its body is restated as a step that each cell can
 // compute by itself (restate.go), several steps are chained into a pipeline (pipeline.go), and that is
 // laid out on a work-group (tiling.go) in the shape that costs least (search.go, fit.go, cost.go). The
-// kernel is emitted by tile.go and turn.go, and the host's part by block.go.
+// kernel is emitted by tile.go and turn.go, and the host's part by block.go. Sweeps that follow each other
+// outside such a loop can be the one step of such a kernel (stretch.go, twins.go).
 //
 // Sizes are known only when a plan runs, so wherever the best kernel depends on them the plan has
 // several, and its host code chooses.
@@ -44,7 +45,7 @@ type Choices struct {
 	Lines   int          `key:"lines"`
 	// Scanning computes the steps of a running total side by side.
 	Scanning lower.Switch `key:"scan"`
-	// Chaining gives one team a row for several sweeps.
+	// Chaining gives one team a row for several sweeps, and makes a stretch of them one launch.
 	Chaining lower.Switch `key:"chain"`
 
 	// Depth is the number of steps in one launch. 1 turns time blocking off, and more turns it on at every size.
@@ -138,6 +139,9 @@ type Target struct {
 	hardware loop.Hardware
 	choices  Choices
 	plain    bool
+	// stretches holds each that has been found, by its loops, and searched the statements that have been searched for one.
+	stretches map[*ir.Repeat]*stretch
+	searched  map[ir.Stmt]bool
 }
 
 // New returns the target for a device. What hardware leaves unknown is taken to be as on any GPU.
@@ -146,7 +150,7 @@ func New(kind loop.Target, hardware loop.Hardware, choices Choices, plain bool) 
 	hardware.ComputeUnits = cmp.Or(hardware.ComputeUnits, 64)
 	hardware.GroupThreads = min(cmp.Or(hardware.GroupThreads, 256), 1024)
 	hardware.SharedBytes = cmp.Or(hardware.SharedBytes, 32<<10)
-	return &Target{kind, hardware, choices, plain}, choices.check(hardware)
+	return &Target{kind, hardware, choices, plain, map[*ir.Repeat]*stretch{}, map[ir.Stmt]bool{}}, choices.check(hardware)
 }
 
 // LacksF64 implements [lower.Narrow].
@@ -154,7 +158,13 @@ func (t *Target) LacksF64() bool { return t.hardware.LacksF64 }
 
 // Loop implements [lower.Target].
 func (t *Target) Loop(b *lower.Builder, r *ir.Repeat) bool {
-	return !t.plain && t.batch(b, r) || t.recur(b, r) || t.block(b, r)
+	if s := t.stretches[r]; s != nil {
+		if r == s.once { // any other is one of its statements, at a size where blocking does not pay
+			s.emit(b)
+		}
+		return r == s.once
+	}
+	return !t.plain && t.batch(b, r) || t.recur(b, r) || t.block(b, r) || t.twinLoop(b, r)
 }
 
 // groupThreads is the number of threads in a work-group of a sweep.

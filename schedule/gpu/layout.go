@@ -81,6 +81,9 @@ func isByteStencil(s *ir.Sweep) bool {
 	return storesBytes(s) && len(s.Stores) == 1 && nodes*byteRows*byteColumns <= 2*mostNodes && slices.ContainsFunc(analysis.Reads(s), beside)
 }
 
+// thinRow is the most points in a row that counts as thin.
+const thinRow = 8
+
 // bestLayout returns a layout for s that is quicker than the usual one, and the host's condition that it applies.
 func (t *Target) bestLayout(s *ir.Sweep, l layout, facts analysis.Facts) (layout, *ir.Expr) {
 	if t.plain {
@@ -109,6 +112,12 @@ func (t *Target) bestLayout(s *ir.Sweep, l layout, facts analysis.Facts) (layout
 		if short := shortRules(s, facts); short != nil {
 			l.shortRules, applies = true, ir.All(applies, short)
 		}
+	}
+	// A warp spans several thin rows, which should follow each other.
+	if applies == nil && len(t.choices.Points) == 0 && len(open) > 1 && l.points[open[1]] > 1 && l.registers <= 64 {
+		l.points = slices.Clone(l.points)
+		l.points[open[0]], l.points[open[1]], l.registers = l.points[open[0]]*l.points[open[1]], 1, 0
+		applies = atMost(s.Ranges[last].Count(), ir.Int(thinRow))
 	}
 	return l, ir.Any(applies)
 }

@@ -73,6 +73,9 @@ func alongTerms(s *ir.Sweep, ready []reduction) bool {
 		reads := analysis.Reads(&ir.Sweep{Values: []*ir.Expr{r.Expr}})
 		byTerms += contiguity(reads, r.Ranges[r.shared()-1].Index)
 		byPoints += min(contiguity(reads, s.Ranges[len(s.Ranges)-1].Index), 1)
+		if ir.Uses(r.Ranges[r.shared()-1].Lo, s.Ranges[len(s.Ranges)-1].Index) && contiguity(reads, s.Ranges[len(s.Ranges)-1].Index) == 0 {
+			byPoints-- // each point has a segment of its own
+		}
 	}
 	return byTerms > byPoints && byPoints < 0
 }

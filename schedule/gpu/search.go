@@ -24,15 +24,12 @@ var spaces = [...][]space{
 // ones. It leaves out one that does not pay. If the schedule gives a depth it returns just one.
 func (l *blocked) search() ([]*estimate, error) {
 	var found []*estimate
-	for _, streams := range []bool{true, false} {
-		switch {
-		case streams && len(l.axes) == 1, !streams && len(l.axes) >= len(spaces):
-		case len(l.axes) > 1 && l.choices.Stream != lower.Auto && streams != (l.choices.Stream == lower.On):
-		case l.choices.Depth > 0 && len(found) > 0:
-		default:
-			if best := l.best(streams); best != nil {
-				found = append(found, best)
-			}
+	for _, streams := range l.kinds() {
+		if l.choices.Depth > 0 && len(found) > 0 {
+			break
+		}
+		if best := l.best(streams); best != nil {
+			found = append(found, best)
 		}
 	}
 	switch {
@@ -42,6 +39,14 @@ func (l *blocked) search() ([]*estimate, error) {
 		return nil, errors.New("the schedule's tile is too small for its halo, or too large for the device")
 	}
 	return nil, errors.New("no tile that fits in a compute unit would be quicker than one step at a time")
+}
+
+// kinds lists whether a kernel streams, for each kind that the grid and the schedule allow.
+func (l *blocked) kinds() []bool {
+	return slices.DeleteFunc([]bool{true, false}, func(streams bool) bool {
+		return streams && len(l.axes) == 1 || !streams && len(l.axes) >= len(spaces) ||
+			len(l.axes) > 1 && l.choices.Stream != lower.Auto && streams != (l.choices.Stream == lower.On)
+	})
 }
 
 // best returns the cheapest kernel of one kind, or nil. A depth that the schedule gives is lowered until
@@ -101,6 +106,9 @@ func (l *blocked) shapes(p *pipeline) []shape {
 	rank := len(p.axes) - p.first()
 	for i, space := range spaces[rank] {
 		a, fromEnd := p.first()+i, rank-i
+		if rank == 1 && p.depth == 1 { // a single step needs few registers, so its row can be as wide without vectors
+			space.threads = append(slices.Clip(space.threads), 256)
+		}
 		vary(func(s *shape, n int) { s.threads[a] = n }, given(l.choices.Threads, fromEnd, space.threads))
 		vary(func(s *shape, n int) { s.cells[a] = n }, given(l.choices.Cells, fromEnd, space.cells))
 	}

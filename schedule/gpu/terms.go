@@ -10,9 +10,8 @@ import (
 	"github.com/stencilc/stencilc/schedule/lower"
 )
 
-// A term that mostly waits for its loads has at most lightNodes nodes that follow from them. A thread keeps
-// about flightWords registers' worth of those in flight.
-const lightNodes, flightWords = 16, 16
+// A term that mostly waits for its loads has at most lightBytes of them, and few nodes that follow from them.
+const lightBytes = 64
 
 // reducer is a [lower.Block.Reducer].
 type reducer = func(k *lower.Block, group []*ir.Expr) []*ir.Expr
@@ -52,19 +51,19 @@ func inFlight(k *lower.Block, group []*ir.Expr) []*ir.Expr {
 
 // termsInFlight returns how many of terms to take at a time along index.
 func termsInFlight(terms []*ir.Expr, index *ir.Var) int {
-	varying, loaded, bytes := lower.Varying(terms, index), map[*ir.Expr]bool{}, 0
+	varying, loaded, reads, bytes := lower.Varying(terms, index), map[*ir.Expr]bool{}, 0, 0
 	for e := range ir.Walk(terms...) {
 		if e.Op.IsReduction() {
 			return 1
 		}
 		if isRead(e) && varying[e] {
-			loaded[e], bytes = true, bytes+e.Type.Size()*max(e.Lanes, 1)
+			loaded[e], reads, bytes = true, reads+1, bytes+e.Type.Size()*max(e.Lanes, 1)
 		} else if slices.ContainsFunc(e.Args, func(a *ir.Expr) bool { return loaded[a] }) {
 			loaded[e] = true
 		}
 	}
 	switch {
-	case bytes == 0 || len(loaded) > lightNodes || bytes > 2*flightWords:
+	case bytes == 0 || len(loaded) > max(16, 4*reads) || bytes > lightBytes:
 		return 1
 	case bytes == 1:
 		return byteTerms
