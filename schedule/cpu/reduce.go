@@ -11,6 +11,9 @@ import (
 // chains is how many vector totals hide the latency of adding to one.
 const chains = 4
 
+// lightTerm is the most nodes in a term that takes less time than its loop does.
+const lightTerm = 24
+
 // reduceInVectors computes scalar reductions in vectors along their last index, or returns nil.
 func (n *nest) reduceInVectors(b *lower.Block, group []*ir.Expr) []*ir.Expr {
 	if n.vectorBytes == 0 || slices.ContainsFunc(group, func(e *ir.Expr) bool { return e.Lanes > 0 || e.Type.Size() == 1 }) {
@@ -26,7 +29,7 @@ func (n *nest) reduceInVectors(b *lower.Block, group []*ir.Expr) []*ir.Expr {
 	terms = ir.Share().List(in.simplify().List(terms))
 	s := newSurvey(last.Index, terms, in.speculable(lower.Strict(terms...)))
 	if len(s.byLane) > 0 || len(s.vector) == 0 {
-		return nil
+		return inPairs(b, group)
 	}
 	size := s.widest()
 	for _, term := range terms {
@@ -42,61 +45,101 @@ func (n *nest) reduceInVectors(b *lower.Block, group []*ir.Expr) []*ir.Expr {
 	if s.sumsBytes(group, terms) {
 		s.small, lanes, copies = ir.U16, n.vectorBytes/2, max(copies/2, 1)
 	}
-	var wide []*ir.Expr     // for each copy, the group over vectors that follow those of the copy before
-	var totalled []*ir.Expr // the same, in the types of the results
+	var wide []*ir.Expr // for each copy, the group over vectors that follow those of the copy before
 	v := s.vectoriser(n.host, b, lanes)
 	for c := range copies {
 		shift := ir.Substitute(map[*ir.Var]*ir.Expr{last.Index: ir.Plus(last.Index.Ref(), c*lanes)})
 		for i, e := range group {
 			wide = append(wide, ir.New(e.Op, v.of(terms[i]).Type, shift(v.of(terms[i]))))
-			totalled = append(totalled, ir.New(e.Op, e.Type, wide[len(wide)-1].Args...))
 		}
 	}
-	totals, vectors := b.Totals(group), b.Totals(totalled)
+	totals, vectors := b.Totals(group), n.vectorTotals(b, group, lanes)
 	b.Ranges(ranges[:len(ranges)-1], func(b *lower.Block) {
 		lo, hi := b.Let(last.Index.Name+"_lo", last.Lo), b.Let(last.Index.Name+"_hi", last.Hi)
-		at, to := in.bounds(b, lo, hi, 1)
+		from, to := in.bounds(b, lo, hi, 1)
 		if !in.whole() {
-			b.Gather(group, totals, ir.Range{Index: last.Index, Lo: lo, Hi: at})
+			b.Gather(group, totals, ir.Range{Index: last.Index, Lo: lo, Hi: from})
 		}
-		count := ir.Max(ir.Sub(to, at), ir.Int(0))
-		done := b.Let(last.Index.Name+"_to", ir.Select(ir.Less(count, ir.Int(lanes)), at, to))
-		if span := ir.Int(copies * lanes); copies > 1 {
-			long := ir.Select(ir.Less(count, ir.Mul(ir.Int(chains), span)), ir.Int(0), count)
-			end := b.Let(last.Index.Name+"_end", ir.Add(at, ir.Mul(ir.Div(long, span), span)))
-			b.Gather(wide, vectors, ir.Range{Index: last.Index, Lo: at, Hi: end, Step: span})
-			at = end
-		}
-		b.Gather(stoppingAt(wide[:len(group)], last.Index, done), vectors[:len(group)], ir.Range{Index: last.Index, Lo: at, Hi: done, Step: ir.Int(lanes)})
-		b.Gather(group, totals, ir.Range{Index: last.Index, Lo: done, Hi: hi})
+		filled := b.Let("filled", atLeast(ir.Sub(to, from), ir.Int(lanes)))
+		b.If(filled, func(b *lower.Block) { reduceRow(b, wide, vectors, ir.Range{Index: last.Index, Lo: from, Hi: to}) })
+		b.Gather(group, totals, ir.Range{Index: last.Index, Lo: ir.Select(filled, to, from), Hi: hi})
 	})
 	results := make([]*ir.Expr, len(group))
 	for i, e := range group {
-		total := vectors[i].Ref()
-		for c := 1; c < copies; c++ {
-			total = lower.Combine(e, total, vectors[c*len(group)+i].Ref())
-		}
-		across := acrossLanes(b, e, total)
-		results[i] = ir.Convert(e.Type, lower.Combine(e, totals[i].Ref(), across))
+		results[i] = ir.Convert(e.Type, lower.Combine(e, totals[i].Ref(), acrossLanes(b, e, vectors[i].Ref())))
 	}
 	return results
 }
 
-// stoppingAt returns vector reductions along x that take no term from end on. A vector that would pass it moves back,
-// and leaves out the lanes that the one before has had.
-func stoppingAt(group []*ir.Expr, x *ir.Var, end *ir.Expr) []*ir.Expr {
-	lanes := group[0].Lanes
-	start := ir.Min(x.Ref(), ir.Plus(end, -lanes)).Named(x.Name + "_back")
-	back, stopped := ir.Substitute(map[*ir.Var]*ir.Expr{x: start}), make([]*ir.Expr, len(group))
+// vectorTotals returns an accumulator for each reduction that fits a register. A C compiler keeps wider ones in memory.
+func (n *nest) vectorTotals(b *lower.Block, group []*ir.Expr, lanes int) []*ir.Var {
+	totals := make([]*ir.Var, len(group))
 	for i, e := range group {
-		term, mask := back(e.Args[0]), loop.MaskType(e.Type)
-		if e.Op == ir.OpSum || e.Op == ir.OpProduct {
-			fresh := ir.New(ir.OpGe, mask, loop.Intrinsic(loop.Iota, mask, lanes), lower.Splat(ir.Convert(mask, ir.Sub(x.Ref(), start)), lanes))
-			term = ir.New(ir.OpSelect, e.Type, fresh, term, lower.Splat(ir.Identity(e.Op, e.Type), lanes))
-		}
-		stopped[i] = e.With(term)
+		t := lower.Accumulator(e)
+		totals[i] = b.Variable("total", lower.Splat(ir.Identity(e.Op, t), min(lanes, n.vectorBytes/t.Size())))
 	}
-	return stopped
+	return totals
+}
+
+// reduceRow joins to totals the terms of a row that fills a vector. wide holds the vector reductions, in some copies.
+func reduceRow(b *lower.Block, wide []*ir.Expr, totals []*ir.Var, row ir.Range) {
+	x, lanes, single := row.Index, wide[0].Lanes, wide[:len(totals)]
+	span, count := len(wide)/len(totals)*lanes, ir.Sub(row.Hi, row.Lo)
+	// inParts has gather add a short run of terms to new accumulators of their own type, and joins those to the totals.
+	inParts := func(b *lower.Block, group []*ir.Expr, gather func(parts []*ir.Var)) {
+		parts := b.Parts(group)
+		gather(parts)
+		for i, part := range parts {
+			total := totals[i%len(totals)]
+			for lane := 0; lane < lanes; lane += total.Lanes {
+				b.Assign(total, lower.Combine(group[i], total.Ref(), lanesOf(part.Ref(), lane, total.Lanes)))
+			}
+		}
+	}
+	end := b.Let(x.Name+"_end", ir.Select(ir.Less(count, ir.Int(chains*span)), row.Lo, ir.Sub(row.Hi, ir.Mod(count, ir.Int(span)))))
+	b.For(x.Name+"_run", row.Lo, end, ir.Int(lower.ShortSum*span), func(b *lower.Block, start *ir.Expr) {
+		inParts(b, wide, func(parts []*ir.Var) {
+			b.Gather(wide, parts, ir.Range{Index: x, Lo: start, Hi: ir.Min(ir.Plus(start, lower.ShortSum*span), end), Step: ir.Int(span)})
+		})
+	})
+	inParts(b, single, func(parts []*ir.Var) {
+		rest := b.Let(x.Name+"_rest", ir.Mod(count, ir.Int(lanes)))
+		b.Gather(single, parts, ir.Range{Index: x, Lo: end, Hi: ir.Sub(row.Hi, rest), Step: ir.Int(lanes)})
+		b.If(ir.Less(ir.Int(0), rest), func(b *lower.Block) {
+			for i, term := range b.Values(lastTerms(single, x, row.Hi, rest)...) {
+				b.Assign(parts[i], lower.Combine(single[i], parts[i].Ref(), term))
+			}
+		})
+	})
+}
+
+// lastTerms returns the terms of vector reductions along x for the vector that stops at end, of which only the last few lanes count.
+func lastTerms(group []*ir.Expr, x *ir.Var, end, few *ir.Expr) []*ir.Expr {
+	lanes := group[0].Lanes
+	back, terms := ir.Substitute(map[*ir.Var]*ir.Expr{x: ir.Plus(end, -lanes)}), make([]*ir.Expr, len(group))
+	for i, e := range group {
+		if terms[i] = back(e.Args[0]); e.Op == ir.OpSum || e.Op == ir.OpProduct {
+			mask := loop.MaskType(e.Type)
+			fresh := ir.New(ir.OpGe, mask, loop.Intrinsic(loop.Iota, mask, lanes), lower.Splat(ir.Convert(mask, ir.Sub(ir.Int(lanes), few)), lanes))
+			terms[i] = ir.New(ir.OpSelect, e.Type, fresh, terms[i], lower.Splat(ir.Identity(e.Op, e.Type), lanes))
+		}
+	}
+	return terms
+}
+
+// inPairs computes a light sum that has no vector form, such as that of a sparse row, two terms at a time. It returns nil for any other.
+func inPairs(b *lower.Block, group []*ir.Expr) []*ir.Expr {
+	e := group[0]
+	if len(group) > 1 || len(e.Ranges) > 1 || e.Op != ir.OpSum || len(slices.Collect(ir.Walk(e.Args[0]))) > lightTerm || ir.Contains(e.Args[0], ir.IsReduction) {
+		return nil
+	}
+	r := e.Ranges[0]
+	r.Lo, r.Hi = b.Let(r.Index.Name+"_lo", r.Lo), b.Let(r.Index.Name+"_hi", r.Hi)
+	pair := []*ir.Expr{e, e.With(lower.Shift(map[*ir.Var]int64{r.Index: 1})(e.Args[0]))}
+	totals, end := b.Totals(pair), b.Let(r.Index.Name+"_even", ir.Sub(r.Hi, ir.Mod(r.Count(), ir.Int(2))))
+	b.Gather(pair, totals, ir.Range{Index: r.Index, Lo: r.Lo, Hi: end, Step: ir.Int(2)})
+	b.Gather(group, totals[:1], ir.Range{Index: r.Index, Lo: end, Hi: r.Hi})
+	return []*ir.Expr{ir.Convert(e.Type, lower.Combine(e, totals[0].Ref(), totals[1].Ref()))}
 }
 
 // acrossLanes joins the lanes of v as the reduction e does, half with half.

@@ -12,7 +12,7 @@ func isWidened(e *ir.Expr) bool { return Accumulator(e) != e.Type }
 // reduceCompensated is [Block.ReduceSerially] without F64. Each F32 sum keeps what its last addition
 // rounded in, and takes that off the next term, as in Kahan's method.
 func (b *Block) reduceCompensated(group []*ir.Expr) []*ir.Expr {
-	totals, excesses := b.parts(group), make([]*ir.Var, len(group))
+	totals, excesses := b.Parts(group), make([]*ir.Var, len(group))
 	terms, values := make([]*ir.Expr, len(group)), make([]*ir.Expr, len(group))
 	for i, e := range group {
 		if terms[i], values[i] = e.Args[0], totals[i].Ref(); isWidened(e) {

@@ -103,7 +103,7 @@ func (b *Block) ReduceSerially(group []*ir.Expr) []*ir.Expr {
 	var totals []*ir.Var
 	switch {
 	case (b.runs || b.lacksF64) && len(ranges) == 1 && isShort(ranges[0]):
-		totals = b.parts(group)
+		totals = b.Parts(group)
 	case b.lacksF64 && slices.ContainsFunc(group, isWidened):
 		return b.reduceCompensated(group)
 	default:
@@ -125,7 +125,7 @@ func (b *Block) ReduceSerially(group []*ir.Expr) []*ir.Expr {
 // gatherRows is [Block.Gather] over several ranges, whose runs of terms go on from one short row to the next.
 func (b *Block) gatherRows(group []*ir.Expr, totals []*ir.Var) {
 	const half = ShortSum / 2
-	ranges, parts, held := group[0].Ranges, b.parts(group), b.Variable("held", ir.Int(0))
+	ranges, parts, held := group[0].Ranges, b.Parts(group), b.Variable("held", ir.Int(0))
 	flush := func(b *Block) {
 		for i, e := range group {
 			b.Assign(totals[i], Combine(e, totals[i].Ref(), parts[i].Ref()))
@@ -155,8 +155,8 @@ func (b *Block) Totals(group []*ir.Expr) []*ir.Var {
 	return totals
 }
 
-// parts returns a new accumulator for one run of each reduction of group.
-func (b *Block) parts(group []*ir.Expr) []*ir.Var {
+// Parts returns a new accumulator for one run of each reduction of group.
+func (b *Block) Parts(group []*ir.Expr) []*ir.Var {
 	parts := make([]*ir.Var, len(group))
 	for i, e := range group {
 		parts[i] = b.Variable("part", Splat(ir.Identity(e.Op, e.Type), e.Lanes))
@@ -185,7 +185,7 @@ func (b *Block) gather(group []*ir.Expr, totals []*ir.Var, terms []*ir.Expr, r i
 	}
 	end := b.Let(r.Index.Name+"_end", r.Hi)
 	b.For(r.Index.Name+"_run", r.Lo, end, span, func(b *Block, start *ir.Expr) {
-		parts, values := b.parts(group), make([]*ir.Expr, len(group))
+		parts, values := b.Parts(group), make([]*ir.Expr, len(group))
 		for i, part := range parts {
 			values[i] = part.Ref()
 		}
