@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/stencilc/stencilc/ir/loop"
@@ -27,9 +26,9 @@ type device struct {
 	context, stream uintptr
 	// finishLine, while a stopwatch runs, is the event that marks the end of a call.
 	finishLine uintptr
-	// bell is made when it is first asked for.
-	bell        *atomic.Int32
-	bellAddress uint64
+	// page is made when it is first needed, and pageAddress is where kernels find it.
+	page        *page
+	pageAddress uint64
 }
 
 // List describes the GPUs.
@@ -172,24 +171,9 @@ func (d *device) wait() { _ = d.do(func() error { return d.call(d.StreamSynchron
 
 func (d *device) Info() *driver.Info { return &d.info }
 
-// Bell implements [executor.Ringer].
-func (d *device) Bell() (cell *atomic.Int32, address uint64) {
-	_ = d.do(func() error { // without a bell, faults are only slower to look for
-		if d.bell == nil && d.call(d.MemHostAlloc, uintptr(unsafe.Pointer(&d.bell)), unsafe.Sizeof(*d.bell), hostAllocDeviceMap) == nil {
-			d.bell.Store(0)
-			d.MemHostAddress.Call(uintptr(unsafe.Pointer(&d.bellAddress)), uintptr(unsafe.Pointer(d.bell)), 0)
-		}
-		if d.bellAddress != 0 {
-			cell, address = d.bell, d.bellAddress
-		}
-		return nil
-	})
-	return cell, address
-}
-
 func (d *device) Close() {
 	d.wait()
-	d.destroy(d.MemFreeHost, uintptr(unsafe.Pointer(d.bell)))
+	d.destroy(d.MemFreeHost, uintptr(unsafe.Pointer(d.page)))
 	d.destroy(d.StreamDestroy, d.stream)
 	d.PrimaryCtxRelease.Call(d.id)
 }
@@ -233,6 +217,9 @@ func (m *memory) Write(offset int64, src []byte) error {
 func (m *memory) Read(offset int64, dst []byte) error {
 	if len(dst) == 0 {
 		return nil
+	}
+	if len(dst) <= len(page{}.cells) {
+		return m.readFew(offset, dst)
 	}
 	return m.complete(m.MemcpyDtoHAsync, uintptr(unsafe.Pointer(&dst[0])), m.address+uintptr(offset), uintptr(len(dst)))
 }

@@ -11,8 +11,8 @@ import (
 // vectorAtomicsRelease is the first of NVIDIA's drivers that takes atomic additions of vectors.
 const vectorAtomicsRelease = 530
 
-// program returns source as a built program, from the cache if it is there.
-func (d *device) program(source []byte) (uintptr, error) {
+// program returns source as a built program, from the cache if it is there. For residents, see [withResidents].
+func (d *device) program(source []byte, residents map[string]int) (uintptr, error) {
 	defer dl.KeepSignals()()
 	options := "-w"
 	if d.integer(deviceSingleFPConfig)&fpCorrectlyRoundedDivideSqrt != 0 {
@@ -21,12 +21,9 @@ func (d *device) program(source []byte) (uintptr, error) {
 	if d.info.Hardware.Capability >= 90 && d.release() >= vectorAtomicsRelease {
 		options += " -DSC_VECTOR_ATOMICS"
 	}
-	entry := cache.For(".clbin", source, options, d.info.Name, d.info.Compiler, d.text(deviceVersion))
+	entry := cache.For(".clbin", source, options, d.info.Name, d.info.Compiler, d.text(deviceVersion), fmt.Sprint(residents))
 	if code, ok := entry.Read(); ok {
-		start, size := &code[0], uintptr(len(code))
-		program, err := create(d.CreateProgramWithBinary, d.context, 1, uintptr(unsafe.Pointer(&d.id)),
-			uintptr(unsafe.Pointer(&size)), uintptr(unsafe.Pointer(&start)), 0)
-		if err == nil && d.build(program, options) == nil {
+		if program, err := d.fromBinary(code, options); err == nil {
 			return program, nil
 		}
 	}
@@ -38,10 +35,27 @@ func (d *device) program(source []byte) (uintptr, error) {
 	if err := d.build(program, options); err != nil {
 		return 0, err
 	}
-	if code := d.binary(program); code != nil {
+	code := d.binary(program)
+	if told := withResidents(code, residents); told != nil {
+		if better, err := d.fromBinary(told, options); err == nil {
+			d.ReleaseProgram.Call(program)
+			program, code = better, told
+		}
+	}
+	if code != nil {
 		entry.Write(code)
 	}
 	return program, nil
+}
+
+func (d *device) fromBinary(code []byte, options string) (uintptr, error) {
+	start, size := &code[0], uintptr(len(code))
+	program, err := create(d.CreateProgramWithBinary, d.context, 1, uintptr(unsafe.Pointer(&d.id)),
+		uintptr(unsafe.Pointer(&size)), uintptr(unsafe.Pointer(&start)), 0)
+	if err != nil {
+		return 0, err
+	}
+	return program, d.build(program, options)
 }
 
 // build builds program, or releases it.

@@ -106,7 +106,7 @@ func (q *queue) fitsAsBuilt(failure error) error {
 
 // grantsLocal finds out, by a launch, whether a work-group gets so many bytes of local memory.
 func (d *device) grantsLocal(bytes int) bool {
-	program, err := d.program(fmt.Appendf(nil, "__kernel void trial(void) { volatile __local char all[%d]; all[%d - get_local_id(0)] = 1; }", bytes, bytes-1))
+	program, err := d.program(fmt.Appendf(nil, "__kernel void trial(void) { volatile __local char all[%d]; all[%d - get_local_id(0)] = 1; }", bytes, bytes-1), nil)
 	if err != nil {
 		return false
 	}

@@ -58,7 +58,7 @@ func (q *queue) load(source []byte, kernels []driver.Kernel) (err error) {
 		return nil
 	}
 	q.restoreSignals = sync.OnceFunc(dl.KeepSignals())
-	if q.program, err = q.device.program(source); err != nil {
+	if q.program, err = q.device.program(source, residentsOf(kernels)); err != nil {
 		return err
 	}
 	for _, k := range kernels {

@@ -84,42 +84,49 @@ func isByteStencil(s *ir.Sweep) bool {
 // thinRow is the most points in a row that counts as thin.
 const thinRow = 8
 
-// bestLayout returns a layout for s that is quicker than the usual one, and the host's condition that it applies.
-func (t *Target) bestLayout(s *ir.Sweep, l layout, facts analysis.Facts) (layout, *ir.Expr) {
-	if t.plain {
-		return l, ir.Truth(false)
+// variantLayout is a layout with the host's condition that it applies.
+type variantLayout struct {
+	layout
+	when *ir.Expr
+}
+
+// layoutsFor returns those for s without vectors, of which the host takes the first that applies. The last always does.
+func (t *Target) layoutsFor(s *ir.Sweep, facts analysis.Facts) []variantLayout {
+	usual := variantLayout{t.layoutFor(s, nil, facts), ir.Truth(true)}
+	if t.plain || isBorder(s, facts) {
+		return []variantLayout{usual}
 	}
-	var applies *ir.Expr
-	open, last, reduces := openRanges(s), len(s.Ranges)-1, hasReduction(s.Exprs()...)
-	switch {
-	case !mayBackUp(s) || isBorder(s, facts):
-	case reduces:
-		if w := t.windowOf(s); w != nil {
-			l = onePoint(last+1, l.threads)
-			l.window, l.points[w.along], l.registers, l.backsUp = w, windowPoints, 64, last > 0
-			applies = ir.Truth(true)
-		}
-	case last > 0 && len(t.choices.Points) == 0 && isByteStencil(s):
-		l = onePoint(last+1, l.threads)
+	var better []variantLayout
+	var short *ir.Expr
+	w, open, last := t.windowOf(s), openRanges(s), len(s.Ranges)-1
+	if w != nil || !hasReduction(s.Exprs()...) {
+		short = shortRules(s, facts)
+	}
+	switch free := len(t.choices.Points) == 0; {
+	case w != nil:
+		better = w.variants(s, usual.threads)
+	case free && last > 0 && mayBackUp(s) && !hasReduction(s.Exprs()...) && isByteStencil(s):
+		l := onePoint(last+1, usual.threads)
 		l.points[open[len(open)-1]], l.points[last], l.row, l.backsUp = byteRows, byteColumns, l.row/byteColumns, true
+		better = []variantLayout{{l, nil}}
+	case short != nil:
+		better = []variantLayout{usual}
+	case free && len(open) > 1 && usual.points[open[1]] > 1 && usual.registers <= 64:
+		// A warp spans several thin rows, which should follow each other.
+		l := onePoint(last+1, usual.threads)
+		l.points[open[0]] = usual.points[open[0]] * usual.points[open[1]]
+		better = []variantLayout{{l, atMost(s.Ranges[last].Count(), ir.Int(thinRow))}}
 	}
-	for i, n := range l.points {
-		if l.backsUp && n > 1 {
-			applies = ir.All(applies, atMost(ir.Int(n), s.Ranges[i].Count()))
+	for i := range better {
+		l := &better[i]
+		l.shortRules, l.when = short != nil, ir.All(l.when, short)
+		for a, n := range l.points {
+			if l.backsUp && n > 1 {
+				l.when = ir.All(l.when, atMost(ir.Int(n), s.Ranges[a].Count()))
+			}
 		}
 	}
-	if !reduces || l.window != nil {
-		if short := shortRules(s, facts); short != nil {
-			l.shortRules, applies = true, ir.All(applies, short)
-		}
-	}
-	// A warp spans several thin rows, which should follow each other.
-	if applies == nil && len(t.choices.Points) == 0 && len(open) > 1 && l.points[open[1]] > 1 && l.registers <= 64 {
-		l.points = slices.Clone(l.points)
-		l.points[open[0]], l.points[open[1]], l.registers = l.points[open[0]]*l.points[open[1]], 1, 0
-		applies = atMost(s.Ranges[last].Count(), ir.Int(thinRow))
-	}
-	return l, ir.Any(applies)
+	return append(better, usual)
 }
 
 // mayBackUp reports whether a thread may take several points of s, and compute some that are not its own.

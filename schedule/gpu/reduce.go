@@ -106,7 +106,7 @@ func (m *teams) terms(ready []reduction) *ir.Expr {
 func (m *teams) wanted() *ir.Expr {
 	threads := m.hardware.ComputeUnits * unitThreads
 	if m.windowOf(m.sweep) != nil { // a thread does its points with far fewer instructions than teams would
-		threads /= windowPoints / 2
+		threads /= windowRows / 2
 	}
 	return ir.CeilDiv(ir.Int(threads), m.points)
 }

@@ -238,6 +238,5 @@ func strictLoads(s *ir.Sweep) []*ir.Expr {
 	if s.Mask != nil {
 		roots = []*ir.Expr{s.Mask}
 	}
-	strict := lower.Strict(roots...)
-	return slices.DeleteFunc(slices.Collect(ir.Walk(s.PointExprs()...)), func(e *ir.Expr) bool { return e.Op != ir.OpLoad || !strict[e] })
+	return slices.DeleteFunc(strictNodes(roots), func(e *ir.Expr) bool { return e.Op != ir.OpLoad })
 }

@@ -32,7 +32,7 @@ func shortRules(s *ir.Sweep, known analysis.Facts) *ir.Expr {
 			arithmetic += wordsOf(e.Type)
 		}
 	}
-	if rules*ruleInstructions <= arithmetic || len(s.Ranges) == 0 || pass.Box(s) < len(s.Ranges) || isBorder(s, known) {
+	if rules*ruleInstructions <= arithmetic || len(s.Ranges) == 0 || pass.Box(s) < len(s.Ranges) {
 		return nil
 	}
 	cond := ir.Truth(true)

@@ -43,11 +43,14 @@ func (t *Target) pointwise(b *lower.Builder, s *ir.Sweep) {
 		whole = v.whole()
 	}
 	b.IfElse(whole, func(block *lower.Block) { t.launchPoints(b.In(block), s, t.layoutFor(s, v, b.Facts), v) }, func(block *lower.Block) {
-		usual := t.layoutFor(s, nil, b.Facts)
-		best, applies := t.bestLayout(s, usual, b.Facts)
-		block.IfElse(applies, func(block *lower.Block) { t.launchPoints(b.In(block), s, best, nil) },
-			func(block *lower.Block) { t.launchPoints(b.In(block), s, usual, nil) })
+		t.launchFirst(b.In(block), s, t.layoutsFor(s, b.Facts))
 	})
+}
+
+// launchFirst launches the kernel for s in the first of layouts that applies.
+func (t *Target) launchFirst(b *lower.Builder, s *ir.Sweep, layouts []variantLayout) {
+	b.IfElse(layouts[0].when, func(block *lower.Block) { t.launchPoints(b.In(block), s, layouts[0].layout, nil) },
+		func(block *lower.Block) { t.launchFirst(b.In(block), s, layouts[1:]) })
 }
 
 // launchPoints launches the kernel for s, with vectors unless v is nil.
@@ -92,6 +95,7 @@ func (t *Target) launchPoints(b *lower.Builder, s *ir.Sweep, l layout, v *vector
 	}
 	if g.registers > 0 {
 		nest.Func.Resident = min(t.hardware.Registers/(g.registers*g.threads), unitGroups/2)
+		nest.Func.Greedy = g.window != nil
 	}
 	u.requireAlignment()
 	g.launch(b, nest.Func)

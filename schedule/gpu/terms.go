@@ -79,14 +79,14 @@ func isRead(e *ir.Expr) bool { return e.Op == ir.OpLoad || e.Op == ir.OpAt }
 func someTerms(k *lower.Block, group []*ir.Expr, index *ir.Var, n int, left *ir.Expr) []*ir.Expr {
 	terms, parts := termsOf(group), make([]*ir.Expr, len(group))
 	for i, e := range group {
-		terms[i] = narrowTerm(e)
+		terms[i] = narrowTerm(e, n)
 	}
 	for u := range n {
 		exists := ir.Any(ir.Truth(u == 0), ir.Less(i32(u), left))
 		shifted := ir.Share().List(lower.Shift(map[*ir.Var]int64{index: int64(u)}).List(terms))
-		strict, varying, values := lower.Strict(shifted...), lower.Varying(shifted, index), map[*ir.Expr]*ir.Expr{}
-		for e := range ir.Walk(shifted...) {
-			if isRead(e) && e.Lanes == 0 && strict[e] && varying[e] && !ir.AnyNode(isRead, e.Args...) {
+		varying, values := lower.Varying(shifted, index), map[*ir.Expr]*ir.Expr{}
+		for _, e := range strictNodes(shifted) {
+			if isRead(e) && e.Lanes == 0 && varying[e] && !ir.AnyNode(isRead, e.Args...) {
 				values[e] = k.Let("term", ir.Select(exists, e, ir.Number(e.Type, 0)))
 			}
 		}
@@ -97,12 +97,21 @@ func someTerms(k *lower.Block, group []*ir.Expr, index *ir.Var, n int, left *ir.
 	return parts
 }
 
-// narrowTerm returns the argument of the reduction e in the type in which a few of them are joined.
-func narrowTerm(e *ir.Expr) *ir.Expr {
-	if e.Type == ir.I64 && (e.Op == ir.OpLeast || e.Op == ir.OpGreatest) {
-		return cmp.Or(pass.SmallTerm(e.Args[0], 1), e.Args[0])
+// narrowTerm returns the argument of the reduction e in the type in which up to n of them can be joined.
+func narrowTerm(e *ir.Expr, n int) *ir.Expr {
+	switch {
+	case e.Type != ir.I64 || e.Op == ir.OpProduct:
+		return e.Args[0]
+	case e.Op != ir.OpSum:
+		n = 1
 	}
-	return lower.Term(e)
+	return cmp.Or(pass.SmallTerm(e.Args[0], n), e.Args[0])
+}
+
+// strictNodes lists the nodes that every evaluation of roots reaches, operands first.
+func strictNodes(roots []*ir.Expr) []*ir.Expr {
+	strict := lower.Strict(roots...)
+	return slices.DeleteFunc(slices.Collect(ir.Walk(roots...)), func(e *ir.Expr) bool { return !strict[e] })
 }
 
 func termsOf(group []*ir.Expr) []*ir.Expr {
