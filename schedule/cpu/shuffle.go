@@ -1,9 +1,15 @@
 package cpu
 
 import (
+	"math/bits"
+	"slices"
+
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
 )
+
+// widestBytes is the size of the widest vectors, of which more than manyParts are woven in groups.
+const widestBytes, manyParts = 64, 8
 
 // shuffle returns the vector whose lanes pick selects from all the lanes of vectors, numbered in order.
 func shuffle(vectors []*ir.Expr, pick func(lane int) int) *ir.Expr {
@@ -53,6 +59,20 @@ func interleaved(parts []*ir.Expr) []*ir.Expr {
 		even, odd := interleaved(halves[0]), interleaved(halves[1])
 		for i := range even {
 			copy(woven[2*i:], interleaved([]*ir.Expr{even[i], odd[i]}))
+		}
+	case n > manyParts && lanes*parts[0].Type.Size() == widestBytes && parts[0].Type.Size() >= 4:
+		// A shuffle of two such vectors costs no more than a blend. So the parts are woven in two groups, of which the
+		// first is a power of two, and each result draws on only a few of their vectors.
+		first := 1 << (bits.Len(uint(n)) - 1)
+		groups := slices.Concat(interleaved(parts[:first]), interleaved(parts[first:]))
+		for i := range woven {
+			woven[i] = shuffle(groups, func(lane int) int {
+				point, part := (i*lanes+lane)/n, (i*lanes+lane)%n
+				if part < first {
+					return point*first + part
+				}
+				return first*lanes + point*(n-first) + part - first
+			})
 		}
 	case n > 3:
 		// The cells of one part all fall into different lanes. Once they are there, only blends remain.
