@@ -29,7 +29,7 @@ func (t *target) pad(b *lower.Builder, grid *lower.TimeLoop) *padding {
 	main, last := grid.Main.Sweep, len(grid.Axes)-1
 	p := &padding{fields: rowFields(grid), views: map[*ir.Field]*ir.Field{}}
 	steps := grid.Repeat.Count()
-	if t.Pad == lower.Off || t.vectorBytes == 0 || last == 0 || len(p.fields) == 0 || lower.CanFault(steps) {
+	if t.Pad == lower.Off || t.vectorBytes == 0 || last == 0 || len(p.fields) == 0 || lower.CanFault(steps) || t.Pad == lower.Auto && movesOn(grid) {
 		return nil
 	}
 	lanes := ir.Int(t.vectorBytes / p.fields[0].Elem.Size())
@@ -54,6 +54,15 @@ func (t *target) pad(b *lower.Builder, grid *lower.TimeLoop) *padding {
 		p.view(b, f, pitch, lead)
 	}
 	return p
+}
+
+// movesOn reports whether each step of grid writes other cells, as those of a recurrence do. Nothing then repays the copies.
+func movesOn(grid *lower.TimeLoop) bool {
+	follows := func(sub *ir.Expr) bool {
+		_, ok := ir.Distance(sub, grid.Repeat.Index.Ref())
+		return ok
+	}
+	return !slices.ContainsFunc(grid.Main.Sweep.Stores, func(st ir.Store) bool { return !slices.ContainsFunc(st.Subs, follows) })
 }
 
 // rowFields lists the fields along whose rows the stages of grid sweep, with those that they swap with.
