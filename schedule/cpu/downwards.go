@@ -13,6 +13,8 @@ import (
 const (
 	// A chunk has up to chunkRows terms, and no more than make chunkNodes nodes.
 	chunkRows, chunkNodes = 8, 256
+	// Results of up to narrowBytes stay in registers for stackChunks chunks, whose rows stay in the first cache.
+	narrowBytes, stackChunks = 256, 16
 	// partialMargin is the cells around each part's results, which vectors may stray into and other threads keep out of.
 	partialMargin = 48
 	// Threads share the terms if each would get fewer than slicePoints points, and fewer than pointsPerTerm for each
@@ -30,9 +32,12 @@ type downwards struct {
 	// partials holds their results for each part of the terms. A worker adds to one part, or starts it if fresh is set.
 	partials    []*ir.Field
 	part, fresh *ir.Var
-	// chunk takes size terms from the current one on, and single takes that one alone.
-	chunk, single *nest
-	size          int
+	// From the current term on, chunk takes size terms, stack takes count chunks, and rest takes count terms.
+	chunk, stack, rest *nest
+	size               int
+	count              *ir.Var
+	// narrow is the condition that the points are too few to repay a call for each chunk.
+	narrow *ir.Expr
 }
 
 // reduceDownwards lowers s in chunks of rows where its columns are long. It reports whether s is such a sweep.
@@ -107,7 +112,11 @@ func (t *target) inChunks(b *lower.Builder, s *ir.Sweep, members, group []*ir.Ex
 	t.resident = d.partials
 	d.size = min(max(chunkNodes/len(slices.Collect(ir.Walk(group...))), 1), chunkRows)
 	point := termsOf(b, s, group)
-	d.chunk, d.single = t.newNest(b, d.adding(point, d.size), b.Facts, true), t.newNest(b, d.adding(point, 1), b.Facts, false)
+	d.count, d.narrow = &ir.Var{Name: "count", Type: ir.I64}, ir.Compare(ir.OpLe, lower.Volume(s.Ranges), ir.Int(narrowBytes/group[0].Type.Size()))
+	d.chunk, d.rest = t.newNest(b, d.adding(point, d.size, nil), b.Facts, true), t.newNest(b, d.adding(point, 1, d.count), b.Facts, false)
+	if !d.narrow.Is(0) {
+		d.stack = t.newNest(b, d.adding(point, d.size, d.count), b.Facts, false)
+	}
 	d.share(b, threads, parts.Hi)
 	t.inSlices(b, lower.Replace(results).Sweep(s))
 	for range group {
@@ -137,18 +146,26 @@ func termsOf(b *lower.Builder, s *ir.Sweep, group []*ir.Expr) *ir.Sweep {
 	return terms
 }
 
-// adding returns the sweep that adds count terms to the partial results, given the sweep s of one term.
-func (d *downwards) adding(s *ir.Sweep, count int) *ir.Sweep {
+// adding returns the sweep that adds size terms to the partial results, given the sweep s of one term.
+// If times is set, it adds that many runs of them.
+func (d *downwards) adding(s *ir.Sweep, size int, times *ir.Var) *ir.Sweep {
+	row := d.terms[len(d.terms)-1].Index
 	sweep, subs := &ir.Sweep{Ranges: s.Ranges, Pos: s.Pos}, placeOf(d.part, s.Ranges)
 	for i, e := range d.group {
 		var terms func(first, end int) *ir.Expr
 		terms = func(first, end int) *ir.Expr {
 			if end-first == 1 {
-				return lower.Shift(map[*ir.Var]int64{d.terms[len(d.terms)-1].Index: int64(first)})(s.Values[i])
+				return lower.Shift(map[*ir.Var]int64{row: int64(first)})(s.Values[i])
 			}
 			return lower.Combine(e, terms(first, (first+end)/2), terms((first+end)/2, end))
 		}
-		some, partial := terms(0, count), d.partials[i]
+		some, partial := terms(0, size), d.partials[i]
+		if times != nil {
+			run := &ir.Var{Name: "run", Type: ir.I64, Role: ir.Index}
+			some = ir.Substitute(map[*ir.Var]*ir.Expr{row: ir.Add(row.Ref(), ir.Mul(ir.Int(size), run.Ref()))})(some)
+			some = ir.New(e.Op, some.Type, some)
+			some.Ranges = []ir.Range{{Index: run, Lo: ir.Int(0), Hi: times.Ref()}}
+		}
 		before := ir.Select(d.fresh.Ref(), ir.Identity(e.Op, partial.Elem), partial.At(subs...))
 		sweep.Stores = append(sweep.Stores, ir.Store{Field: partial, Subs: subs, Value: lower.Combine(e, before, some)})
 	}
@@ -171,13 +188,20 @@ func (d *downwards) share(b *lower.Builder, threads, parts *ir.Expr) {
 
 // add adds some rows to the partial results of the points in box.
 func (d *downwards) add(b *lower.Block, box []ir.Range, rows ir.Range) {
-	through := func(n *nest, rows ir.Range) {
-		b.Range(rows, func(b *lower.Block) {
-			n.call(b, n.best, box, nil)
+	at, size := rows.Index.Ref(), ir.Int(d.size)
+	through := func(b *lower.Block, n *nest, lo, hi *ir.Expr, step int, count *ir.Expr) {
+		b.Range(ir.Range{Index: rows.Index, Lo: lo, Hi: hi, Step: ir.Int(step)}, func(b *lower.Block) {
+			n.call(b, n.best, box, map[*ir.Var]*ir.Expr{d.count: count})
 			b.Assign(d.fresh, ir.Truth(false))
 		})
 	}
-	end := b.Let("chunks_end", ir.Sub(rows.Hi, ir.Mod(rows.Count(), ir.Int(d.size))))
-	through(d.chunk, ir.Range{Index: rows.Index, Lo: rows.Lo, Hi: end, Step: ir.Int(d.size)})
-	through(d.single, ir.Range{Index: rows.Index, Lo: end, Hi: rows.Hi})
+	end := b.Let("chunks_end", ir.Sub(rows.Hi, ir.Mod(rows.Count(), size)))
+	b.IfElse(d.narrow,
+		func(b *lower.Block) {
+			through(b, d.stack, rows.Lo, end, stackChunks*d.size, ir.Min(ir.Int(stackChunks), ir.Div(ir.Sub(end, at), size)))
+		},
+		func(b *lower.Block) { through(b, d.chunk, rows.Lo, end, d.size, ir.Int(1)) })
+	if d.size > 1 {
+		through(b, d.rest, end, rows.Hi, d.size, ir.Sub(rows.Hi, at))
+	}
 }
