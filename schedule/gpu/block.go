@@ -31,6 +31,8 @@ type option struct {
 	*estimate
 	launchPlan
 	groups *ir.Expr
+	// only, if set, is the condition on the sizes under which the host considers it.
+	only *ir.Expr
 	// chosen holds if the host prefers it to the later options and to one step at a time. It then takes so many steps.
 	chosen, takes *ir.Expr
 }
@@ -97,7 +99,12 @@ func (t *Target) analyse(b *lower.Builder, r *ir.Repeat) (*blocked, error) {
 	}
 	estimates, err := l.search()
 	for _, e := range estimates {
-		l.options = append(l.options, &option{estimate: e})
+		o := &option{estimate: e}
+		if narrow := l.narrower(e); narrow != nil {
+			few := atMost(l.axes[e.last()].extent, ir.Int(fewAcross*e.own[e.last()]))
+			l.options, o.only = append(l.options, &option{estimate: narrow, only: few}), ir.Not(few)
+		}
+		l.options = append(l.options, o)
 	}
 	return l, err
 }
@@ -135,7 +142,7 @@ func (l *blocked) plan(b *lower.Builder, steps *ir.Expr) {
 		l.cut(b, o)
 		o.chosen, o.takes = ir.All(possible, l.numberable(o)), steps
 		if l.choices.Depth == 0 {
-			times = append(times, l.divide(b, o, steps, each))
+			times = append(times, ir.Select(ir.All(o.only), l.divide(b, o, steps, each), ir.Mul(real64(steps), each)))
 		}
 	}
 	for i, o := range l.options {

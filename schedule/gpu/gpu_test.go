@@ -3,6 +3,7 @@ package gpu_test
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -141,14 +142,15 @@ func TestShufflesCompile(t *testing.T) {
 	skipIfMissing(t, err)
 }
 
-// depthAt returns the steps in a launch that plan chooses for a cube.
-func depthAt(t *testing.T, plan *loop.Plan, extent, steps int64) int64 {
+// chosenAt returns the last number of the setting that plan chooses for a cube, or 1 if it has none.
+func chosenAt(t *testing.T, plan *loop.Plan, key string, extent, steps int64) int64 {
 	t.Helper()
-	i := slices.IndexFunc(plan.Choices, func(c loop.Choice) bool { return c.Key == "depth" })
+	i := slices.IndexFunc(plan.Choices, func(c loop.Choice) bool { return c.Key == key })
 	if i < 0 {
 		return 1
 	}
-	depth, err := ir.Eval(plan.Choices[i].Values[0], func(e *ir.Expr) (ir.Value, error) {
+	values := plan.Choices[i].Values
+	value, err := ir.Eval(values[len(values)-1], func(e *ir.Expr) (ir.Value, error) {
 		if e.Var.Role == ir.Size {
 			return ir.Value{Int: extent}, nil
 		}
@@ -157,7 +159,7 @@ func depthAt(t *testing.T, plan *loop.Plan, extent, steps int64) int64 {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return depth.Int
+	return value.Int
 }
 
 func TestModelBlocksWhereItPays(t *testing.T) {
@@ -181,10 +183,36 @@ func TestModelBlocksWhereItPays(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			k, _ := load(t, "../../examples/"+c.example+".stencil")
 			plan := lower(t, k, c.hardware, c.spec)
-			if depth := depthAt(t, plan, c.extent, c.steps); depth > 1 != c.blocks {
+			if depth := chosenAt(t, plan, "depth", c.extent, c.steps); depth > 1 != c.blocks {
 				t.Errorf("a launch takes %d steps\n%s", depth, notesOf(plan))
 			}
 		})
+	}
+}
+
+func TestMiddleSizesGetNarrowTiles(t *testing.T) {
+	k, _ := load(t, "../../examples/jacobi2d.stencil")
+	plan := lower(t, k, h100, "")
+	if middle, large := chosenAt(t, plan, "threads", 3000, 64), chosenAt(t, plan, "threads", 16000, 64); middle != 32 || large <= 32 {
+		t.Errorf("tiles are %d and %d threads wide", middle, large)
+	}
+}
+
+func TestTooManyFieldsForCUDA(t *testing.T) {
+	var names, terms []string
+	for i := range 520 {
+		names, terms = append(names, fmt.Sprint("a", i)), append(terms, fmt.Sprintf("a%d[i]", i))
+	}
+	var sums []string
+	for some := range slices.Chunk(terms, 20) {
+		sums = append(sums, "("+strings.Join(some, " + ")+")")
+	}
+	k, err := progen.Compile(fmt.Sprintf("kernel k(b, %s: f32[N]) { b[i] = %s }", strings.Join(names, ", "), strings.Join(sums, " + ")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err = schedule.Lower(k, schedule.Options{Target: loop.CUDA, Hardware: h100}); err == nil || !strings.Contains(err.Error(), "CUDA allows only 512") {
+		t.Errorf("got %v", err)
 	}
 }
 

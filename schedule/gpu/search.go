@@ -41,6 +41,27 @@ func (l *blocked) search() ([]*estimate, error) {
 	return nil, errors.New("no tile that fits in a compute unit would be quicker than one step at a time")
 }
 
+// fewAcross is how many tiles in a row of a flat grid are too few. Those at the edges run the slow variant and are
+// partly empty, and short chunks are needed to fill the device.
+const fewAcross = 24
+
+// narrower returns the best kernel whose tile is one warp wide, for flat grids that are only a few tiles of the streaming
+// e wide. It returns nil if the schedule has a say, or if that kernel is little narrower or much slower on large grids.
+func (l *blocked) narrower(e *estimate) *estimate {
+	const slower = 1.15
+	c := l.choices
+	if !e.streams || len(l.axes) != 2 || l.hardware.Warp == 0 || c.Depth > 0 || len(c.Threads)+len(c.Cells) > 0 {
+		return nil
+	}
+	target, narrow := *l.Target, *l
+	narrow.Target, target.choices.Threads = &target, []int{l.hardware.Warp}
+	best := narrow.best(true)
+	if best == nil || 2*best.extent(e.last()) > e.extent(e.last()) || best.score > slower*e.score {
+		return nil
+	}
+	return best
+}
+
 // kinds lists whether a kernel streams, for each kind that the grid and the schedule allow.
 func (l *blocked) kinds() []bool {
 	return slices.DeleteFunc([]bool{true, false}, func(streams bool) bool {
