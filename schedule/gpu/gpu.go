@@ -142,6 +142,7 @@ type Target struct {
 	// stretches holds each that has been found, by its loops, and searched the statements that have been searched for one.
 	stretches map[*ir.Repeat]*stretch
 	searched  map[ir.Stmt]bool
+	searches  int
 }
 
 // New returns the target for a device. What hardware leaves unknown is taken to be as on any GPU.
@@ -150,7 +151,10 @@ func New(kind loop.Target, hardware loop.Hardware, choices Choices, plain bool) 
 	hardware.ComputeUnits = cmp.Or(hardware.ComputeUnits, 64)
 	hardware.GroupThreads = min(cmp.Or(hardware.GroupThreads, 256), 1024)
 	hardware.SharedBytes = cmp.Or(hardware.SharedBytes, 32<<10)
-	return &Target{kind, hardware, choices, plain, map[*ir.Repeat]*stretch{}, map[ir.Stmt]bool{}}, choices.check(hardware)
+	return &Target{
+		kind: kind, hardware: hardware, choices: choices, plain: plain,
+		stretches: map[*ir.Repeat]*stretch{}, searched: map[ir.Stmt]bool{},
+	}, choices.check(hardware)
 }
 
 // LacksF64 implements [lower.Narrow].

@@ -14,6 +14,8 @@ const (
 	stretchSweeps, stretchSteps = 12, 4
 	// stretchGain is the highest share of its sweeps' time for which a stretch is one launch.
 	stretchGain = 0.85
+	// stretchSearches bounds the searches for tiles in one plan, and with that the time to lower and to compile it.
+	stretchSearches = 16
 )
 
 // stretch is statements that follow each other on one grid, such as a smoother's steps or the colours of a relaxation.
@@ -76,12 +78,13 @@ func (t *Target) stretchAt(body []ir.Stmt, facts analysis.Facts) *stretch {
 	single := *t
 	single.choices.Depth = 1
 	for i, end := range slices.Backward(ends) {
-		if len(slices.DeleteFunc(slices.Clone(sweeps[:end]), slight)) < 2 {
+		if len(slices.DeleteFunc(slices.Clone(sweeps[:end]), slight)) < 2 || t.searches == stretchSearches {
 			break
 		}
 		step := ir.Range{Index: &ir.Var{Name: "step", Type: ir.I64, Role: ir.Counter}, Lo: ir.Int(0), Hi: ir.Int(1)}
 		once := &ir.Repeat{Range: step, Body: sweeps[:end], Pos: lower.Sweeps(sweeps)[0].Pos}
 		if l, err := single.restated(once, facts); err == nil && l.fillsTwins() {
+			t.searches++
 			if l.options = l.singleSteps(); len(l.options) > 0 {
 				return &stretch{blocked: l, once: once, source: body[:i+1]}
 			}
@@ -134,7 +137,14 @@ func (s *stretch) emit(b *lower.Builder) {
 	steps := ir.Int(1)
 	s.plan(b, steps)
 	if s.choices.Chaining == lower.Auto {
-		least := b.Setting("sweep_cycles", ir.Mul(number(stretchGain), s.stepCycles(s.size())))
+		share := stretchGain
+		if slices.ContainsFunc(s.source, func(stmt ir.Stmt) bool {
+			sweep, ok := stmt.(*ir.Sweep)
+			return ok && len(analysis.Hazards(sweep, b.Facts)) > 0
+		}) {
+			share *= 1.5 // by itself, such a sweep ends with a copy
+		}
+		least := b.Setting("sweep_cycles", ir.Mul(number(share), s.stepCycles(s.size())))
 		for _, o := range slices.Backward(s.options) {
 			cycles := b.Setting("option_cycles", s.passCycles(o))
 			o.chosen = b.Setting("joins", ir.All(o.chosen, ir.New(ir.OpLt, ir.Bool, cycles, least)))

@@ -39,11 +39,13 @@ func (t *Target) twinBlock(b *lower.Builder, body []ir.Stmt) int {
 	if t.searched[body[0]] || sweepsOf(body[0]) == nil {
 		return 0
 	}
-	for i, s := range body { // what these define must outlive the twins
-		switch s.(type) {
-		case *ir.Let, *ir.Declare:
-			body = body[:min(i, len(body))]
-		}
+	defines := func(s ir.Stmt) bool {
+		_, lets := s.(*ir.Let)
+		_, declares := s.(*ir.Declare)
+		return lets || declares
+	}
+	if end := slices.IndexFunc(body, defines); end >= 0 { // that must outlive the twins
+		body = body[:end]
 	}
 	w := t.newTwinning()
 	marked := w.search(body, b.Facts)
@@ -114,13 +116,7 @@ func (w *twinning) take(body []ir.Stmt, facts analysis.Facts) *stretch {
 			w.fields, w.twins[f] = append(w.fields, f), &ir.Swap{A: f, B: renamed(f, "_twin"), Odd: &ir.Var{Name: f.Name + "_away", Type: ir.Bool}}
 		}
 	}
-	for _, source := range s.source {
-		if r, ok := source.(*ir.Repeat); ok {
-			w.stretches[r] = s
-		}
-		w.searched[source] = true
-	}
-	s.twins, w.found, w.stretches[s.once], w.searched[s.once] = w.twins, append(w.found, s), s, true
+	s.twins, w.found = w.twins, append(w.found, s)
 	return s
 }
 
@@ -141,6 +137,14 @@ func (w *twinning) rotates(body []ir.Stmt, facts analysis.Facts) bool {
 
 // around emits what comes before and after the statements.
 func (w *twinning) around(b *lower.Builder, statements func(*lower.Builder)) {
+	for _, s := range w.found {
+		for _, stmt := range append(slices.Clip(s.source), s.once) {
+			if r, ok := stmt.(*ir.Repeat); ok {
+				w.stretches[r] = s
+			}
+			w.searched[stmt] = true
+		}
+	}
 	var before, after []ir.Stmt
 	for _, f := range w.fields {
 		swap, home := w.twins[f], &ir.Sweep{Pos: f.Pos}
