@@ -93,7 +93,7 @@ type variant int
 const (
 	// anywhere is right for every cell.
 	anywhere variant = iota
-	// interior is right for cells in the clear part of each axis and outside every local stage. It tests nothing.
+	// interior is right for cells in the clear part of each axis and outside every local stage. It tests no coordinate.
 	interior
 )
 
@@ -163,7 +163,9 @@ func (s *step) finish() {
 		if st.local {
 			st.marginal = s.exclude(st.region)
 		}
-		put := ir.Substitute(map[*ir.Var]*ir.Expr{st.within: ir.Truth(!st.local)})
+		// The interior lies in the stage's box and its step is due, but an if around the sweep must still be asked.
+		runs := ir.Substitute(map[*ir.Var]*ir.Expr{s.due: ir.Truth(true)})(ir.All(ir.Truth(!st.local), st.region.when))
+		put := ir.Substitute(map[*ir.Var]*ir.Expr{st.within: runs})
 		fold, assume := ir.Rewrite(foldConditions), ir.Rewrite(func(e *ir.Expr) *ir.Expr { return foldConditions(s.assumeClear(e)) })
 		simplify := ir.Rewriter(func(e *ir.Expr) *ir.Expr { return assume(fold(put(e))) })
 		st.values[interior] = simplify.List(st.values[anywhere])
