@@ -24,6 +24,8 @@ import (
 //
 //	go test -run PropertyOnC$/solver -programs 1000 -first 5000 -timeout 1h
 //	go test -run Property -for 8m -first 5000 -timeout 0
+//
+// Try a failure on PoCL again with POCL_WORK_GROUP_METHOD=loops: its vectoriser has faults of its own.
 var (
 	programCount = flag.Int("programs", 0, "random programs in each family of each property test (0: a few)")
 	searchTime   = flag.Duration("for", 0, "let each property test go on with further seeds for this long")
