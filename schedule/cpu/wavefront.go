@@ -46,9 +46,24 @@ func (l *timeLoop) inWavefronts(host *lower.Builder, tiles *tiling, done, count 
 	w.counters = &ir.Var{Name: "rows_done", Type: ir.I64, Role: ir.Pointer}
 	host.Emit(&loop.Alloc{Var: w.counters, Extents: []*ir.Expr{ir.Plus(tasks, 1), ir.Int(counterPitch)}, Zero: true})
 	l.team(host, l.threadsFor(ir.Mul(tiles.work, l.longest)), func(b *lower.Block) {
-		claimTasks(b, w.counter(tasks), tasks, func(b *lower.Block, task *ir.Expr) { w.task(b, task, done, count) })
+		counter, end := w.queue(b, tasks, count)
+		claimTasks(b, counter, end, func(b *lower.Block, task *ir.Expr) { w.task(b, task, done, count) })
 	})
 	host.Emit(&loop.Release{})
+}
+
+// queue returns the counter from which a thread claims tasks, and where they end. If those of a recurrence wait for no
+// other, each thread has a slice of its own, whose cells the sweeps before have left in its cache.
+func (w *wavefront) queue(b *lower.Block, tasks, count *ir.Expr) (counter, end *ir.Expr) {
+	main := w.nests[w.Main.Sweep]
+	if w.across < 0 || !w.skews[w.across].none() || main.stepAxis() < 0 && !main.strided() {
+		return w.counter(tasks), tasks
+	}
+	apart, own := atLeast(w.depth, count), slice(ir.Range{Lo: ir.Int(0), Hi: tasks}, intrinsic(loop.Thread), intrinsic(loop.Threads))
+	claimed, queue := b.Array("claimed", ir.I64, 1, false), b.Variable("queue", w.counter(tasks))
+	b.Store(claimed, ir.Int(0), own.Lo)
+	b.If(apart, func(b *lower.Block) { b.Assign(queue, claimed) })
+	return queue.Ref(), b.Let("tasks_end", ir.Select(apart, own.Hi, tasks))
 }
 
 func (w *wavefront) counter(task *ir.Expr) *ir.Expr {
