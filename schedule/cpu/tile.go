@@ -17,6 +17,9 @@ const crossTile = 64
 // scalarCrossTile replaces it in scalar code, which has no prefetches: the processor follows only so many rows by itself.
 const scalarCrossTile = 16
 
+// manyCaches is how many last caches a sweep must fill for hardly any of its cells to be found there.
+const manyCaches = 4
+
 func cache(level int) *ir.Expr { return intrinsic(loop.CacheBytes, ir.Int(level)) }
 
 // lastCache is the part of the last cache that all threads together can count on.
@@ -84,7 +87,7 @@ func (n *nest) cacheTile(b *lower.Builder) []*ir.Expr {
 			if n.lanes == 1 {
 				few, length = scalarCrossTile, scalarCrossTile
 			}
-			tile[last] = ir.Select(ir.Less(n.box[n.crossAxis()].Count(), ir.Int(few)), ir.Int(crossTile*few), ir.Int(length))
+			tile[last] = ir.Select(ir.Any(ir.Less(n.box[n.crossAxis()].Count(), ir.Int(few)), n.widens(f)), ir.Int(crossTile*few), ir.Int(length))
 			for axis := n.crossAxis() + 1; axis < last; axis++ {
 				tile[axis] = ir.Int(1)
 			}
@@ -104,6 +107,15 @@ func (n *nest) cacheTile(b *lower.Builder) []*ir.Expr {
 		b.Choose(loop.Choice{Key: "tile", Values: sizes})
 	}
 	return tile
+}
+
+// widens is the condition that tiles of squares are better wide. Threads that go down narrow ones in their second
+// caches slow each other, and memory is slow to serve short pieces of rows.
+func (n *nest) widens(f footprint) *ir.Expr {
+	threads, bytes := n.threadsFor(n.work()), ir.Mul(ir.Int(f.bytes), lower.Volume(n.box))
+	shared := ir.All(ir.Less(ir.Int(1), threads), atLeast(ir.Mul(cache(2), threads), bytes))
+	distant := ir.All(ir.Truth(n.crossAxis() == len(n.box)-2), ir.Less(ir.Mul(ir.Int(manyCaches), lastCache()), bytes))
+	return ir.All(ir.Truth(n.lanes > 1), ir.Any(shared, distant))
 }
 
 // multipleOf rounds a positive size down to a multiple of unit, but not to zero.
