@@ -24,11 +24,14 @@ const (
 
 // shortRules returns the host's condition that short rules are valid in s, or nil if s should have no kernel with them.
 func shortRules(s *ir.Sweep, known analysis.Facts) *ir.Expr {
-	rules, arithmetic := 0, 0
+	rules, arithmetic, without := 0, 0, ir.Rewrite(unruled)
 	for e := range ir.Walk(s.PointExprs()...) {
-		if isRule(e) {
+		switch {
+		case isRule(e):
 			rules++
-		} else if e.Type.IsReal() && e.Op != ir.OpLoad && len(e.Args) > 0 {
+		case isRule(without.Operands(e)): // a rule of a rule, which would be shortened unchecked
+			return nil
+		case e.Type.IsReal() && e.Op != ir.OpLoad && len(e.Args) > 0:
 			arithmetic += wordsOf(e.Type)
 		}
 	}
