@@ -28,6 +28,9 @@ func Prune(body []loop.Stmt) ([]loop.Stmt, Set) {
 		v := loop.Defined(s)
 		switch s := s.(type) {
 		case *loop.Define:
+			if !read[v] && feedsEffect(body[i+1:], v) {
+				return Prune(slices.Insert(slices.Clone(body), i+1, loop.Stmt(&loop.Do{Expr: v.Ref()})))
+			}
 			if !read[v] && assigned[v] {
 				return Prune(slices.Concat(body[:i], effect(s.Value), withoutAssigns(body[i+1:], v)))
 			}
@@ -77,6 +80,16 @@ func HasEffect(e *ir.Expr) bool {
 	return ir.Contains(e, func(n *ir.Expr) bool {
 		return n.Op == ir.OpFault || n.Intrinsic == loop.Claim || n.Intrinsic == loop.FlushTiny
 	})
+}
+
+// feedsEffect reports whether v is read by an assignment to itself that must stay, such as one that adds a checked term.
+func feedsEffect(body []loop.Stmt, v *ir.Var) bool {
+	for s := range loop.Statements(body) {
+		if a, ok := s.(*loop.Assign); ok && a.Var == v && HasEffect(a.Value) && ir.Uses(a.Value, v) {
+			return true
+		}
+	}
+	return false
 }
 
 func withoutAssigns(body []loop.Stmt, v *ir.Var) []loop.Stmt {

@@ -9,6 +9,16 @@ import (
 	"github.com/stencilc/stencilc/ir/loop"
 )
 
+func TestPruneKeepsATotalWhoseTermMayFault(t *testing.T) {
+	total := &ir.Var{Name: "total", Type: ir.I64}
+	define := &loop.Define{Var: total, Value: ir.Int(0)}
+	add := &loop.Assign{Var: total, Value: ir.Add(total.Ref(), &ir.Expr{Op: ir.OpFault, Type: ir.I64, Fault: &ir.Fault{}})}
+	got, read := Prune([]loop.Stmt{define, add})
+	if diff := cmp.Diff([]loop.Stmt{define, &loop.Do{Expr: total.Ref()}, add}, got); diff != "" || len(read) > 0 {
+		t.Errorf("%s, and it reads %v", diff, read)
+	}
+}
+
 func TestPruneKeepsOnlyEffects(t *testing.T) {
 	number := func(name string) *ir.Var { return &ir.Var{Name: name, Type: ir.I64} }
 	outer, feeder, total := number("outer"), number("feeder"), number("total")
