@@ -20,7 +20,7 @@ import (
 	"testing"
 )
 
-var verbatim = flag.Bool("verbatim", false, "do not shorten searches and measurements; this takes about half an hour, so set -timeout")
+var verbatim = flag.Bool("verbatim", false, "do not shorten searches and measurements; this can take an hour, so set -timeout")
 
 var (
 	fenced = regexp.MustCompile("(?ms)^```(\\w*) ?(\\S*)\n(.*?)^```$")
