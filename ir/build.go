@@ -163,6 +163,12 @@ func Compare(op Op, a, b *Expr) *Expr {
 // Less returns a < b.
 func Less(a, b *Expr) *Expr { return Compare(OpLt, a, b) }
 
+// AtMost returns a <= b.
+func AtMost(a, b *Expr) *Expr { return Compare(OpLe, a, b) }
+
+// Between returns e moved into lo..hi, both included. Where those cross, lo wins.
+func Between(e, lo, hi *Expr) *Expr { return Max(Min(e, hi), lo) }
+
 // Inside returns 0 <= sub < extent.
 func Inside(sub, extent *Expr) *Expr { return New(OpInside, Bool, sub, extent) }
 

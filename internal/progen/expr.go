@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/stencilc/stencilc/internal/lists"
 )
 
 // Forms are expressions with holes: $r is a real, $z a complex number, $x an exact real, $b a condition,
@@ -207,7 +209,7 @@ func (g *general) inferredSum() (text string) {
 		anchor := "weight[" + k.name + "]"
 		if f := pick(g.writer, g.fields...); kindOf(f.elem) == realKind && len(f.axes) > 0 {
 			if at := g.below(len(f.axes)); f.axes[at].rule == "" {
-				subs := mapped(f.axes, g.subscript)
+				subs := lists.Map(f.axes, g.subscript)
 				subs[at], k.size, k.hi = k.name, f.axes[at].size, -f.axes[at].extra
 				anchor = f.at(subs)
 			}

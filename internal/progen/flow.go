@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"pgregory.net/rapid"
+
+	"github.com/stencilc/stencilc/internal/lists"
 )
 
 // Flows makes long chains of simple sweeps through local fields, loops, branches and calls. What matters
@@ -42,12 +44,12 @@ func (f *flow) kernel(name string, fields, statements int) {
 	for range fields {
 		f.fields = append(f.fields, f.field("a"))
 	}
-	f.block(fmt.Sprintf("kernel %s(%s, n: i64)", name, list(mapped(f.fields, field.String))), func() { f.statements(statements, 2) })
+	f.block(fmt.Sprintf("kernel %s(%s, n: i64)", name, list(lists.Map(f.fields, field.String))), func() { f.statements(statements, 2) })
 }
 
 func (f *flow) field(prefix string) field {
 	rule := f.either("", "", "", f.either(rules...))
-	return field{name: f.fresh(prefix), elem: "f64", axes: mapped(f.sizes, func(size string) axis { return axis{size: size, rule: rule} })}
+	return field{name: f.fresh(prefix), elem: "f64", axes: lists.Map(f.sizes, func(size string) axis { return axis{size: size, rule: rule} })}
 }
 
 // statements writes a block, which ends by leaving a trace of its locals in an outer field.
@@ -104,14 +106,14 @@ func (f *flow) recent() field {
 	return pick(f.writer, f.fields[len(f.fields)-1], pick(f.writer, f.fields...))
 }
 
-func (f *flow) indices() []string { return mapped(f.sizes, strings.ToLower) }
+func (f *flow) indices() []string { return lists.Map(f.sizes, strings.ToLower) }
 
 func (f *flow) cell(of field) string {
-	return of.at(mapped(of.axes, func(a axis) string { return f.either("0", a.size+"-1", "div("+a.size+", 2)") }))
+	return of.at(lists.Map(of.axes, func(a axis) string { return f.either("0", a.size+"-1", "div("+a.size+", 2)") }))
 }
 
 func (f *flow) total(of field) string {
-	indices := mapped(f.sizes, func(string) string { return f.fresh("k") })
+	indices := lists.Map(f.sizes, func(string) string { return f.fresh("k") })
 	return fmt.Sprintf("sum(%s for %s) / sqrt(1 + %s)", of.at(indices), list(indices), strings.Join(f.sizes, "*"))
 }
 
@@ -120,7 +122,7 @@ func (f *flow) value() string {
 	terms := make([]string, f.between(1, 3))
 	for i := range terms {
 		of := f.recent()
-		terms[i] = of.at(mapped(f.indices(), func(x string) string { return plus(x, pick(f.writer, 0, 0, 0, -1, 1)) }))
+		terms[i] = of.at(lists.Map(f.indices(), func(x string) string { return plus(x, pick(f.writer, 0, 0, 0, -1, 1)) }))
 		if f.oneIn(12) {
 			terms[i] = f.either(slices.Concat(f.levels, f.steps, []string{f.cell(of), f.total(of)})...)
 		}
@@ -151,7 +153,7 @@ func (f *flow) sweep(target field) {
 }
 
 func (f *flow) forall(target field, operator string) {
-	heads := mapped(f.sizes, func(size string) string {
+	heads := lists.Map(f.sizes, func(size string) string {
 		x, moving := strings.ToLower(size), f.either(f.steps...)
 		return f.either(x, x+" in "+f.either("1", "2", "1+"+moving)+".."+size+f.either("-1", "-2", "-1-"+moving)+f.either("", "", "", " step 2"))
 	})

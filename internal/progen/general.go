@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"pgregory.net/rapid"
+
+	"github.com/stencilc/stencilc/internal/lists"
 )
 
 // General makes programs that mix every type, operator, function and statement of the language.
@@ -103,7 +105,9 @@ type helper struct {
 	flat   bool
 }
 
-func (h helper) arguments() []string { return mapped(h.fields, func(f field) string { return f.name }) }
+func (h helper) arguments() []string {
+	return lists.Map(h.fields, func(f field) string { return f.name })
+}
 
 func (g *general) nested(body func()) {
 	saved := g.scope
@@ -188,7 +192,7 @@ func (g *general) withRules(f field) field {
 }
 
 func (g *general) kernel(name string, fields []field, scalars []value, body func()) {
-	params := slices.Concat(mapped(fields, field.String), mapped(scalars, func(v value) string { return v.name + ": " + v.elem }))
+	params := slices.Concat(lists.Map(fields, field.String), lists.Map(scalars, func(v value) string { return v.name + ": " + v.elem }))
 	g.scope = scope{fields: fields, values: scalars}
 	g.block(fmt.Sprintf("kernel %s(%s)", name, list(params)), body)
 }
@@ -203,7 +207,7 @@ func (g *general) helper(fields []field) {
 	if h.flat {
 		params[0].axes = []axis{{size: "X"}}
 	}
-	g.kernel(h.name, mapped(params, g.withRules), []value{{name: "depth", elem: "i64", small: true}}, func() {
+	g.kernel(h.name, lists.Map(params, g.withRules), []value{{name: "depth", elem: "i64", small: true}}, func() {
 		if h.flat {
 			g.reductions = maxReductions // the axis is too long to sum over at every point
 		}

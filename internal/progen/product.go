@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"pgregory.net/rapid"
+
+	"github.com/stencilc/stencilc/internal/lists"
 )
 
 // Products makes sums of products: matrices, batches and vectors, with their axes in any order.
@@ -50,7 +52,7 @@ func (p *product) operand(letters string) string {
 		other := p.below(last)
 		indices[other], indices[last] = indices[last], indices[other]
 	}
-	f := field{name: p.fresh("a"), elem: p.elem, axes: mapped(indices, func(index string) axis {
+	f := field{name: p.fresh("a"), elem: p.elem, axes: lists.Map(indices, func(index string) axis {
 		return axis{size: strings.ToUpper(index), extra: pick(p.writer, 0, 0, 0, 0, 0, 3)}
 	})}
 	p.params = append(p.params, f.String())
@@ -67,9 +69,9 @@ func (p *product) factor(letters string) string {
 
 // ranges declares the indices in letters, some with written ranges that may end at one of the outer indices.
 func (p *product) ranges(letters, outer string) string {
-	return list(mapped(strings.Split(letters, ""), func(index string) string {
+	return list(lists.Map(strings.Split(letters, ""), func(index string) string {
 		size := strings.ToUpper(index)
-		ends := slices.Concat([]string{size, size + "-1", size + " step 2"}, mapped(strings.Split(outer, ""), func(other string) string {
+		ends := slices.Concat([]string{size, size + "-1", size + " step 2"}, lists.Map(strings.Split(outer, ""), func(other string) string {
 			return fmt.Sprintf("min(%s, %s+1)", size, other)
 		}))
 		if !p.oneIn(4) {

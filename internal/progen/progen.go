@@ -16,6 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/stencilc/stencilc/dsl"
+	"github.com/stencilc/stencilc/internal/lists"
 	"github.com/stencilc/stencilc/ir"
 )
 
@@ -124,14 +125,6 @@ func plus(text string, n int) string {
 
 func list(items []string) string { return strings.Join(items, ", ") }
 
-func mapped[S, T any](items []S, f func(S) T) []T {
-	result := make([]T, len(items))
-	for i, item := range items {
-		result[i] = f(item)
-	}
-	return result
-}
-
 // axis has size+extra cells, where size is a name or a number.
 type axis struct {
 	size  string
@@ -151,7 +144,7 @@ type field struct {
 }
 
 func (f field) String() string {
-	axes := mapped(f.axes, func(a axis) string { return strings.TrimSpace(a.extent() + " " + a.rule) })
+	axes := lists.Map(f.axes, func(a axis) string { return strings.TrimSpace(a.extent() + " " + a.rule) })
 	return fmt.Sprintf("%s: %s[%s]", f.name, f.elem, list(axes))
 }
 

@@ -3,10 +3,12 @@ package progen
 import (
 	"fmt"
 	"slices"
+
+	"github.com/stencilc/stencilc/internal/lists"
 )
 
 // read spells a read of f, which is nearly always inside it.
-func (g *general) read(f field) string { return f.at(mapped(f.axes, g.subscript)) }
+func (g *general) read(f field) string { return f.at(lists.Map(f.axes, g.subscript)) }
 
 func (g *general) indicesAlong(size string) []index {
 	return slices.DeleteFunc(slices.Clone(g.indices), func(x index) bool { return x.size != size })

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"pgregory.net/rapid"
+
+	"github.com/stencilc/stencilc/internal/lists"
 )
 
 // Relaxations makes iterative solvers that stop on a residual: Jacobi, coloured sweeps, and cycles over coarser grids.
@@ -27,7 +29,7 @@ type relaxation struct {
 
 // each spells form for every axis, with $ for its index and # for its size.
 func (r *relaxation) each(form string) []string {
-	return mapped(r.indices, func(x string) string { return strings.NewReplacer("$", x, "#", strings.ToUpper(x)).Replace(form) })
+	return lists.Map(r.indices, func(x string) string { return strings.NewReplacer("$", x, "#", strings.ToUpper(x)).Replace(form) })
 }
 
 func (r *relaxation) cell(name, form string) string { return field{name: name}.at(r.each(form)) }

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"pgregory.net/rapid"
+
+	"github.com/stencilc/stencilc/internal/lists"
 )
 
 // Rows makes programs that scale each row or column by its own reductions, as softmax and layer norms do.
@@ -52,7 +54,7 @@ func (r *row) sweep(indices []string) func() {
 	if len(indices) == 0 {
 		return r.body
 	}
-	head := "forall " + list(mapped(indices, whole)) + r.either("", "", "", "", " if "+indices[0]+" % 3 != 1")
+	head := "forall " + list(lists.Map(indices, whole)) + r.either("", "", "", "", " if "+indices[0]+" % 3 != 1")
 	return func() { r.block(head, r.body) }
 }
 

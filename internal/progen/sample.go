@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stencilc/stencilc/internal/lists"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/interp"
 )
@@ -166,7 +167,7 @@ func usesType(k *ir.Kernel, match func(ir.Type) bool) bool {
 
 // Clone copies the fields, so that another run can start from the same cells.
 func (in Inputs) Clone() Inputs {
-	in.Args = mapped(in.Args, func(a interp.Arg) interp.Arg { return interp.Arg{Cells: bytes.Clone(a.Cells), Value: a.Value} })
+	in.Args = lists.Map(in.Args, func(a interp.Arg) interp.Arg { return interp.Arg{Cells: bytes.Clone(a.Cells), Value: a.Value} })
 	return in
 }
 

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"pgregory.net/rapid"
+
+	"github.com/stencilc/stencilc/internal/lists"
 )
 
 // Scans makes recurrences along one axis: prefix sums, running extremes, filters, and near misses of those
@@ -30,7 +32,7 @@ func (s *scan) program() {
 	s.elem = s.either("f64", "f64", "f32", "f32", "i64", "i32", "u32", "u64", "u8", "c128", "c64")
 	rows := pick(s.writer, nil, nil, nil, []string{"P"}, []string{"2"}, []string{three}, []string{"Y"}, []string{"Y"}, []string{"Y"}, []string{"P", "Y"})
 	s.along = pick(s.writer, len(rows), len(rows), len(rows), s.below(len(rows)+1))
-	s.axes = mapped(slices.Insert(rows, s.along, "X"), func(size string) axis { return axis{size: size} })
+	s.axes = lists.Map(slices.Insert(rows, s.along, "X"), func(size string) axis { return axis{size: size} })
 	s.axes[s.along].rule = s.either("", "", "", "", "zero", s.either(rules...))
 	fields := field{name: "a, b, c, d", elem: s.elem, axes: s.axes}
 	s.block(fmt.Sprintf("kernel main(%s, last: %s[], n: i64)", fields, s.elem), func() {

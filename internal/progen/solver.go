@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"pgregory.net/rapid"
+
+	"github.com/stencilc/stencilc/internal/lists"
 )
 
 // Solvers makes time-stepping programs of the kinds that time blocking and fusion must carry.
@@ -369,15 +371,15 @@ func (s *solver) boundary() {
 // point spells one place on the grid: fixed, or given by scalars.
 func (s *solver) point() []string {
 	if s.oneIn(3) {
-		return mapped(s.sizes, func(size string) string { return "div(" + size + ", 2)" })
+		return lists.Map(s.sizes, func(size string) string { return "div(" + size + ", 2)" })
 	}
-	return mapped(s.sizes, func(size string) string { return s.scalar(positionPrefix+size, "i64") })
+	return lists.Map(s.sizes, func(size string) string { return s.scalar(positionPrefix+size, "i64") })
 }
 
 // points spells the place of point p, from arrays of P coordinates.
 func (s *solver) points() []string {
 	suffix := s.fresh("_")
-	return mapped(s.sizes, func(size string) string {
+	return lists.Map(s.sizes, func(size string) string {
 		return s.param(field{name: positionPrefix + size + suffix, elem: "i32", axes: []axis{{size: "P"}}}).name + "[p]"
 	})
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/stencilc/stencilc/internal/lists"
 )
 
 // statements writes n statements, with blocks nested up to depth deep.
@@ -189,7 +191,7 @@ func (g *general) accumulation() {
 
 // accumulate adds to cells of f, reals so thinly that the cells stay small however many points hit them.
 func (g *general) accumulate(f field) {
-	subs := mapped(f.axes, func(a axis) string {
+	subs := lists.Map(f.axes, func(a axis) string {
 		if a.rule != "periodic" {
 			a.rule = ""
 		}
@@ -200,7 +202,7 @@ func (g *general) accumulate(f field) {
 	})
 	term := g.valueFor(f.elem, g.between(0, 2))
 	if kindOf(f.elem) <= complexKind {
-		term = fmt.Sprintf("%s / sqrt(1 + %s)", term, strings.Join(append(mapped(g.indices, func(x index) string { return x.size }), "1"), "*"))
+		term = fmt.Sprintf("%s / sqrt(1 + %s)", term, strings.Join(append(lists.Map(g.indices, func(x index) string { return x.size }), "1"), "*"))
 	}
 	g.line("%s += %s", f.at(subs), term)
 }
@@ -237,7 +239,7 @@ func (g *general) call() {
 	h := pick(g.writer, g.helpers...)
 	args := h.arguments()
 	if h.flat {
-		cells := mapped(h.fields[0].axes, func(a axis) string { return "(" + a.extent() + ")" })
+		cells := lists.Map(h.fields[0].axes, func(a axis) string { return "(" + a.extent() + ")" })
 		args[0] = fmt.Sprintf("reshape(%s, %s)", args[0], strings.Join(cells, "*"))
 	}
 	g.line("%s(%s, %s)", h.name, list(args), g.either("0", "1", "n % 3"))

@@ -153,7 +153,7 @@ func (c *Cut) hops(f *ir.Field, width *ir.Expr) *ir.Expr {
 	if c.wraps {
 		all = ir.Mul(parts, ir.Plus(ir.CeilDiv(width, ir.Max(f.Axes[c.axis[f]].Extent, one)), 1))
 	}
-	return ir.Select(atMost(width, ir.Div(c.shared(), parts)), one, all)
+	return ir.Select(ir.AtMost(width, ir.Div(c.shared(), parts)), one, all)
 }
 
 // stay is the hop of no distance.

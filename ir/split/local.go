@@ -150,7 +150,7 @@ func (l *localiser) confine(i int, within span, ranges []ir.Range) *ir.Expr {
 			base = ir.Max(ir.Min(base, c.Extent), ir.Int(-1))
 		}
 		at := l.position(i, base)
-		return ir.All(atMost(within.lo, at), ir.Less(at, within.hi))
+		return ir.All(ir.AtMost(within.lo, at), ir.Less(at, within.hi))
 	}
 	r := &ranges[slices.Index(ir.Indices(ranges), p.index)]
 	rest, coef := ir.Sub(p.base, ir.Mul(ir.Int(p.coef), p.index.Ref())), ir.Int(p.coef)

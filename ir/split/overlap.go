@@ -34,7 +34,7 @@ func (s *splitter) overlapped(out *code, stale halos, arrived code, rim []*ir.Ex
 	}
 	divided := ir.Less(zero, s.Overlap.Ref())
 	for i, c := range s.Cuts {
-		divided = ir.All(divided, atMost(c.interior(rim[i]).lo, c.interior(rim[i]).hi))
+		divided = ir.All(divided, ir.AtMost(c.interior(rim[i]).lo, c.interior(rim[i]).hi))
 	}
 	divided = out.let("overlapped", divided)
 	for _, h := range stale {

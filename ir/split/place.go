@@ -92,7 +92,7 @@ func (f *frame) placeAt(sub *ir.Expr, c *Cut, nearby bool) *place {
 		}
 		// An index that goes round the ends must meet each place once at most.
 		r := f.ranges[t.Atom.Var]
-		if p.period == nil || t.Coef == 1 && c.slack == 0 && isHostValue(r.Lo, r.Hi) && proves(atMost(ir.Sub(r.Hi, r.Lo), c.Extent)) {
+		if p.period == nil || t.Coef == 1 && c.slack == 0 && isHostValue(r.Lo, r.Hi) && proves(ir.AtMost(ir.Sub(r.Hi, r.Lo), c.Extent)) {
 			p.index, p.coef = t.Atom.Var, t.Coef
 		}
 	}

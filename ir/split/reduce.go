@@ -96,7 +96,7 @@ func (s *splitter) butterfly(r reducer) *ir.Kernel {
 		ones = body.let("ones", ir.New(ir.OpOr, ir.I64, ones, ir.New(ir.OpShr, ir.I64, ones, ir.Int(shift))))
 	}
 	rounds := body.let("rounds", ir.Plus(ir.New(ir.OpPopcount, ir.I64, ones), -1))
-	spare := body.let("spare", atMost(ir.New(ir.OpShl, ir.I64, one, rounds), part.Ref()))
+	spare := body.let("spare", ir.AtMost(ir.New(ir.OpShl, ir.I64, one, rounds), part.Ref()))
 	s.steering[body.repeat("round", ir.Int(-1), ir.Plus(rounds, 1), func(body *code, round *ir.Expr) {
 		first, last := ir.Less(round, zero), equal(round, rounds)
 		partner := body.let("partner", ir.New(ir.OpXor, ir.I64, part.Ref(), ir.New(ir.OpShl, ir.I64, one, ir.Select(first, rounds, round))))

@@ -35,7 +35,7 @@ func (s *splitter) emitDeep(out *code, r *ir.Repeat, l *deepLoop, fresh *halos) 
 		s.holdWrites(t, l.grown(l.margins[t], ir.Plus(depth, -1)))
 		for i, c := range s.each(s.ringsOf(t, true)) {
 			if t.places[i].index == nil { // such a place must not lie in a part twice
-				s.Room = ir.All(s.Room, atMost(c.Held.Ref(), c.Extent))
+				s.Room = ir.All(s.Room, ir.AtMost(c.Held.Ref(), c.Extent))
 			}
 		}
 	}

@@ -176,8 +176,6 @@ var zero, one = ir.Int(0), ir.Int(1)
 
 func equal(a, b *ir.Expr) *ir.Expr { return ir.Compare(ir.OpEq, a, b) }
 
-func atMost(a, b *ir.Expr) *ir.Expr { return ir.Compare(ir.OpLe, a, b) }
-
 // optional returns cond as a mask or a guard, which is nil if it always holds.
 func optional(cond *ir.Expr) *ir.Expr {
 	if cond.Is(1) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/analysis"
 	"github.com/stencilc/stencilc/ir/loop"
@@ -91,7 +92,7 @@ func storageFor(f *ir.Field, sweeps []*ir.Sweep) lower.Storage {
 	return lower.NewStorage(f, axes, func(axis, stride int) int {
 		switch {
 		case axis < 0:
-			return (stride + line - 1) / line * line
+			return arith.RoundUp(stride, line)
 		case stride*f.Elem.Size()%aliasBytes == 0:
 			return stride + line
 		}

@@ -3,6 +3,7 @@ package cpu
 import (
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/schedule/lower"
 )
@@ -147,7 +148,7 @@ func (r *rows) choose(single *block) *block {
 		}
 	}
 	best := single
-	if volume(shape) > 1 {
+	if arith.Product(shape) > 1 {
 		if asked := r.blockOf(shape); r.distinct(asked) {
 			best = asked
 		}
@@ -193,12 +194,4 @@ func (r *rows) distinct(blk *block) bool { return groupStores(blk.stores, r.in.x
 // onlyCopies reports whether the sweep moves cells and computes nothing, which no block does faster.
 func (r *rows) onlyCopies() bool {
 	return !slices.ContainsFunc(values(r.inner.Stores), func(e *ir.Expr) bool { return e.Op != ir.OpLoad && e.Op != ir.OpConst })
-}
-
-func volume(shape []int) int {
-	n := 1
-	for _, size := range shape {
-		n *= size
-	}
-	return n
 }

@@ -3,6 +3,7 @@ package cpu
 import (
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/schedule/lower"
@@ -82,7 +83,7 @@ func (r *rows) cycles(blk *block) float64 {
 	if blk.survey.small == ir.U16 {
 		moved /= 2 // they are bytes in memory
 	}
-	return (startCycles + inCore + moved/rowsPerCycle) / float64(volume(blk.shape))
+	return (startCycles + inCore + moved/rowsPerCycle) / float64(arith.Product(blk.shape))
 }
 
 // traffic counts the turns that loads take at the first cache, where one that straddles two lines takes

@@ -162,8 +162,6 @@ func effect(b *lower.Block, name ir.Intrinsic, args ...*ir.Expr) {
 
 func atLeast(a, b *ir.Expr) *ir.Expr { return ir.Compare(ir.OpGe, a, b) }
 
-func clamp(e, lo, hi *ir.Expr) *ir.Expr { return ir.Max(ir.Min(e, hi), lo) }
-
 // conjuncts lists the conditions that c joins with &&.
 func conjuncts(c *ir.Expr) []*ir.Expr {
 	switch {

@@ -127,11 +127,7 @@ func (t *target) inChunks(b *lower.Builder, s *ir.Sweep, members, group []*ir.Ex
 
 // placeOf returns the subscripts of a point's partial result.
 func placeOf(part *ir.Var, box []ir.Range) []*ir.Expr {
-	point := ir.Int(0)
-	for _, r := range box {
-		point = ir.Add(ir.Mul(point, r.Count()), ir.Sub(r.Index.Ref(), r.Lo))
-	}
-	return []*ir.Expr{part.Ref(), ir.Plus(point, partialMargin)}
+	return []*ir.Expr{part.Ref(), ir.Plus(lower.Flatten(box), partialMargin)}
 }
 
 // termsOf returns a sweep whose values are one term of each of group, over the box of s with its rows joined.

@@ -3,6 +3,7 @@ package cpu
 import (
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/analysis"
 	"github.com/stencilc/stencilc/ir/loop"
@@ -50,8 +51,8 @@ func (v *windowLanes) inGroups(b *lower.Block, s *ir.Sweep, count *ir.Expr, sing
 // group adds the points in the slots from lo to hi, which have the same window.
 func (v *windowLanes) group(b *lower.Block, st ir.Store, whole *run, lo, hi *ir.Expr) {
 	room := v.registers * 2 / 3
-	parts := (len(whole.segments) + room - 1) / room
-	for segments := range slices.Chunk(whole.segments, (len(whole.segments)+parts-1)/parts) {
+	parts := arith.CeilDiv(len(whole.segments), room)
+	for segments := range slices.Chunk(whole.segments, arith.CeilDiv(len(whole.segments), parts)) {
 		part := &run{whole.ranges, segments}
 		totals := part.totals(b, st.Value.Type)
 		v.eachSlot(b, lo, hi, func() { v.addTo(totals, st.Value, part) })

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/analysis"
 	"github.com/stencilc/stencilc/ir/loop"
@@ -246,7 +247,7 @@ func (n *nest) block(shape []int, axes int) []ir.Range {
 
 // describe tells the model and the printed schedule about the nest.
 func (n *nest) describe(host *lower.Builder, d loop.Nest) {
-	d.Sweep, d.Func, d.Hot, d.Points = n.sweep, n.best, n.hot, max(volume(n.unroll)/max(n.components, 1), 1)
+	d.Sweep, d.Func, d.Hot, d.Points = n.sweep, n.best, n.hot, max(arith.Product(n.unroll)/max(n.components, 1), 1)
 	host.Describe(d)
 	n.report(host)
 }

@@ -3,6 +3,7 @@ package cpu
 import (
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/schedule/lower"
 )
@@ -85,7 +86,7 @@ func (r *rows) widened(blk *block) *block {
 			break
 		}
 	}
-	if shape[last] = min(maxRows, (r.registers-1)/(wideRows*sums+1)); shape[last] < 2 || volume(shape)*len(r.single.vector) > largeBlock {
+	if shape[last] = min(maxRows, (r.registers-1)/(wideRows*sums+1)); shape[last] < 2 || arith.Product(shape)*len(r.single.vector) > largeBlock {
 		return nil
 	}
 	if wide := r.blockOf(shape); wide.overlaps && r.distinct(wide) {

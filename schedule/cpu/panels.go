@@ -35,7 +35,7 @@ func (p *product) worker() productWorker {
 			b.Emit(&loop.Define{Var: r.Index, Value: b.Value(at[r.Index])})
 		}
 		row := func(strip *ir.Var) *ir.Expr {
-			return clamp(ir.Add(p.Rows.Lo, ir.Mul(ir.Sub(strip.Ref(), ir.Mul(group, strips)), ir.Int(p.rows))), p.Rows.Lo, p.Rows.Hi)
+			return ir.Between(ir.Add(p.Rows.Lo, ir.Mul(ir.Sub(strip.Ref(), ir.Mul(group, strips)), ir.Int(p.rows))), p.Rows.Lo, p.Rows.Hi)
 		}
 		mine := ir.Range{Index: p.Rows.Index, Lo: b.Let("top", row(w.first)), Hi: b.Let("bottom", row(w.end))}
 		columns := piece(b, p.Columns, ir.Add(p.Columns.Lo, ir.Mul(column.Index.Ref(), p.width)), p.width)

@@ -221,7 +221,7 @@ func (p *product) size() {
 	p.threads = b.Setting("threads", p.threadsFor(ir.Div(ir.Mul(p.products(), ir.Min(batches, ir.Int(1<<14))), ir.Int(2))))
 	// With few rows, threads divide the columns among themselves, and with few of those too the terms.
 	cuts := b.Setting("cuts", ir.Min(ir.Div(ir.Mul(p.threads, ir.Int(fairRows)), ir.Mul(m, batches)), p.threads))
-	parts := clamp(ir.Div(cuts, ir.CeilDiv(n, wide)), one, ir.Div(k, ir.Int(runTerms)))
+	parts := ir.Between(ir.Div(cuts, ir.CeilDiv(n, wide)), one, ir.Div(k, ir.Int(runTerms)))
 	parts = p.dial("split", p.Split, parts)
 	if p.Type() == ir.F32 {
 		parts = ir.Max(parts, ir.CeilDiv(k, ir.Int(runTerms*totalRuns)))
@@ -240,7 +240,7 @@ func (p *product) size() {
 	case p.keepsColumns(): // each term takes a line of the first cache, which the next strips read too
 		deepest = ir.Int(runTerms)
 	}
-	deepest = clamp(ir.Div(room, ir.Min(p.width, n)), ir.Int(runTerms), deepest)
+	deepest = ir.Between(ir.Div(room, ir.Min(p.width, n)), ir.Int(runTerms), deepest)
 	p.depth = b.Setting("block_depth", evenSize(span, p.dial("block_depth", along(p.Block, 2, 3), deepest), ir.Int(p.lanes)))
 	tallest := ir.Select(p.revisits(), ir.Int(blockRows), m)
 	p.height = b.Setting("block_height", evenSize(m, p.dial("block_height", along(p.Block, 0, 3), tallest), ir.Int(p.rows)))

@@ -159,7 +159,7 @@ func (c *ribbon) cell(load *ir.Expr) *ir.Expr {
 // column compares a place's column, plus d, with a number, in lanes as wide as the sweep's.
 func (c *ribbon) column(op ir.Op, d int64, with *ir.Expr) *ir.Expr {
 	t := map[int]ir.Type{4: ir.I32, 8: ir.I64}[c.vectorBytes/c.lanes]
-	return ir.New(op, ir.Bool, c.table(ir.Convert(t, c.x.Index.Ref())), ir.Convert(t, ir.Plus(clamp(with, ir.Int(d-1), ir.Plus(c.width, d)), -d)))
+	return ir.New(op, ir.Bool, c.table(ir.Convert(t, c.x.Index.Ref())), ir.Convert(t, ir.Plus(ir.Between(with, ir.Int(d-1), ir.Plus(c.width, d)), -d)))
 }
 
 // table returns a place's entry in the table of e, which depends on no index but the column.

@@ -358,7 +358,7 @@ func (r *rows) vectorLoop(b *lower.Block, blk *block, row ir.Range, streams bool
 		v := blk.survey.vectoriser(r.host, b, r.lanes)
 		v.first, v.end, v.behind = ir.Sub(row.Lo, x.Ref()), ir.Sub(row.Hi, x.Ref()), span-r.lanes
 		if next := steps.Index.Ref(); !r.roams {
-			b.Emit(&loop.Define{Var: x, Value: clamp(next, row.Lo, ir.Plus(row.Hi, -span))})
+			b.Emit(&loop.Define{Var: x, Value: ir.Between(next, row.Lo, ir.Plus(row.Hi, -span))})
 			v.first, v.end = ir.Sub(ir.Max(next, row.Lo), x.Ref()), ir.Sub(ir.Min(ir.Plus(next, span), row.Hi), x.Ref())
 		}
 		return v

@@ -140,7 +140,7 @@ func (t *tiler) section(except ...int) *ir.Expr {
 // setDepth defines passes of equal depth, at most most, whose number is a multiple of groups.
 func (t *tiler) setDepth(most, groups *ir.Expr) {
 	depth := evenly(ir.CeilDiv(t.steps, groups), ir.Max(most, ir.Int(1)))
-	t.depth = t.b.Setting("depth", ir.Select(isGiven(t.givenDepth()), clamp(t.steps, ir.Int(1), t.givenDepth()), depth))
+	t.depth = t.b.Setting("depth", ir.Select(isGiven(t.givenDepth()), ir.Between(t.steps, ir.Int(1), t.givenDepth()), depth))
 }
 
 func (t *tiler) givenDepth() *ir.Expr { return t.b.Dial("given_depth", t.Depth) }
@@ -243,7 +243,7 @@ func (t *tiler) abreast() *ir.Expr {
 	}
 	// Thinner bands are still better than shallow passes, where there are too few steps for all to follow.
 	wanted := ir.Min(ir.Div(ir.Mul(t.threads, ir.Int(deepPass*2/3)), ir.Max(t.steps, ir.Int(1))), ir.Div(t.extent(c), ir.Int(max(thinnest/4, t.unit(c)))))
-	bands := clamp(ir.Max(ir.Div(t.extent(c), ir.Int(thinnest)), wanted), ir.Int(1), t.threads)
+	bands := ir.Between(ir.Max(ir.Div(t.extent(c), ir.Int(thinnest)), wanted), ir.Int(1), t.threads)
 	if !t.skews[t.along].none() {
 		bands = ir.Select(t.cached, ir.Int(1), bands)
 	}

@@ -209,7 +209,7 @@ func (l *timeLoop) averaged(s *lower.Stage, work *ir.Expr) *ir.Expr {
 			continue
 		}
 		if end := branch.Cond.Args[1]; l.Repeat.Lo.Is(0) && !l.Varies(end) && l.nests[s.Sweep].onHost(end) {
-			oneIn := ir.Div(ir.Max(l.steps, ir.Int(1)), clamp(end, ir.Int(1), l.steps))
+			oneIn := ir.Div(ir.Max(l.steps, ir.Int(1)), ir.Between(end, ir.Int(1), l.steps))
 			return ir.Select(ir.Less(ir.Int(0), end), ir.Div(work, oneIn), ir.Int(0))
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/analysis"
 	"github.com/stencilc/stencilc/ir/loop"
@@ -308,7 +309,7 @@ func (v *windowLanes) newTable(e *ir.Expr, index *ir.Var) *table {
 func (v *windowLanes) padded(e *ir.Expr, r ir.Range) ir.Range {
 	count := analysis.Cells([]ir.Range{r})
 	whole := min(1<<bits.Len(uint(count-1)), v.width)
-	long := ir.Range{Index: r.Index, Lo: r.Lo, Hi: ir.Plus(r.Lo, (count+whole-1)/whole*whole)}
+	long := ir.Range{Index: r.Index, Lo: r.Lo, Hi: ir.Plus(r.Lo, arith.RoundUp(count, whole))}
 	proves := v.facts.With(long).Prover()
 	for n := range ir.Walk(e) {
 		if !slices.Contains(v.free.Of(n), r.Index) || lower.Harmless(n) {

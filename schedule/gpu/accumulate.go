@@ -82,7 +82,7 @@ func (g *gathering) room(f *ir.Field, bytes int) int {
 func (g *gathering) fits(bytes int) *ir.Expr {
 	cond := ir.Truth(true)
 	for _, f := range g.fields {
-		cond = ir.All(cond, ir.Less(ir.Int(0), f.Cells()), atMost(f.Cells(), ir.Int(g.room(f, bytes))))
+		cond = ir.All(cond, ir.Less(ir.Int(0), f.Cells()), ir.AtMost(f.Cells(), ir.Int(g.room(f, bytes))))
 	}
 	return cond
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/analysis"
 	"github.com/stencilc/stencilc/ir/loop"
@@ -49,7 +50,7 @@ type batchGroup struct {
 func (g *batchGroup) idealThreads() int {
 	widest := slices.MaxFunc(g.Sweeps, func(a, b *ir.Sweep) int { return len(a.Stores) - len(b.Stores) })
 	points := max(lower.Points(widest), 1)
-	turns := (points + batchThreads - 1) / batchThreads
+	turns := arith.CeilDiv(points, batchThreads)
 	return (points + turns*alignment - 1) / (turns * alignment) * alignment
 }
 
@@ -131,7 +132,7 @@ func (g *batchGroup) sweep(k *lower.Block, s *ir.Sweep) (hot []loop.Stmt) {
 	ranges, threads := g.order(s), ir.Int(g.threads)
 	points := k.Let("points", lower.Volume(ranges))
 	turns, unroll := ir.CeilDiv(points, threads), 1
-	if most := (lower.Points(s) + g.threads - 1) / g.threads; most*len(s.Stores) <= mostStores {
+	if most := arith.CeilDiv(lower.Points(s), g.threads); most*len(s.Stores) <= mostStores {
 		turns, unroll = ir.Int(most), max(most, 1)
 	}
 	flat := ir.Rewrite(wholeChoices).Sweep(g.bundler.loads(lower.Stored(s, g.storage)))

@@ -74,7 +74,7 @@ func (l *blocked) finishPlainly(b *lower.Builder, r *ir.Repeat, steps *ir.Expr) 
 	}
 	b.If(ir.Less(done, steps), func(block *lower.Block) {
 		b := b.In(block)
-		b.Facts = b.Facts.Assume(atMost(ir.Int(0), skipped))
+		b.Facts = b.Facts.Assume(ir.AtMost(ir.Int(0), skipped))
 		b.Rotated(&rest, (*lower.Builder).Repeat)
 	})
 }
@@ -101,7 +101,7 @@ func (t *Target) analyse(b *lower.Builder, r *ir.Repeat) (*blocked, error) {
 	for _, e := range estimates {
 		o := &option{estimate: e}
 		if narrow := l.narrower(e); narrow != nil {
-			few := atMost(l.axes[e.last()].extent, ir.Int(fewAcross*e.own[e.last()]))
+			few := ir.AtMost(l.axes[e.last()].extent, ir.Int(fewAcross*e.own[e.last()]))
 			l.options, o.only = append(l.options, &option{estimate: narrow, only: few}), ir.Not(few)
 		}
 		l.options = append(l.options, o)
@@ -179,14 +179,14 @@ func (l *blocked) divide(b *lower.Builder, o *option, steps, each *ir.Expr) *ir.
 // numberable is the condition that a launch can number an option's work-groups, and that 32 bits can
 // number its planes and the cells of each.
 func (l *blocked) numberable(o *option) *ir.Expr {
-	cond := atMost(l.axes[0].extent, ir.Int(narrowLimit))
-	cond = ir.All(cond, atMost(l.entries(), ir.Int(narrowLimit)))
+	cond := ir.AtMost(l.axes[0].extent, ir.Int(narrowLimit))
+	cond = ir.All(cond, ir.AtMost(l.entries(), ir.Int(narrowLimit)))
 	for axis, n := range o.grid() {
-		cond = ir.All(cond, atMost(n, ir.Int(gridLimits[axis])))
+		cond = ir.All(cond, ir.AtMost(n, ir.Int(gridLimits[axis])))
 	}
 	for _, c := range l.channels {
 		for _, a := range c.along[o.first():] {
-			cond = ir.All(cond, atMost(ir.Mul(c.field.Axes[a].Extent, lower.Stride(c.field, a)), ir.Int(narrowLimit)))
+			cond = ir.All(cond, ir.AtMost(ir.Mul(c.field.Axes[a].Extent, lower.Stride(c.field, a)), ir.Int(narrowLimit)))
 		}
 	}
 	return cond

@@ -44,15 +44,15 @@ func (t *Target) chainRows(b *lower.Builder, body []ir.Stmt) int {
 	b.Note(first.Pos, "this sweep is one of %d that share a pass over memory", len(sweeps))
 	b.If(lower.NonEmpty(first.Ranges), func(block *lower.Block) {
 		m := t.newTeams(b.In(block), first, ready)
-		size := between(ir.Div(m.terms(ready), ir.Int(termsPerThread)), ir.Int(1), ir.Int(t.groupThreads()))
+		size := ir.Between(ir.Div(m.terms(ready), ir.Int(termsPerThread)), ir.Int(1), ir.Int(t.groupThreads()))
 		size = ir.Select(ir.Less(size, ir.Int(coalesced)), size, ir.Mul(ir.Div(size, ir.Int(coalesced)), ir.Int(coalesced)))
 		if t.choices.Team > 0 {
 			size = ir.Int(min(t.choices.Team, t.groupThreads()))
 		}
 		m.size = b.In(block).Setting("team", size)
 		// Long rows that are few need several work-groups each.
-		busy := ir.Any(atMost(ir.Int(t.hardware.ComputeUnits), m.points), atMost(m.terms(ready), ir.Mul(ir.Int(fewestParts*termsPerThread), m.size)))
-		block.IfElse(ir.Any(ir.Truth(t.choices.Chaining == lower.On), ir.All(busy, atMost(ir.Int(fewestMembers), m.size))),
+		busy := ir.Any(ir.AtMost(ir.Int(t.hardware.ComputeUnits), m.points), ir.AtMost(m.terms(ready), ir.Mul(ir.Int(fewestParts*termsPerThread), m.size)))
+		block.IfElse(ir.Any(ir.Truth(t.choices.Chaining == lower.On), ir.All(busy, ir.AtMost(ir.Int(fewestMembers), m.size))),
 			func(block *lower.Block) { m.chain(b.In(block), sweeps) }, apart)
 	})
 	return len(sweeps)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/schedule/lower"
@@ -196,7 +197,7 @@ func (l *blocked) latency(e *estimate, w turnWork) float64 {
 func (l *blocked) score(e *estimate) float64 {
 	usual, waste := l.usualSteps(e.streams), 0.0
 	for _, steps := range usual {
-		waste += float64(roundUp(steps, 2*e.depth)) / float64(steps*len(usual)*e.depth)
+		waste += float64(arith.RoundUp(steps, 2*e.depth)) / float64(steps*len(usual)*e.depth)
 	}
 	if e.streams {
 		const large = 1 << 28
@@ -254,7 +255,7 @@ func (l *blocked) chunks(o *option, planes *ir.Expr) *ir.Expr {
 	slots := l.hardware.ComputeUnits * o.resident
 	balance := ir.Mul(real64(planes), real64(o.groups), number(0.5/float64(slots*max(o.lead+o.trail, 1))))
 	waves := ir.Max(ir.Convert(ir.I64, ir.New(ir.OpSqrt, ir.F64, balance)), ir.Int(1))
-	return between(ir.Div(ir.Mul(waves, ir.Int(slots)), o.groups), ir.Int(1), planes)
+	return ir.Between(ir.Div(ir.Mul(waves, ir.Int(slots)), o.groups), ir.Int(1), planes)
 }
 
 // passCycles estimates the time of one launch of an option.

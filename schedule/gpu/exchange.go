@@ -88,7 +88,7 @@ func (k *tile) neighbour(away offset) *ir.Expr {
 	thread := k.thread
 	for a, d := range away {
 		if d != 0 {
-			there := between(shifted(k.place[a], d), i32(0), i32(k.threads[a]-1))
+			there := ir.Between(shifted(k.place[a], d), i32(0), i32(k.threads[a]-1))
 			thread = ir.Add(thread, times(ir.Sub(there, k.place[a]), k.pitch(a)))
 		}
 	}

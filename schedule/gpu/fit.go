@@ -3,6 +3,7 @@ package gpu
 import (
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/schedule/lower"
 )
 
@@ -80,7 +81,7 @@ func (l *blocked) registerLimit(threads int) int {
 	if l.hardware.Registers == 0 {
 		return threadRegisters
 	}
-	return min(threadRegisters, l.hardware.Registers/roundUp(threads, schedulers*max(l.hardware.Warp, 1))/unit*unit)
+	return min(threadRegisters, l.hardware.Registers/arith.RoundUp(threads, schedulers*max(l.hardware.Warp, 1))/unit*unit)
 }
 
 // countRegisters estimates how many a thread needs to run without spilling: its state with room to rotate

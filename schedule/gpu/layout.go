@@ -115,14 +115,14 @@ func (t *Target) layoutsFor(s *ir.Sweep, facts analysis.Facts) []variantLayout {
 		// A warp spans several thin rows, which should follow each other.
 		l := onePoint(last+1, usual.threads)
 		l.points[open[0]] = usual.points[open[0]] * usual.points[open[1]]
-		better = []variantLayout{{l, atMost(s.Ranges[last].Count(), ir.Int(thinRow))}}
+		better = []variantLayout{{l, ir.AtMost(s.Ranges[last].Count(), ir.Int(thinRow))}}
 	}
 	for i := range better {
 		l := &better[i]
 		l.shortRules, l.when = short != nil, ir.All(l.when, short)
 		for a, n := range l.points {
 			if l.backsUp && n > 1 {
-				l.when = ir.All(l.when, atMost(ir.Int(n), s.Ranges[a].Count()))
+				l.when = ir.All(l.when, ir.AtMost(ir.Int(n), s.Ranges[a].Count()))
 			}
 		}
 	}
@@ -194,7 +194,7 @@ func isBorder(s *ir.Sweep, facts analysis.Facts) bool {
 		extent := st.Field.Axes[a].Extent
 		_, fromEnd := ir.Distance(extent, sub)
 		thin := slices.ContainsFunc(s.Ranges, func(r ir.Range) bool {
-			return ir.Uses(sub, r.Index) && facts.Proves(atMost(r.Hi, ir.Plus(r.Lo, few)))
+			return ir.Uses(sub, r.Index) && facts.Proves(ir.AtMost(r.Hi, ir.Plus(r.Lo, few)))
 		})
 		if extent.Op != ir.OpConst && (sub.Op == ir.OpConst || fromEnd || thin) {
 			return true

@@ -96,7 +96,7 @@ func (k *tile) scan(l *list) hits {
 	growing := func(name string) (span, func(*lower.Block, *ir.Expr)) {
 		lo, hi := k.top.Variable(name+"_lo", i32(2*narrowLimit)), k.top.Variable(name+"_hi", i32(-2*narrowLimit))
 		return span{lo.Ref(), hi.Ref()}, func(block *lower.Block, n *ir.Expr) {
-			n = block.Let(name, ir.Convert(ir.I32, between(n, ir.Int(-narrowLimit), ir.Int(narrowLimit))))
+			n = block.Let(name, ir.Convert(ir.I32, ir.Between(n, ir.Int(-narrowLimit), ir.Int(narrowLimit))))
 			block.Assign(lo, ir.Min(lo.Ref(), n))
 			block.Assign(hi, ir.Max(hi.Ref(), shifted(n, 1)))
 		}

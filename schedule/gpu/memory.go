@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/schedule/lower"
@@ -99,7 +100,7 @@ func (u *turn) wanted(t *task, early int) *ir.Expr {
 	for a := u.first(); a <= u.last(); a++ {
 		below, above := t.need[0][a], t.need[1][a]
 		if a == u.last() {
-			below, above = roundUp(below, u.lanes(t.load)), roundUp(above, u.lanes(t.load))
+			below, above = arith.RoundUp(below, u.lanes(t.load)), arith.RoundUp(above, u.lanes(t.load))
 		}
 		spans[a] = span{ir.Plus(u.mine.spans[a].lo, -below), ir.Plus(u.mine.spans[a].hi, above)}
 		whole = whole && below+1 >= u.below[a] && above+1 >= u.above[a]

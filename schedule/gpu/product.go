@@ -62,14 +62,14 @@ func (p product) pays() *ir.Expr {
 	for _, f := range p.candidates() {
 		runs = [2]int{max(runs[0], f.runAlong(0)), max(runs[1], f.runAlong(1))}
 	}
-	possible := ir.All(atMost(ir.Int(runs[0]), m), atMost(ir.Int(runs[1]), n), ir.Less(ir.Int(0), k))
+	possible := ir.All(ir.AtMost(ir.Int(runs[0]), m), ir.AtMost(ir.Int(runs[1]), n), ir.Less(ir.Int(0), k))
 	if p.choices.Contract == lower.On {
 		return possible
 	}
 	side, enough := ir.Int(fewestCells/fewestSide), ir.Int(fewestProducts)
-	return ir.All(possible, atMost(ir.Int(fewestSide), ir.Min(m, n, k)),
-		atMost(ir.Int(fewestCells), ir.Mul(ir.Min(m, side), ir.Min(n, side))),
-		atMost(enough, ir.Mul(ir.Min(lower.Volume(p.Source.Ranges), enough), ir.Min(k, enough))))
+	return ir.All(possible, ir.AtMost(ir.Int(fewestSide), ir.Min(m, n, k)),
+		ir.AtMost(ir.Int(fewestCells), ir.Mul(ir.Min(m, side), ir.Min(n, side))),
+		ir.AtMost(enough, ir.Mul(ir.Min(lower.Volume(p.Source.Ranges), enough), ir.Min(k, enough))))
 }
 
 // adapt returns one of the model's profiles with the schedule's choices, cut down to what the device has.
@@ -143,7 +143,7 @@ func (p product) resident(f profile) int {
 func (p product) parts(f profile, groups *ir.Expr) *ir.Expr {
 	k, units, resident := p.Terms.Hi, p.hardware.ComputeUnits, max(p.resident(f), 1)
 	places := ir.Select(ir.Less(groups, ir.Int(units/fewTiles)), ir.Int(units*min(resident, fewResident)), ir.Int(units*resident))
-	parts := between(ir.Div(places, ir.Max(groups, ir.Int(1))), ir.Int(1), ir.Div(k, ir.Int(partTerms)))
+	parts := ir.Between(ir.Div(places, ir.Max(groups, ir.Int(1))), ir.Int(1), ir.Div(k, ir.Int(partTerms)))
 	if p.choices.Split > 0 {
 		parts = ir.Int(p.choices.Split)
 	}

@@ -3,6 +3,7 @@ package gpu
 import (
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/ir"
 )
 
@@ -85,7 +86,7 @@ func (p profile) pitch(side int) int {
 	return p.padded(p.extent(side))
 }
 
-func (p profile) padded(cells int) int { return roundUp(cells, p.width) + p.width }
+func (p profile) padded(cells int) int { return arith.RoundUp(cells, p.width) + p.width }
 
 // slabCells is the shared memory that one slab of an operand takes, and bufferCells that of both.
 func (p profile) slabCells(side int) int {

@@ -198,7 +198,7 @@ func lookAhead(b *lower.Builder, k *lower.Block, r *ir.Repeat, rename func(*ir.S
 // stepAhead returns how r's counter changes in so many steps, and the condition that r has that step.
 func stepAhead(r *ir.Repeat, steps int64) (by int64, exists *ir.Expr) {
 	if r.Down {
-		return -steps, atMost(r.Lo, ir.Plus(r.Index.Ref(), -steps))
+		return -steps, ir.AtMost(r.Lo, ir.Plus(r.Index.Ref(), -steps))
 	}
 	return steps, ir.Less(ir.Plus(r.Index.Ref(), steps), r.Hi)
 }

@@ -46,7 +46,7 @@ func (t *Target) reduce(b *lower.Builder, s *ir.Sweep) bool {
 	terms := m.terms(ready)
 	m.fit(b, terms)
 	parts := ir.Div(ir.Min(ir.Div(terms, ir.Int(termsPerThread)), m.wanted()), m.size)
-	split := ir.Any(atMost(ir.Int(fewestParts), parts), ir.All(ir.Less(ir.Int(1), parts), ir.Less(ir.Mul(ir.Int(longShare), m.size), terms)))
+	split := ir.Any(ir.AtMost(ir.Int(fewestParts), parts), ir.All(ir.Less(ir.Int(1), parts), ir.Less(ir.Mul(ir.Int(longShare), m.size), terms)))
 	if t.choices.Parts > 0 {
 		parts, split = ir.Int(t.choices.Parts), ir.Truth(t.choices.Parts > 1)
 	}
@@ -122,7 +122,7 @@ func (m *teams) fit(b *lower.Builder, terms *ir.Expr) {
 	if m.choices.Team > 0 {
 		size = ir.Int(m.choices.Team)
 	}
-	m.size = b.Setting("team", between(size, ir.Int(1), threads))
+	m.size = b.Setting("team", ir.Between(size, ir.Int(1), threads))
 }
 
 // whole launches a kernel in which one team finishes each point.
@@ -132,7 +132,7 @@ func (m *teams) whole(b *lower.Builder) {
 
 // inParts launches a kernel that reduces each part of each point's terms, and then one that joins the parts.
 func (m *teams) inParts(b *lower.Builder, ready []reduction, parts *ir.Expr) {
-	point := placeIn(m.box)
+	point := lower.Flatten(m.box)
 	partials, joined := make([]*ir.Field, len(ready)), make([]*ir.Expr, len(ready))
 	for i, r := range ready {
 		partials[i] = &ir.Field{Name: "partial", Elem: r.Type, Axes: []ir.Axis{{Extent: m.points}, {Extent: parts}}}

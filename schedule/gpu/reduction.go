@@ -140,7 +140,7 @@ func (r reduction) share(worker, workers *ir.Expr, alongTerms bool) *ir.Expr {
 		rows, length := lower.Volume(outer), last.Count()
 		spare, _ := divide(ir.U64, workers, ir.Max(rows, ir.Int(1)))
 		across := ir.Mul(ir.Div(length, ir.Int(rowTerms*coalesced)), ir.Int(coalesced))
-		across = between(ir.Max(across, spare, ir.Min(length, ir.Int(coalesced))), ir.Int(1), workers).Named("across")
+		across = ir.Between(ir.Max(across, spare, ir.Min(length, ir.Int(coalesced))), ir.Int(1), workers).Named("across")
 		down, _ := divide(ir.U32, workers, across)
 		var row *ir.Expr
 		row, worker = divide(ir.U32, worker, across)

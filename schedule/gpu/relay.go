@@ -168,7 +168,7 @@ func (y *relay) store(k *lower.Block, trays []tray) {
 	for _, t := range trays {
 		for _, m := range y.moves(t) {
 			start, value := k.Let("start", m.start), k.Let("moved", loop.At(t.cells, m.place))
-			k.If(ir.All(m.made, atMost(ir.Int(0), start)), func(k *lower.Block) { k.Store(t.field, ir.Add(start, m.cell), value) })
+			k.If(ir.All(m.made, ir.AtMost(ir.Int(0), start)), func(k *lower.Block) { k.Store(t.field, ir.Add(start, m.cell), value) })
 		}
 	}
 	k.Emit(&loop.Do{Expr: loop.Intrinsic(loop.FullBarrier, ir.Void, 0)}) // the owner may read them next

@@ -95,7 +95,7 @@ func (r *restater) fits(f *ir.Field, subs []*ir.Expr, along []int) bool {
 		}
 	}
 	for a, sub := range subs {
-		if !slices.Contains(along, a) && !ir.All(atMost(ir.Int(0), sub), ir.Less(sub, f.Axes[a].Extent)).Is(1) {
+		if !slices.Contains(along, a) && !ir.All(ir.AtMost(ir.Int(0), sub), ir.Less(sub, f.Axes[a].Extent)).Is(1) {
 			return false
 		}
 	}

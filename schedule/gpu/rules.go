@@ -124,8 +124,8 @@ func (u *bundler) withInterior(k *lower.Block, s *ir.Sweep, backsUp bool) {
 			inside = ir.Truth(false)
 			break
 		}
-		if inside = ir.All(inside, atMost(ir.Int(0), r.least), ir.Less(r.most, r.extent)); ir.Uses(r.least, s.Ranges[len(s.Ranges)-1].Index) {
-			inside = ir.All(inside, atMost(ir.Int(longAxis), r.extent))
+		if inside = ir.All(inside, ir.AtMost(ir.Int(0), r.least), ir.Less(r.most, r.extent)); ir.Uses(r.least, s.Ranges[len(s.Ranges)-1].Index) {
+			inside = ir.All(inside, ir.AtMost(ir.Int(longAxis), r.extent))
 		}
 	}
 	interior := ir.Rewrite(unruled).Sweep(s)

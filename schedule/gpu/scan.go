@@ -24,7 +24,7 @@ func (t *Target) Scans(_ *lower.Builder, s *lower.Scan) *ir.Expr {
 		return ir.Truth(t.choices.Scanning == lower.On)
 	}
 	near := s.Pitch() != 0 && max(s.Pitch(), -s.Pitch()) <= 2
-	return ir.All(atMost(ir.Int(longScan), s.Steps.Count()), ir.Any(ir.Truth(near), atMost(lower.Volume(s.Columns), ir.Int(fewColumns))))
+	return ir.All(ir.AtMost(ir.Int(longScan), s.Steps.Count()), ir.Any(ir.Truth(near), ir.AtMost(lower.Volume(s.Columns), ir.Int(fewColumns))))
 }
 
 // Scan implements [lower.Target]. A work-group takes a part of a column from tile to tile. If columns have several
@@ -44,7 +44,7 @@ func (t *Target) Scan(b *lower.Builder, s *lower.Scan) {
 
 	earlier := ir.Range{Index: &ir.Var{Name: "part", Type: ir.I64, Role: ir.Index}, Lo: ir.Int(0), Hi: ir.Plus(parts, -1)}
 	partials := &ir.Field{Name: "part_total", Elem: s.Term.Type, Axes: []ir.Axis{{Extent: columns}, {Extent: parts}}}
-	total := partials.At(placeIn(s.Columns), earlier.Index.Ref())
+	total := partials.At(lower.Flatten(s.Columns), earlier.Index.Ref())
 	b.Emit(&loop.Alloc{Var: b.Pointer(partials), Extents: partials.Extents()})
 	t.Sweep(b, &ir.Sweep{Ranges: append(slices.Clip(s.Columns), earlier), Pos: s.Pos, Stores: []ir.Store{
 		{Field: partials, Subs: total.Args, Value: s.Total(first(earlier.Index.Ref()), first(ir.Plus(earlier.Index.Ref(), 1))), Pos: s.Pos},
@@ -123,7 +123,7 @@ func (g *groupScan) tile(b *lower.Builder, k *lower.Block, base *ir.Var, lo, end
 func (g *groupScan) across(k *lower.Block, value *ir.Expr) (before, all *ir.Expr) {
 	half := g.threads
 	behind := func(by int) *ir.Expr {
-		return ir.Select(atMost(ir.Int(by), g.thread), loop.At(g.sums, ir.Plus(g.thread, half-by)), g.Identity())
+		return ir.Select(ir.AtMost(ir.Int(by), g.thread), loop.At(g.sums, ir.Plus(g.thread, half-by)), g.Identity())
 	}
 	for by := 1; ; by *= 2 {
 		half = g.threads - half

@@ -45,7 +45,7 @@ type span struct{ lo, hi *ir.Expr }
 
 func (s span) meet(t span) span { return span{ir.Max(s.lo, t.lo), ir.Min(s.hi, t.hi)} }
 
-func (s span) holds(at *ir.Expr) *ir.Expr { return ir.All(atMost(s.lo, at), ir.Less(at, s.hi)) }
+func (s span) holds(at *ir.Expr) *ir.Expr { return ir.All(ir.AtMost(s.lo, at), ir.Less(at, s.hi)) }
 
 // region is a box of cells, which is empty unless when holds.
 type region struct {

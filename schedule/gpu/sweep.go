@@ -157,9 +157,9 @@ func (g *grid) jam(k *lower.Block, s *ir.Sweep, vectors bool) (jammed *ir.Sweep,
 			first := &ir.Var{Name: r.Index.Name + "_first", Type: ir.I64, Role: ir.Index}
 			k.Emit(&loop.Define{Var: first, Value: k.Value(ir.Min(r.Index.Ref(), ir.Plus(ranges[i].Hi, -1)))})
 			jammed = ir.Substitute(map[*ir.Var]*ir.Expr{r.Index: first.Ref()}).Sweep(jammed)
-			jammed.Mask, ranges[i].Index = atMost(r.Index.Ref(), first.Ref()), first
+			jammed.Mask, ranges[i].Index = ir.AtMost(r.Index.Ref(), first.Ref()), first
 		} else {
-			whole = ir.All(whole, atMost(g.end(i), r.Hi))
+			whole = ir.All(whole, ir.AtMost(g.end(i), r.Hi))
 		}
 		jammed = jamAlong(jammed, ranges[i].Index, g.points[i], g.pace())
 	}

@@ -28,11 +28,6 @@ func approach(k *lower.Block, pointer, offset *ir.Expr) {
 	k.Do(loop.Intrinsic(loop.Approach, ir.Void, 0, loop.Address(pointer, offset)))
 }
 
-func atMost(a, b *ir.Expr) *ir.Expr { return ir.Compare(ir.OpLe, a, b) }
-
-// between returns e moved into lo..hi, both included. Where those cross, lo wins.
-func between(e, lo, hi *ir.Expr) *ir.Expr { return ir.Max(ir.Min(e, hi), lo) }
-
 // divide returns the quotient and remainder of two I64 values that are not negative, computed in the
 // unsigned type t: a GPU has no instruction for it, and the narrower and simpler the division the shorter.
 func divide(t ir.Type, a, b *ir.Expr) (quotient, remainder *ir.Expr) {
@@ -70,15 +65,6 @@ func pointAt(box []ir.Range, n *ir.Expr) []*ir.Expr {
 		values[i] = nth(r, values[i])
 	}
 	return values
-}
-
-// placeIn is the inverse of [pointAt]: the number of the point that the indices of a box name.
-func placeIn(box []ir.Range) *ir.Expr {
-	point := ir.Int(0)
-	for _, r := range box {
-		point = ir.Add(ir.Mul(point, r.Count()), ir.Sub(r.Index.Ref(), r.Lo))
-	}
-	return point
 }
 
 // nth returns the value that r's index has after n steps.

@@ -134,7 +134,7 @@ func (k *tile) window(a int) span {
 
 // clear returns where the work-group may use the interior variant: only a streamed axis is left to test.
 func (k *tile) clear() region {
-	inner := region{when: ir.All(ir.Truth(k.peel), atMost(i32(k.depth), k.steps.Ref()))}
+	inner := region{when: ir.All(ir.Truth(k.peel), ir.AtMost(i32(k.depth), k.steps.Ref()))}
 	for _, a := range k.axes {
 		inner.spans = append(inner.spans, a.clear)
 	}
@@ -148,7 +148,7 @@ func (k *tile) clear() region {
 		}
 		for a, s := range r.spans {
 			if t.stage.local {
-				misses = ir.Any(misses, atMost(s.hi, k.window(a).lo), atMost(k.window(a).hi, s.lo))
+				misses = ir.Any(misses, ir.AtMost(s.hi, k.window(a).lo), ir.AtMost(k.window(a).hi, s.lo))
 			} else {
 				inner.spans[a] = inner.spans[a].meet(s)
 			}
@@ -158,7 +158,7 @@ func (k *tile) clear() region {
 		}
 	}
 	for a := k.first(); a <= k.last(); a++ {
-		inner.when = ir.All(inner.when, atMost(inner.spans[a].lo, k.window(a).lo), atMost(k.window(a).hi, inner.spans[a].hi))
+		inner.when = ir.All(inner.when, ir.AtMost(inner.spans[a].lo, k.window(a).lo), ir.AtMost(k.window(a).hi, inner.spans[a].hi))
 	}
 	inner.when = k.top.Let("interior", inner.when)
 	return inner
@@ -208,7 +208,7 @@ func (k *tile) stream() {
 // narrow returns a span of planes in 32 bits.
 func (k *tile) narrow(s span) span {
 	bound := func(e *ir.Expr) *ir.Expr {
-		e = ir.Convert(ir.I32, between(e, ir.Int(-2*narrowLimit), ir.Int(2*narrowLimit))).Named(k.axes[0].coord.Name + "_bound")
+		e = ir.Convert(ir.I32, ir.Between(e, ir.Int(-2*narrowLimit), ir.Int(2*narrowLimit))).Named(k.axes[0].coord.Name + "_bound")
 		k.top.Keep(e)
 		return e
 	}

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/ir"
 )
 
@@ -56,7 +57,7 @@ func newTiling(p *pipeline, s shape, warp int) *tiling {
 	t.shuffles = warp > 0 && warp%s.threads[last] == 0 && t.groupThreads()%warp == 0
 	for _, c := range p.channels {
 		n := t.lanes(c)
-		t.below[last], t.above[last] = roundUp(t.below[last], n), roundUp(t.above[last], n)
+		t.below[last], t.above[last] = arith.RoundUp(t.below[last], n), arith.RoundUp(t.above[last], n)
 	}
 	for a := p.first(); a <= last; a++ {
 		t.own[a] = t.extent(a) - t.below[a] - t.above[a]
@@ -70,8 +71,6 @@ func newTiling(p *pipeline, s shape, warp int) *tiling {
 	}
 	return t
 }
-
-func roundUp(n, to int) int { return (n + to - 1) / to * to }
 
 func (t *tiling) last() int { return len(t.axes) - 1 }
 

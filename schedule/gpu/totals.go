@@ -69,7 +69,7 @@ func (m *multiplier) store(k *lower.Block, sweep finisher, row, column spot, tot
 // indexOf returns the index at a spot, and the condition that no earlier run has it.
 func (o *operand) indexOf(s spot) (index, isNew *ir.Expr) {
 	index = ir.Add(o.indexAt(s.place), s.lane)
-	return index, atMost(ir.Add(o.corner, s.place), index)
+	return index, ir.AtMost(ir.Add(o.corner, s.place), index)
 }
 
 // spotAt is the spot at a place in the tile.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/analysis"
 	"github.com/stencilc/stencilc/ir/loop"
@@ -59,7 +60,7 @@ func (t *Target) transpose(b *lower.Builder, s *ir.Sweep) bool {
 	if n == nil || !t.relaysCells() || isBorder(s, b.Facts) {
 		return false
 	}
-	broad := atMost(ir.Int(n.side*5/8), ir.Min(s.Ranges[n.across].Count(), s.Ranges[len(s.Ranges)-1].Count()))
+	broad := ir.AtMost(ir.Int(n.side*5/8), ir.Min(s.Ranges[n.across].Count(), s.Ranges[len(s.Ranges)-1].Count()))
 	b.IfElse(ir.Any(ir.Truth(t.choices.Vector == lower.On), broad),
 		func(block *lower.Block) { n.launch(b.In(block), t.groupThreads()) }, func(block *lower.Block) { t.pointwise(b.In(block), s) })
 	return true
@@ -88,7 +89,7 @@ func (n *turning) launch(b *lower.Builder, threads int) {
 		ends[i] = k.Let(r.Index.Name+"_last", ir.Convert(ir.I32, ir.Min(ir.Plus(ir.Sub(r.Hi, corner[i]), -1), ir.Int(n.side))))
 	}
 	// visit deals out the tile's points, with neighbouring threads along one side. Those outside the box repeat its last.
-	turns := (n.side*n.side + threads - 1) / threads
+	turns := arith.CeilDiv(n.side*n.side, threads)
 	visit := func(side int, body func(k *lower.Block, turn, cell, inside *ir.Expr)) {
 		k.For("turn", ir.Int(0), ir.Int(turns), nil, func(k *lower.Block, turn *ir.Expr) {
 			point := ir.Add(ir.Mul(turn, ir.Int(threads)), wide(threadID()))
@@ -98,7 +99,7 @@ func (n *turning) launch(b *lower.Builder, threads int) {
 				inside := ir.Truth(true)
 				for i, r := range sides {
 					in[i] = k.Let("place", ir.Convert(ir.I32, in[i]))
-					inside = ir.All(inside, atMost(in[i], ends[i]))
+					inside = ir.All(inside, ir.AtMost(in[i], ends[i]))
 					k.Emit(&loop.Define{Var: r.Index, Value: k.Value(ir.Add(corner[i], wide(ir.New(ir.OpMin, ir.I32, in[i], ends[i]))))})
 				}
 				body(k, turn, k.Let("cell", ir.Add(ir.Mul(in[0], i32(n.side+1)), in[1])), inside)

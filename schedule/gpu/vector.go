@@ -96,7 +96,7 @@ func (v *vectors) emit(b *lower.Builder, k *lower.Block, s *ir.Sweep) {
 		d, _ := v.follows(e.Field, e.Args)
 		lane := (d%v.lanes + v.lanes) % v.lanes
 		// A vector outside its row holds only cells for points outside the box, so any other will do.
-		start := between(ir.Plus(x, d-lane), ir.Int(0), ir.Plus(lower.RowLength(e.Field), -v.lanes)).Named(v.along.Index.Name + "_run")
+		start := ir.Between(ir.Plus(x, d-lane), ir.Int(0), ir.Plus(lower.RowLength(e.Field), -v.lanes)).Named(v.along.Index.Name + "_run")
 		offset := lower.Offset(e.Field, append(slices.Clone(e.Args[:len(e.Args)-1]), start))
 		vector := loop.VectorAt(b.Pointer(e.Field).Ref(), offset, v.lanes).Named(e.Field.Name + "_run")
 		return loop.Intrinsic(loop.Lane, e.Type, 0, vector, ir.Int(lane))
@@ -112,7 +112,7 @@ func (v *vectors) emit(b *lower.Builder, k *lower.Block, s *ir.Sweep) {
 		values[i] = k.Let(s.Stores[i/v.lanes].Field.Name+"_new", value)
 	}
 	inside := span{v.along.Lo, v.along.Hi}.holds
-	k.IfElse(ir.All(atMost(v.along.Lo, x), atMost(ir.Plus(x, v.lanes), v.along.Hi)), func(k *lower.Block) {
+	k.IfElse(ir.All(ir.AtMost(v.along.Lo, x), ir.AtMost(ir.Plus(x, v.lanes), v.along.Hi)), func(k *lower.Block) {
 		for i, st := range s.Stores {
 			k.Store(b.Pointer(st.Field).Ref(), lower.Offset(st.Field, st.Subs), pack(values[i*v.lanes:][:v.lanes]))
 		}

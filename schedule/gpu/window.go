@@ -104,7 +104,7 @@ func (w *window) variants(s *ir.Sweep, threads int) []variantLayout {
 	best.points[last] = blockColumns
 	for _, e := range w.reductions {
 		if best.registers = max(best.registers, 64*wordsOf(narrowTerm(e, blockTerms).Type)); e.Op == ir.OpSum && (e.Type == ir.F32 || e.Type == ir.I64) {
-			best.when = ir.All(best.when, atMost(lower.Volume(e.Ranges), ir.Int(blockTerms)))
+			best.when = ir.All(best.when, ir.AtMost(lower.Volume(e.Ranges), ir.Int(blockTerms)))
 		}
 	}
 	if best.when.Is(1) {

@@ -238,3 +238,12 @@ func (p *Partials) Join() *ir.Sweep {
 
 // RoundUp returns the least multiple of a positive unit that is not below n.
 func RoundUp(n, unit *ir.Expr) *ir.Expr { return ir.Mul(ir.CeilDiv(n, unit), unit) }
+
+// Flatten is the inverse of [Unflatten]: the number of the point that the indices of a box name.
+func Flatten(box []ir.Range) *ir.Expr {
+	point := ir.Int(0)
+	for _, r := range box {
+		point = ir.Add(ir.Mul(point, r.Count()), ir.Sub(r.Index.Ref(), r.Lo))
+	}
+	return point
+}

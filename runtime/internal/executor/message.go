@@ -3,6 +3,7 @@ package executor
 import (
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/lists"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/link"
 )
@@ -16,7 +17,7 @@ type parcel struct {
 
 // message translates the intrinsic that posts a message.
 func (t *translator) message(e *ir.Expr) step {
-	pointer, args := t.operand(e.Args[0]), each(e.Args[1:], t.number)
+	pointer, args := t.operand(e.Args[0]), lists.Map(e.Args[1:], t.number)
 	return func(m *machine) bool {
 		words := make([]int64, len(args))
 		for i, arg := range args {

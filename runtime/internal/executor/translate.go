@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/lists"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/runtime/driver"
@@ -107,13 +108,13 @@ func (t *translator) statement(s loop.Stmt) step {
 	case *loop.Break:
 		return func(*machine) bool { return false }
 	case *loop.Call:
-		callee, args := t.function(s.Func), each(s.Args, t.operand)
+		callee, args := t.function(s.Func), lists.Map(s.Args, t.operand)
 		return func(m *machine) bool { return m.call(callee, args, s.TooDeep) }
 	case *loop.Swap:
 		a, b := t.place(s.A), t.place(s.B)
 		return func(m *machine) bool { m.frame[a], m.frame[b] = m.frame[b], m.frame[a]; return true }
 	case *loop.Alloc:
-		place, extents := t.place(s.Var), each(s.Extents, t.number)
+		place, extents := t.place(s.Var), lists.Map(s.Extents, t.number)
 		return func(m *machine) bool { m.frame[place].memory = m.alloc(s, extents); return true }
 	case *loop.Release:
 		return func(m *machine) bool { m.held--; return true }
@@ -165,8 +166,8 @@ func (t *translator) loop(s *loop.For) step {
 func (t *translator) launch(s *loop.Launch) step {
 	l := &launch{
 		kernel: slices.IndexFunc(t.kernels, func(k driver.Kernel) bool { return k.Func == s.Func }),
-		groups: [3]number(each(s.Groups[:], func(e *ir.Expr) number { return t.optional(e, 1) })),
-		args:   each(s.Args, t.word),
+		groups: [3]number(lists.Map(s.Groups[:], func(e *ir.Expr) number { return t.optional(e, 1) })),
+		args:   lists.Map(s.Args, t.word),
 	}
 	return func(m *machine) bool { m.launch(l); return true }
 }
@@ -228,7 +229,7 @@ func (t *translator) translate(e *ir.Expr) number {
 		}
 		return constant(value)
 	}
-	return t.operation(e, each(e.Args, t.number))
+	return t.operation(e, lists.Map(e.Args, t.number))
 }
 
 func (t *translator) operation(e *ir.Expr, args []number) number {
@@ -275,12 +276,4 @@ func choose[T any, F ~func(*machine) T](cond number, then, otherwise F) F {
 		}
 		return otherwise(m)
 	}
-}
-
-func each[T any](exprs []*ir.Expr, translate func(*ir.Expr) T) []T {
-	all := make([]T, len(exprs))
-	for i, e := range exprs {
-		all[i] = translate(e)
-	}
-	return all
 }
