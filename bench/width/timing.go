@@ -12,9 +12,9 @@ import (
 	"github.com/stencilc/stencilc/internal/stats"
 )
 
-// median times call at least four times, and for the budget.
+// median times call at least nine times, since the first few may touch new memory, and for the budget.
 func (c *common) median(call func() error) (float64, error) {
-	return stats.MedianTime(4, c.Budget, call)
+	return stats.MedianTime(9, c.Budget, call)
 }
 
 var secondsLine = regexp.MustCompile(`(?m)^seconds +(\S+)`)

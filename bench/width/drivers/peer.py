@@ -12,7 +12,7 @@ import numpy as np
 
 def report(call: Callable[[], object]) -> None:
     times: list[float] = []
-    while len(times) < 4 or sum(times) < job["budget"]:
+    while len(times) < 9 or sum(times) < job["budget"]:
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)
