@@ -26,6 +26,7 @@ import (
 //	go test -run Property -for 8m -first 5000 -timeout 0
 //
 // Try a failure on PoCL again with POCL_WORK_GROUP_METHOD=loops: its vectoriser has faults of its own.
+// A GPU's interior tiles need -cells 60000 or more.
 var (
 	programCount = flag.Int("programs", 0, "random programs in each family of each property test (0: a few)")
 	searchTime   = flag.Duration("for", 0, "let each property test go on with further seeds for this long")

@@ -42,7 +42,7 @@ func (p *publisher) harness(params []api.Param, check *printer, call string) {
 	p.checkSizes(check)
 	for _, param := range params {
 		if f := param.Field; f != nil {
-			fields = append(fields, fmt.Sprintf("{%s, %s, %t, NULL, NULL}", p.bytes(check, f), numberKind(f.Elem), param.Written))
+			fields = append(fields, fmt.Sprintf("{%s, %s, %t, NULL, NULL}", p.bytes(check, f), numberKind(f.Elem), param.Written && param.Read))
 		}
 	}
 	p.initializer("sc_field sc_fields[]", append(fields, "{0, 0, 0, false, NULL, NULL}"))

@@ -84,6 +84,9 @@ func (p *printer) function(f *loop.Func) {
 	}
 	defer p.names.Open()()
 	p.comment(f.Doc)
+	if f.Pipelined && p.target == loop.OpenCL {
+		p.raw("SC_PIPELINED")
+	}
 	if f.Kind == loop.Device {
 		p.raw(p.kernel + " " + p.launchBounds(f))
 	}

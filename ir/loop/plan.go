@@ -63,6 +63,8 @@ type Func struct {
 	Group [3]int
 	// Resident, if not zero, is how many work-groups should fit on a compute unit at once.
 	Resident int
+	// Pipelined marks a Device function that carries many values across the barriers of several steps.
+	Pipelined bool
 	// Greedy says that a compiler which is not told so takes far too many registers for that.
 	Greedy bool
 }

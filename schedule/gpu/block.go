@@ -263,7 +263,7 @@ func (l *blocked) compile(b *lower.Builder, o *option, steps *ir.Expr) *loop.Fun
 	body, hot := o.emit(b, o.launchPlan)
 	doc := fmt.Sprintf("Up to %d steps of the loop at line %d, on %s.", o.depth, l.loop.Repeat.Pos.Line, o.describe())
 	f := kernel(b, nameOf("advance", l.loop.Main.Sweep), doc, body, o.groupThreads())
-	f.Resident = o.resident
+	f.Resident, f.Pipelined = o.resident, true
 	for _, s := range l.loop.Stages {
 		nest := loop.Nest{Sweep: s.Sweep, Func: f, Runs: ir.Mul(b.Runs, steps), Depth: ir.Int(o.depth), Tile: o.tileOf(s)}
 		if s == l.loop.Main {

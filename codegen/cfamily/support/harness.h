@@ -80,7 +80,7 @@ typedef struct {
     uint64_t bytes;
     char kind;
     int size;
-    bool written;
+    bool restored; // because a run could see what the one before left in it
     char *data;
     sc_memory cells;
 } sc_field;
@@ -143,7 +143,7 @@ SC_INLINE bool sc_next_run(sc_context *ctx, sc_timer *t, sc_field *fields) {
         return false;
     }
     for (sc_field *f = fields; f->kind; f++) {
-        if (f->written) sc_copy_in(ctx, f->cells, f->data, f->bytes);
+        if (f->restored) sc_copy_in(ctx, f->cells, f->data, f->bytes);
     }
     sc_wait(ctx);
     if (t->runs > 0) SC_MARK(start);

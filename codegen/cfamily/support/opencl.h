@@ -9,6 +9,14 @@
 //: SC_INLINE
 #define SC_INLINE static inline
 
+//: SC_PIPELINED
+// PoCL 3.1 vectorises such a kernel's work-items wrongly.
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define SC_PIPELINED __attribute__((optnone))
+#else
+#define SC_PIPELINED
+#endif
+
 //: SC_POPCOUNT
 #define SC_POPCOUNT popcount
 

@@ -16,17 +16,17 @@ type Param struct {
 	// Var is the scalar or the size, or a pointer to the field's cells.
 	Var   *ir.Var
 	Field *ir.Field
-	// Written says that the kernel may change the field.
-	Written bool
+	// Written says that the kernel may change the field, and Read that it may look at it.
+	Written, Read bool
 }
 
 // Params lists the parameters of k, and then its sizes.
 func Params(k *ir.Kernel) []Param {
-	written := analysis.Written(k)
+	effects := analysis.EffectsOf(k.Body...)
 	var params []Param
 	for _, p := range k.Params {
 		if f := p.Field; f != nil {
-			params = append(params, Param{&ir.Var{Name: f.Name, Type: f.Elem, Role: ir.Pointer}, f, written[f]})
+			params = append(params, Param{&ir.Var{Name: f.Name, Type: f.Elem, Role: ir.Pointer}, f, effects.Written[f], effects.Read[f]})
 		} else {
 			params = append(params, Param{Var: p.Scalar})
 		}
