@@ -43,6 +43,9 @@ func Prune(body []loop.Stmt) ([]loop.Stmt, Set) {
 			if !read[v] {
 				continue
 			}
+			if !s.Shared && onlyStored(kept, v) {
+				kept = append(kept, &loop.Do{Expr: v.Ref()})
+			}
 		case *loop.Assign:
 			note(read, s.Var, s)
 			kept = append(kept, s)
@@ -90,6 +93,20 @@ func feedsEffect(body []loop.Stmt, v *ir.Var) bool {
 		}
 	}
 	return false
+}
+
+// onlyStored reports whether body does nothing with an array but store to it.
+func onlyStored(body []loop.Stmt, array *ir.Var) bool {
+	for s := range loop.Statements(body) {
+		exprs := loop.ExprsOf(s)
+		if store, ok := s.(*loop.Store); ok && store.Pointer.Var == array {
+			exprs = []*ir.Expr{store.Offset, store.Value}
+		}
+		if ir.AnyNode(func(e *ir.Expr) bool { return e.Var == array }, exprs...) {
+			return false
+		}
+	}
+	return true
 }
 
 func withoutAssigns(body []loop.Stmt, v *ir.Var) []loop.Stmt {

@@ -19,6 +19,15 @@ func TestPruneKeepsATotalWhoseTermMayFault(t *testing.T) {
 	}
 }
 
+func TestPruneMentionsAnArrayThatIsOnlyStoredTo(t *testing.T) {
+	array := &loop.Array{Var: &ir.Var{Name: "cells", Type: ir.I64, Role: ir.Pointer}, Len: 1}
+	store := &loop.Store{Pointer: array.Var.Ref(), Offset: ir.Int(0), Value: ir.Int(1)}
+	got, _ := Prune([]loop.Stmt{array, store})
+	if diff := cmp.Diff([]loop.Stmt{array, &loop.Do{Expr: array.Var.Ref()}, store}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestPruneKeepsOnlyEffects(t *testing.T) {
 	number := func(name string) *ir.Var { return &ir.Var{Name: name, Type: ir.I64} }
 	outer, feeder, total := number("outer"), number("feeder"), number("total")
