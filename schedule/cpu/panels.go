@@ -150,13 +150,19 @@ func (t *tileOfSums) multiply(b *lower.Block, run ir.Range, adds *ir.Expr) {
 		needed := ir.Any(ir.Truth(vectors == 1), ir.Less(ir.Plus(t.columns.Lo, (vectors-1)*t.lanes), t.columns.Hi))
 		b.IfElse(needed, func(b *lower.Block) {
 			doc := fmt.Sprintf("Sums a tile of %d by %d", t.rows, vectors*t.lanes)
-			t.outline(b, fmt.Sprint("_", vectors), doc, nil, func(b *lower.Block) { t.kernel(b, vectors, run, adds) })
+			// Fetching ahead has a kernel of its own, since even an empty loop for it slows the others.
+			b.IfElse(ir.All(ir.Truth(vectors == t.vectors), t.ahead), func(b *lower.Block) {
+				t.outline(b, "_ahead", doc+", and fetches ahead", nil, func(b *lower.Block) { t.kernel(b, vectors, run, adds, t.rightAhead(b)) })
+			}, func(b *lower.Block) {
+				t.outline(b, fmt.Sprint("_", vectors), doc, nil, func(b *lower.Block) { t.kernel(b, vectors, run, adds, nil) })
+			})
 		}, func(b *lower.Block) { choose(b, vectors-1) })
 	}
 	choose(b, t.vectors)
 }
 
-func (t *tileOfSums) kernel(b *lower.Block, vectors int, run ir.Range, adds *ir.Expr) {
+// kernel sums a tile. It calls prefetchRight, if set, before each line's worth of terms.
+func (t *tileOfSums) kernel(b *lower.Block, vectors int, run ir.Range, adds *ir.Expr, prefetchRight func(b *lower.Block, first *ir.Expr)) {
 	lefts := make([]*ir.Expr, t.rows)
 	for i := range lefts { // a strip that is short of rows repeats its last
 		row := b.Let(t.strip.Index.Name, ir.Min(ir.Plus(t.strip.Lo, i), ir.Plus(t.strip.Hi, -1)))
@@ -170,10 +176,11 @@ func (t *tileOfSums) kernel(b *lower.Block, vectors int, run ir.Range, adds *ir.
 			effect(b, loop.Prefetch, t.cells, place(i))
 		}
 	}
-	prefetchRight := t.rightAhead(b, vectors)
 	inPieces(b, run, "line", ir.Int(lineBytes/t.Type().Size()), func(b *lower.Block, line ir.Range) {
 		t.prefetchLeft(b, line.Lo)
-		prefetchRight(b, line.Lo)
+		if prefetchRight != nil {
+			prefetchRight(b, line.Lo)
+		}
 		step := b.Range(line, func(b *lower.Block) { t.step(b, lefts, sums) })
 		if vectors == t.vectors {
 			t.hot = step.Body
@@ -207,19 +214,15 @@ func (t *tileOfSums) step(b *lower.Block, lefts []*ir.Expr, sums []*ir.Var) {
 
 // rightAhead returns what asks for lines of the right operand that the next block will pack, for a line's worth of terms.
 // The strips share that work.
-func (t *tileOfSums) rightAhead(b *lower.Block, vectors int) func(b *lower.Block, first *ir.Expr) {
-	if !t.streamsRight() {
-		return func(*lower.Block, *ir.Expr) {}
-	}
+func (t *tileOfSums) rightAhead(b *lower.Block) func(b *lower.Block, first *ir.Expr) {
 	perLine := lineBytes / t.Type().Size()
 	share := func(name string, row *ir.Expr) *ir.Expr {
-		part := ir.Div(ir.Mul(ir.Sub(row, t.all.Lo), ir.Int(perLine)), t.all.Count())
-		return b.Let(name, ir.Select(t.ahead, part, ir.Int(0)))
+		return b.Let(name, ir.Div(ir.Mul(ir.Sub(row, t.all.Lo), ir.Int(perLine)), t.all.Count()))
 	}
 	from, to := share("ahead_from", t.strip.Lo), share("ahead_to", t.strip.Hi)
 	return func(b *lower.Block, first *ir.Expr) {
 		b.For("ahead", from, to, nil, func(b *lower.Block, term *ir.Expr) {
-			for column := 0; column < vectors*t.lanes; column += perLine {
+			for column := 0; column < t.tileWidth(); column += perLine {
 				at := ir.Substitute(map[*ir.Var]*ir.Expr{t.Columns.Index: ir.Plus(t.columns.Lo, column), t.Terms.Index: ir.Add(ir.Add(first, t.depth), term)})
 				effect(b, loop.PrefetchFar, t.host.Pointer(t.Right.Field).Ref(), lower.Offset(t.Right.Field, at.List(t.Right.Args)))
 			}
