@@ -77,8 +77,8 @@ func TestPinHoldsForOneGoroutine(t *testing.T) {
 	}
 }
 
-func TestOnlyNewWaitsCount(t *testing.T) {
-	before, after := map[string]time.Duration{"7": 900, "8": 5}, map[string]time.Duration{"7": 920, "9": 30}
+func TestOnlyNewWaitsOfBusyThreadsCount(t *testing.T) {
+	before, after := map[string]account{"7": {0, 900}, "8": {0, 5}}, map[string]account{"7": {50, 920}, "9": {50, 30}, "10": {1, 80}}
 	if got := longestWait(before, after); got != 30 {
 		t.Errorf("got %d, want the 30 of the new thread", got)
 	}
@@ -94,7 +94,7 @@ func TestSleepersComeAndGo(t *testing.T) {
 	before := waitsForCores()
 	dismiss := omp.hireSleepers(5)
 	hired := waitsForCores()
-	maps.DeleteFunc(hired, func(thread string, _ time.Duration) bool { _, old := before[thread]; return old })
+	maps.DeleteFunc(hired, func(thread string, _ account) bool { _, old := before[thread]; return old })
 	dismiss()
 	for tries, gone := 0, 0; gone < 4; tries++ {
 		if tries == 1000 {
@@ -102,7 +102,7 @@ func TestSleepersComeAndGo(t *testing.T) {
 		}
 		time.Sleep(5 * time.Millisecond)
 		left, went := waitsForCores(), maps.Clone(hired)
-		maps.DeleteFunc(went, func(thread string, _ time.Duration) bool { _, stays := left[thread]; return stays })
+		maps.DeleteFunc(went, func(thread string, _ account) bool { _, stays := left[thread]; return stays })
 		gone = len(went)
 	}
 }

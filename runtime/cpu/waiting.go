@@ -51,20 +51,21 @@ func accountOf(path string) (a account) {
 	return a
 }
 
-// waitsForCores gives the time that each thread of this process has waited for a core.
-func waitsForCores() map[string]time.Duration {
-	waits := map[string]time.Duration{}
+// waitsForCores gives the account of each thread of this process.
+func waitsForCores() map[string]account {
+	waits := map[string]account{}
 	tasks, _ := os.ReadDir("/proc/self/task")
 	for _, task := range tasks {
-		waits[task.Name()] = accountOf(filepath.Join("/proc/self/task", task.Name(), "schedstat")).waiting
+		waits[task.Name()] = accountOf(filepath.Join("/proc/self/task", task.Name(), "schedstat"))
 	}
 	return waits
 }
 
-// longestWait is the most that any one thread has waited between two looks.
-func longestWait(before, after map[string]time.Duration) (longest time.Duration) {
-	for thread, waited := range after {
-		longest = max(longest, waited-before[thread])
+// longestWait is the most that any one thread has waited between two looks, up to three times as long as it ran.
+// Go's own threads hardly run, and wait behind a team that spins on every core even if the machine is otherwise idle.
+func longestWait(before, after map[string]account) (longest time.Duration) {
+	for thread, now := range after {
+		longest = max(longest, min(now.waiting-before[thread].waiting, 3*(now.running-before[thread].running)))
 	}
 	return longest
 }
@@ -122,7 +123,7 @@ func (l *lookout) enter(threads int) {
 func (l *lookout) leave() { l.ended.Add(1) }
 
 // watch looks less often the longer the machine stays idle.
-func (l *lookout) watch(omp gomp, waits map[string]time.Duration) {
+func (l *lookout) watch(omp gomp, waits map[string]account) {
 	runtime.LockOSThread()
 	var ended int64
 	// look gives the longest wait since the last look, if there have been calls.
