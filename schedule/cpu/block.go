@@ -107,7 +107,7 @@ func (r *rows) acrossRows(blk *block) ir.Rewriter {
 // keepInside narrows r until sub is inside an extent, and reports whether sub follows its index so that it could.
 func keepInside(r *ir.Range, sub, extent *ir.Expr) bool {
 	d, ok := ir.Distance(sub, r.Index.Ref())
-	if ok = ok && max(d, -d) <= maxFace && !ir.Contains(extent, func(e *ir.Expr) bool { return ir.IsIndex(e) || !lower.Harmless(e) }); ok {
+	if ok = ok && max(d, -d) <= maxFace && onHost(extent); ok {
 		r.Lo, r.Hi = ir.Max(r.Lo, ir.Int(-d)), ir.Min(r.Hi, ir.Plus(extent, -d))
 	}
 	return ok

@@ -123,7 +123,7 @@ func (c *chain) isBorder(s *lower.Stage) bool {
 // rowTotals returns a sweep along the first ranges of a reduction that reads what the reduction does.
 func rowTotals(e *ir.Expr) *ir.Sweep {
 	n := 1
-	if len(e.Ranges) > 2 && !slices.ContainsFunc(ir.Bounds(e.Ranges[1:2]), func(bound *ir.Expr) bool { return !(&nest{}).onHost(bound) }) {
+	if len(e.Ranges) > 2 && !slices.ContainsFunc(ir.Bounds(e.Ranges[1:2]), func(bound *ir.Expr) bool { return !onHost(bound) }) {
 		n = 2
 	}
 	st := ir.Store{Field: &ir.Field{Name: "partial", Elem: e.Type}, Value: e.Args[0]}

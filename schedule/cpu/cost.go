@@ -124,7 +124,7 @@ func (n *nest) work() *ir.Expr {
 	trips := func(ranges []ir.Range) *ir.Expr {
 		total := ir.Int(1)
 		for _, r := range ranges {
-			if n.onHost(r.Count()) {
+			if onHost(r.Count()) {
 				total = ir.Mul(total, r.Count())
 			} else {
 				total = ir.Mul(total, ir.Int(unknownTrips))
@@ -157,7 +157,7 @@ func (n *nest) work() *ir.Expr {
 }
 
 // onHost reports whether e can be evaluated ahead of the sweep, at no risk and no cost.
-func (n *nest) onHost(e *ir.Expr) bool {
+func onHost(e *ir.Expr) bool {
 	return !ir.Contains(e, func(part *ir.Expr) bool {
 		return part.Op == ir.OpVar && part.Var.Role == ir.Index || !lower.Harmless(part)
 	})

@@ -67,7 +67,7 @@ func columnReductions(s *ir.Sweep) (members, group []*ir.Expr) {
 	reached := lower.Strict(probe.unconditional(s)...)
 	for e := range ir.Walk(s.PointExprs()...) {
 		if !reached[e] || !e.Op.IsReduction() || e.Type.Size() == 1 || !runsDown(e, s.Ranges) ||
-			slices.ContainsFunc(ir.Bounds(e.Ranges), func(bound *ir.Expr) bool { return !probe.onHost(bound) }) {
+			slices.ContainsFunc(ir.Bounds(e.Ranges), func(bound *ir.Expr) bool { return !onHost(bound) }) {
 			continue
 		}
 		renamed := e

@@ -55,7 +55,7 @@ func (p patch) survey(x *ir.Var) *survey {
 	for e := range ir.Walk(roots...) {
 		if e.Op.IsLazy() && (e.Op != ir.OpSelect || ir.Uses(e.Args[0], x)) {
 			for _, arm := range e.Args[1:] {
-				unsafe[arm] = ir.Contains(arm, func(n *ir.Expr) bool { return !lower.Harmless(n) })
+				unsafe[arm] = !lower.AllHarmless(arm)
 			}
 		}
 	}

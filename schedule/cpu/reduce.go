@@ -164,14 +164,14 @@ func (t *target) sharable(s *ir.Sweep) []sharedTotal {
 	var all []sharedTotal
 	for e := range ir.Walk(s.PointExprs()...) {
 		when, reduction := ir.Truth(true), e
-		if e.Op == ir.OpSelect && e.Args[2].Op == ir.OpFault && probe.onHost(e.Args[0]) {
+		if e.Op == ir.OpSelect && e.Args[2].Op == ir.OpFault && onHost(e.Args[0]) {
 			when, reduction = e.Args[0], e.Args[1]
 		}
 		if !reached[e] || !reduction.Op.IsReduction() || ir.Contains(reduction, func(n *ir.Expr) bool { return taken[n] }) {
 			continue
 		}
 		axis := max(slices.IndexFunc(reduction.Ranges, func(r ir.Range) bool { return r.Count().Op != ir.OpConst }), 0)
-		if r := reduction.Ranges[axis]; probe.onHost(r.Lo) && probe.onHost(r.Hi) {
+		if r := reduction.Ranges[axis]; onHost(r.Lo) && onHost(r.Hi) {
 			all, taken[reduction] = append(all, sharedTotal{reduction, when, axis}), true
 		}
 	}

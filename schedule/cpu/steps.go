@@ -86,9 +86,7 @@ func (l *timeLoop) within(b *lower.Block, stage int, box, region []ir.Range, own
 		}
 	}
 	// A place is only safe to evaluate if the stage has points.
-	if !slices.ContainsFunc(l.cut, func(g int) bool {
-		return ir.Contains(s.Places[g].At, func(e *ir.Expr) bool { return !lower.Harmless(e) })
-	}) {
+	if !slices.ContainsFunc(l.cut, func(g int) bool { return !lower.AllHarmless(s.Places[g].At) }) {
 		l.run(b, n, present, box, args)
 		return
 	}

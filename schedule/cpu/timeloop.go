@@ -208,7 +208,7 @@ func (l *timeLoop) averaged(s *lower.Stage, work *ir.Expr) *ir.Expr {
 		if !ok || !slices.Contains(branch.Then, ir.Stmt(s.Sweep)) || branch.Cond.Op != ir.OpLt || branch.Cond.Args[0].Var != l.Repeat.Index {
 			continue
 		}
-		if end := branch.Cond.Args[1]; l.Repeat.Lo.Is(0) && !l.Varies(end) && l.nests[s.Sweep].onHost(end) {
+		if end := branch.Cond.Args[1]; l.Repeat.Lo.Is(0) && !l.Varies(end) && onHost(end) {
 			oneIn := ir.Div(ir.Max(l.steps, ir.Int(1)), ir.Between(end, ir.Int(1), l.steps))
 			return ir.Select(ir.Less(ir.Int(0), end), ir.Div(work, oneIn), ir.Int(0))
 		}

@@ -125,7 +125,7 @@ func (c *cells) prefetch(host *lower.Builder, k *lower.Block, counter *ir.Var) {
 		size := int64(first.field.Elem.Size())
 		step, _, _ := ir.LinearOf(first.base).Split(counter)
 		if step > 0 && step*size <= narrowBytes && first.distance*size%lineBytes == 0 &&
-			!ir.Contains(first.base, func(e *ir.Expr) bool { return !lower.Harmless(e) }) {
+			lower.AllHarmless(first.base) {
 			ahead := lower.Displace(first.offset(), ir.Linear{Const: max(step, lineBytes/size)})
 			effect(k, loop.PrefetchFar, host.Pointer(first.field).Ref(), ahead)
 		}

@@ -84,7 +84,7 @@ func (g *batchGroup) emit(k *lower.Block) (nests []loop.Nest) {
 	g.Pass(k, func(s *ir.Sweep, passed *ir.Expr) {
 		switch {
 		case conflict(unordered, s, func(f *ir.Field) bool { return !g.isLocal(f) }):
-			k.Emit(&loop.Do{Expr: loop.Intrinsic(loop.FullBarrier, ir.Void, 0)})
+			fullBarrier(k)
 			unordered, unorderedLocally = nil, nil
 		case conflict(unorderedLocally, s, g.isLocal):
 			barrier(k)

@@ -107,7 +107,7 @@ func (m *teams) chain(b *lower.Builder, sweeps []*ir.Sweep) {
 			} else {
 				k.Ranges(along[:len(along)-1], func(k *lower.Block) { p.sweepRow(b, k, s) })
 			}
-			k.Emit(&loop.Do{Expr: loop.Intrinsic(loop.FullBarrier, ir.Void, 0)})
+			fullBarrier(k)
 		}
 	})
 	b.Describe(loop.Nest{Sweep: sweeps[len(sweeps)-1], Func: f, Hot: f.Body, Points: 1})

@@ -30,7 +30,7 @@ func (r *restater) newFrame(source *lower.Stage, at offset, when *ir.Expr, entri
 	}
 	for g, p := range source.Places {
 		cell, coord := inStep(r.cellAt(source, g, at[g])), r.axes[g].coord.Ref()
-		if p.Kind != lower.Swept && !harmless(ir.Unruled(cell)) { // only a sweep that has points may evaluate it
+		if p.Kind != lower.Swept && !lower.AllHarmless(ir.Unruled(cell)) { // only a sweep that has points may evaluate it
 			cell = ir.Select(ir.All(when, inStep(lower.NonEmpty(source.Sweep.Ranges))), cell, ir.Int(-1))
 		}
 		extent := span{cell, ir.Plus(cell, 1)}

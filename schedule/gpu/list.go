@@ -43,7 +43,9 @@ func (r *restater) listOf(source *lower.Stage, when *ir.Expr) (*ir.Range, error)
 			return nil, errors.New("works at listed places that move")
 		}
 	}
-	uneven := func(e *ir.Expr) bool { return r.loop.Varies(e) || !harmless(e) || ir.Uses(e, ir.Indices(s.Ranges)...) }
+	uneven := func(e *ir.Expr) bool {
+		return r.loop.Varies(e) || !lower.AllHarmless(e) || ir.Uses(e, ir.Indices(s.Ranges)...)
+	}
 	if when.Var != r.due || slices.ContainsFunc(ir.Bounds(s.Ranges), uneven) {
 		return nil, errors.New("works through a list that is not the same in every step")
 	}

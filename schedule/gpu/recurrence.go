@@ -178,7 +178,7 @@ func (c *columns) rename(s *ir.Sweep) *ir.Sweep {
 func lookAhead(b *lower.Builder, k *lower.Block, r *ir.Repeat, rename func(*ir.Sweep) *ir.Sweep, steps int64) {
 	by, last := stepAhead(r, steps)
 	s, first := r.Body[0].(*ir.Sweep)
-	if !first || r.Step != nil || r.Until != nil || s.Mask != nil || !harmless(last) {
+	if !first || r.Step != nil || r.Until != nil || s.Mask != nil || !lower.AllHarmless(last) {
 		return
 	}
 	k.If(last, func(k *lower.Block) {
@@ -186,7 +186,7 @@ func lookAhead(b *lower.Builder, k *lower.Block, r *ir.Repeat, rename func(*ir.S
 		for _, st := range s.Stores {
 			strict := lower.Strict(st.Value)
 			for e := range ir.Walk(st.Value) {
-				if e.Op == ir.OpLoad && st.Guard == nil && strict[e] && !seen[e.Field] && ir.Uses(e, r.Index) && harmless(lower.Offset(e.Field, e.Args)) {
+				if e.Op == ir.OpLoad && st.Guard == nil && strict[e] && !seen[e.Field] && ir.Uses(e, r.Index) && lower.AllHarmless(lower.Offset(e.Field, e.Args)) {
 					seen[e.Field] = true
 					approach(k, b.Pointer(e.Field).Ref(), lower.Offset(e.Field, lower.Shift(map[*ir.Var]int64{r.Index: by}).List(e.Args)))
 				}

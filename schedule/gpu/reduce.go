@@ -87,7 +87,7 @@ func (m *teams) terms(ready []reduction) *ir.Expr {
 	for _, r := range ready {
 		box := r.Ranges[:r.shared()]
 		known := !slices.ContainsFunc(ir.Bounds(box), func(e *ir.Expr) bool {
-			return ir.Uses(e, ir.Indices(m.box)...) || ir.Contains(e, func(n *ir.Expr) bool { return !lower.Harmless(n) })
+			return ir.Uses(e, ir.Indices(m.box)...) || !lower.AllHarmless(e)
 		})
 		if known {
 			most = ir.Max(most, lower.Volume(box))

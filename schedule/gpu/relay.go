@@ -171,7 +171,7 @@ func (y *relay) store(k *lower.Block, trays []tray) {
 			k.If(ir.All(m.made, ir.AtMost(ir.Int(0), start)), func(k *lower.Block) { k.Store(t.field, ir.Add(start, m.cell), value) })
 		}
 	}
-	k.Emit(&loop.Do{Expr: loop.Intrinsic(loop.FullBarrier, ir.Void, 0)}) // the owner may read them next
+	fullBarrier(k) // the owner may read them next
 }
 
 // move is a cell that a thread moves: where its run starts, its place in that, and its place in the tray. A move
@@ -220,7 +220,7 @@ func runsAmong(cells []*ir.Expr) (runs []run) {
 			}
 			return next
 		})
-		if len(r) >= shortRun && r[0].Type.Size() >= 4 && harmless(first.base) {
+		if len(r) >= shortRun && r[0].Type.Size() >= 4 && lower.AllHarmless(first.base) {
 			runs = append(runs, r)
 		}
 	}

@@ -39,7 +39,7 @@ func restate(t *lower.TimeLoop) (*step, error) {
 	if t.Repeat.Down {
 		counter = ir.Sub(ir.Plus(ir.Add(t.Repeat.Lo, t.Repeat.Hi), -1), counter)
 	}
-	if !harmless(counter) || !harmless(t.Repeat.Hi) {
+	if !lower.AllHarmless(counter) || !lower.AllHarmless(t.Repeat.Hi) {
 		return nil, errors.New("its number of steps is read from a field")
 	}
 	r.values = map[*ir.Var]*ir.Expr{t.Repeat.Index: counter}

@@ -53,7 +53,7 @@ func shortRules(s *ir.Sweep, known analysis.Facts) *ir.Expr {
 }
 
 func isRule(e *ir.Expr) bool {
-	return (e.Op.IsRule() || e.Op == ir.OpInside) && harmless(e.Args[0]) && harmless(e.Args[1])
+	return (e.Op.IsRule() || e.Op == ir.OpInside) && lower.AllHarmless(e.Args[0]) && lower.AllHarmless(e.Args[1])
 }
 
 // unruled returns what a rule gives for a subscript that lies inside its axis, and any other node as it is.

@@ -249,11 +249,7 @@ func (s *step) invariant(e *ir.Expr) bool {
 			return false
 		}
 	}
-	return harmless(e) && !ir.Uses(e, append(s.coords(), s.number)...)
-}
-
-func harmless(e *ir.Expr) bool {
-	return !ir.Contains(e, func(n *ir.Expr) bool { return !lower.Harmless(n) })
+	return lower.AllHarmless(e) && !ir.Uses(e, append(s.coords(), s.number)...)
 }
 
 // foldConditions decides a condition or a choice whose operands have become known.

@@ -37,14 +37,14 @@ func sweepsOf(s ir.Stmt) (sweeps []ir.Stmt) {
 		}
 	case *ir.If:
 		varies := func(e *ir.Expr) bool { return e.Op == ir.OpVar && e.Var.Role != ir.Size && e.Var.Role != ir.Scalar }
-		if len(s.Then) == 1 && len(s.Else) == 0 && harmless(s.Cond) && !ir.Contains(s.Cond, varies) {
+		if len(s.Then) == 1 && len(s.Else) == 0 && lower.AllHarmless(s.Cond) && !ir.Contains(s.Cond, varies) {
 			if sweep, ok := s.Then[0].(*ir.Sweep); ok && sweepsOf(sweep) != nil {
 				return []ir.Stmt{s}
 			}
 		}
 	case *ir.Repeat:
 		steps, known := s.Count().Int()
-		if !known || steps > stretchSteps || s.Until != nil || s.Down || s.Batch || !harmless(s.Lo) {
+		if !known || steps > stretchSteps || s.Until != nil || s.Down || s.Batch || !lower.AllHarmless(s.Lo) {
 			return nil
 		}
 		for step := range steps {

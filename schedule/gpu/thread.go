@@ -23,6 +23,9 @@ func groupCount(axis int) *ir.Expr { return loop.Intrinsic(loop.GroupCount, ir.I
 
 func barrier(k *lower.Block) { k.Emit(&loop.Do{Expr: loop.Intrinsic(loop.Barrier, ir.Void, 0)}) }
 
+// fullBarrier is a barrier that also orders accesses to the device's memory.
+func fullBarrier(k *lower.Block) { k.Do(loop.Intrinsic(loop.FullBarrier, ir.Void, 0)) }
+
 // approach starts to load the line of a cell into the last cache.
 func approach(k *lower.Block, pointer, offset *ir.Expr) {
 	k.Do(loop.Intrinsic(loop.Approach, ir.Void, 0, loop.Address(pointer, offset)))

@@ -53,7 +53,7 @@ func (t *Target) windowOf(s *ir.Sweep) *window {
 		}
 		w.reductions, w.nodes = append(w.reductions, e), w.nodes+len(slices.Collect(ir.Walk(e.Args[0])))
 		uneven := func(bound *ir.Expr) bool {
-			return !harmless(bound) || ir.Uses(bound, slices.Concat(indices, ir.Indices(e.Ranges))...)
+			return !lower.AllHarmless(bound) || ir.Uses(bound, slices.Concat(indices, ir.Indices(e.Ranges))...)
 		}
 		if w.nodes > windowNodes || hasReduction(e.Args[0]) || slices.ContainsFunc(ir.Bounds(e.Ranges), uneven) {
 			return nil

@@ -70,7 +70,8 @@ func Harmless(e *ir.Expr) bool {
 
 // AllHarmless reports whether every operation of exprs is [Harmless].
 func AllHarmless(exprs ...*ir.Expr) bool {
-	return !ir.AnyNode(func(e *ir.Expr) bool { return !Harmless(e) }, exprs...)
+	harmful := func(e *ir.Expr) bool { return !Harmless(e) }
+	return !slices.ContainsFunc(exprs, func(root *ir.Expr) bool { return ir.Contains(root, harmful) })
 }
 
 // CanFault reports whether evaluating e may report a fault.
