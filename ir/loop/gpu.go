@@ -20,6 +20,10 @@ const (
 	// FromLower(x, n) is the value that x has in the thread n places lower in the warp, and FromHigher(x, n)
 	// in the thread n places higher. Where the warp has no such thread it is x. Every thread of the warp
 	// must evaluate the call, so it is never an arm of a lazy operation.
+	//
+	// A kernel that calls either makes no atomic or volatile access. In a loop, such an access lets the threads
+	// that skip the loop run ahead. For compute capability 9.0, NVIDIA's assembler (13.0 to 13.4) may then
+	// gather them at the shuffle with a barrier register that the loop still uses, and the warp stays apart.
 	FromLower  ir.Intrinsic = "from_lower"
 	FromHigher ir.Intrinsic = "from_higher"
 	// Approach(pointer) starts to load the line of a cell into the last cache. Like the two above, it is

@@ -142,6 +142,25 @@ func TestShufflesCompile(t *testing.T) {
 	skipIfMissing(t, err)
 }
 
+// TestNoAtomicsBesideShuffles holds the printed kernels to the rule of [loop.FromLower].
+func TestNoAtomicsBesideShuffles(t *testing.T) {
+	yields := regexp.MustCompile(`atomic[A-Z]\w*\(|\(volatile`)
+	for name, wanted := range map[string][]string{"survey": {"__shfl", "sc_fault("}, "tally": {"atomicAdd("}} {
+		k, _ := load(t, "testdata/"+name+".stencil")
+		kernels := driver.Print(lower(t, k, h100, "depth=2,threads=32")).Kernels
+		i := slices.IndexFunc(kernels, func(k driver.Kernel) bool { return strings.HasPrefix(k.Name, "advance") })
+		source := kernels[i].Source
+		for _, text := range wanted {
+			if !strings.Contains(source, text) {
+				t.Errorf("the tile of %s has no %s", name, text)
+			}
+		}
+		if access := yields.FindString(source); access != "" && strings.Contains(source, "__shfl") {
+			t.Errorf("the tile of %s has both a shuffle and %s", name, access)
+		}
+	}
+}
+
 // chosenAt returns the last number of the setting that plan chooses for a cube, or 1 if it has none.
 func chosenAt(t *testing.T, plan *loop.Plan, key string, extent, steps int64) int64 {
 	t.Helper()

@@ -141,6 +141,13 @@ func (s *stage) tapsOf(v variant) []tap {
 	return slices.DeleteFunc(slices.Clone(s.taps), func(t tap) bool { return !used[t.Var] })
 }
 
+// addsAtomically reports whether a stage accumulates into an outlet.
+func (s *step) addsAtomically() bool {
+	return slices.ContainsFunc(s.stages, func(st *stage) bool {
+		return slices.ContainsFunc(st.outlets[anywhere], func(outlet ir.Store) bool { return outlet.Accumulate })
+	})
+}
+
 func (s *step) coords() []*ir.Var {
 	coords := make([]*ir.Var, len(s.axes))
 	for i, a := range s.axes {

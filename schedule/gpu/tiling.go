@@ -36,7 +36,7 @@ type shape struct {
 type tiling struct {
 	*pipeline
 	shape
-	// shuffles says that neighbours along the last axis are in one warp.
+	// shuffles says that neighbours along the last axis are in one warp, and come by [loop.FromLower].
 	shuffles bool
 	// below and above are the halo, widened to whole vectors, and own is the extent of the rest.
 	below, above, own offset
@@ -54,7 +54,7 @@ type slot struct {
 func newTiling(p *pipeline, s shape, warp int) *tiling {
 	t := &tiling{pipeline: p, shape: s, below: p.halo[0], above: p.halo[1], places: []offset{{}}}
 	last := t.last()
-	t.shuffles = warp > 0 && warp%s.threads[last] == 0 && t.groupThreads()%warp == 0
+	t.shuffles = warp > 0 && warp%s.threads[last] == 0 && t.groupThreads()%warp == 0 && !p.addsAtomically()
 	for _, c := range p.channels {
 		n := t.lanes(c)
 		t.below[last], t.above[last] = arith.RoundUp(t.below[last], n), arith.RoundUp(t.above[last], n)

@@ -27,10 +27,10 @@ typedef unsigned long long uint64_t;
 SC_INLINE $T $name($T x) { return $1$f(x); }
 
 //: sc_fault
-// Records a fault, unless another came first.
+// Records a fault, unless one is known. A single store keeps the id with its value, and may stand beside shuffles.
 SC_INLINE int sc_fault(sc_fault_word *word, int id, int64_t value) {
-    if (*(volatile int *)&word->id == 0 && atomicCAS(&word->id, 0, id) == 0) {
-        word->value = value;
+    if (word->id == 0) {
+        asm volatile("st.v2.b64 [%0], {%1, %2};" : : "l"(word), "l"((int64_t)id), "l"(value) : "memory");
         if (word->bell) *(int *)word->bell = 1;
     }
     return 0;

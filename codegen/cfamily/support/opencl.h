@@ -24,9 +24,14 @@
 #define $name "$1"
 
 //: sc_fault
-// Records a fault, unless another came first.
-SC_INLINE int sc_fault(volatile __global sc_fault_word *word, int id, long value) {
-    if (word->id == 0 && atomic_cmpxchg(&word->id, 0, id) == 0) word->value = value;
+// Records a fault, unless one is known.
+SC_INLINE int sc_fault(__global sc_fault_word *word, int id, long value) {
+    if (word->id != 0) return 0;
+#ifdef __NV_CL_C_VERSION // where an atomic must not stand beside shuffles
+    *(__global long2 *)word = (long2)(id, value);
+#else
+    if (atomic_cmpxchg(&word->id, 0, id) == 0) word->value = value;
+#endif
     return 0;
 }
 
