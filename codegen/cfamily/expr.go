@@ -108,6 +108,13 @@ func (p *printer) helper(name string, s shape, args ...*ir.Expr) code {
 }
 
 func (p *printer) expr(e *ir.Expr) code {
+	if p.target.IsGPU() && !p.onGPUHost() && mustHide(e) {
+		return atom("sc_hide_%s(%s)", e.Type, p.bare(e))
+	}
+	return p.bare(e)
+}
+
+func (p *printer) bare(e *ir.Expr) code {
 	switch e.Op {
 	case ir.OpConst, ir.OpFault:
 		if e.Lanes > 0 {
@@ -238,9 +245,6 @@ func helperName(op ir.Op) string {
 }
 
 func (p *printer) scalar(e *ir.Expr) code {
-	if x := negatedWord(e); x != nil && p.target.IsGPU() && !p.onGPUHost() {
-		return p.helper("negate", shapeOf(e), x)
-	}
 	if c, ok := p.operator(e); ok {
 		return c
 	}
@@ -256,21 +260,6 @@ func (p *printer) scalar(e *ir.Expr) code {
 		return p.call(name, e.Args...)
 	}
 	return p.helper(helperName(e.Op), shapeOf(x), e.Args...)
-}
-
-// negatedWord returns the integer of 32 bits whose negative e is, or nil.
-func negatedWord(e *ir.Expr) *ir.Expr {
-	if e.Type != ir.I32 && e.Type != ir.U32 {
-		return nil
-	}
-	minusOne := func(x *ir.Expr) bool { return ir.Equal(x, ir.Number(e.Type, -1)) }
-	switch x, y := e.Args[0], e.Args[len(e.Args)-1]; {
-	case e.Op == ir.OpNeg, e.Op == ir.OpMul && minusOne(y):
-		return x
-	case e.Op == ir.OpSub && x.Is(0), e.Op == ir.OpMul && minusOne(x):
-		return y
-	}
-	return nil
 }
 
 // operator prints e with an operator of C, if one means the same.

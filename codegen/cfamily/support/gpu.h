@@ -4,10 +4,9 @@
 // Passes a NaN on.
 SC_INLINE $T $name($T a, $T b) { return isnan(a) || isnan(b) ? a + b : $1$f(a, b); }
 
-//: sc_negate_$t | i32 u32
-// For compute capability 9.0, NVIDIA's assembler 13.0 loses the sign in max(max(-a, b), c). A move of bytes hides it.
+//: sc_hide_$t | i32 u32
+// A move of bytes keeps NVIDIA's assembler from joining extremes, where it may lose a sign.
 SC_INLINE $T $name($T x) {
-    x = ($T)(0 - ($U)x);
 #if defined __CUDA_ARCH__ || defined __NV_CL_C_VERSION
     asm("prmt.b32 %0, %0, 0, 0x3210;" : "+r"(x));
 #endif
