@@ -32,9 +32,10 @@ type Call struct {
 }
 
 type mirror struct {
-	buffer  *Buffer
-	cells   []byte
-	written bool
+	buffer *Buffer
+	cells  []byte
+	// in and out say whether the cells are copied before a run, and after it.
+	in, out bool
 }
 
 // Bind checks the arguments and returns a call. A field that is not given gets a buffer of zeros,
@@ -160,7 +161,7 @@ func (c *Call) memoryFor(param *ir.Field, field Field) (driver.Memory, error) {
 		c.own(new(resource), buffer.Close)
 	}
 	if isSlice {
-		c.mirrors = append(c.mirrors, mirror{buffer, slice.Cells, c.Kernel.Effects.Written[param]})
+		c.mirrors = append(c.mirrors, mirror{buffer, slice.Cells, !c.Kernel.overwritten()[param], c.Kernel.Effects.Written[param]})
 	}
 	c.buffers[param.Name], c.used = buffer, append(c.used, buffer)
 	return buffer.memory, nil
@@ -189,6 +190,9 @@ func (c *Call) Run(ctx context.Context) error {
 		return err
 	}
 	for _, m := range c.mirrors {
+		if !m.in {
+			continue
+		}
 		if err := m.buffer.Write(0, m.cells); err != nil {
 			return err
 		}
@@ -197,7 +201,7 @@ func (c *Call) Run(ctx context.Context) error {
 		return err
 	}
 	for _, m := range c.mirrors {
-		if !m.written {
+		if !m.out {
 			continue
 		}
 		if err := m.buffer.Read(0, m.cells); err != nil {

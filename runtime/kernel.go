@@ -3,11 +3,13 @@ package runtime
 import (
 	"fmt"
 	"io/fs"
+	"sync"
 	"time"
 
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/analysis"
 	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/ir/pass"
 	"github.com/stencilc/stencilc/runtime/driver"
 )
 
@@ -39,6 +41,8 @@ type Kernel struct {
 
 	code    *driver.Code
 	program driver.Program
+	// overwritten finds the fields that need not be copied to the device.
+	overwritten func() map[*ir.Field]bool
 	// tuned is set, in place of program, if each call takes the schedule for its shape.
 	tuned *variants
 }
@@ -65,6 +69,7 @@ func (d *Device) Compile(k *ir.Kernel, o CompileOptions) (*Kernel, error) {
 
 func (d *Device) newKernel(code *driver.Code, program driver.Program, effects analysis.Effects, start time.Time) *Kernel {
 	k := &Kernel{Device: d, Plan: code.Plan, Effects: effects, CompileTime: time.Since(start), code: code, program: program}
+	k.overwritten = sync.OnceValue(func() map[*ir.Field]bool { return pass.Overwritten(k.Plan.Kernel) })
 	d.own(&k.resource, program.Close)
 	return k
 }

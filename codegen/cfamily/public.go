@@ -7,6 +7,7 @@ import (
 	"github.com/stencilc/stencilc/codegen/internal/api"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
+	"github.com/stencilc/stencilc/ir/pass"
 )
 
 // publicFunctions prints what the header declares, on top of the plans' functions.
@@ -138,6 +139,7 @@ func (p *publisher) stager(params []api.Param, check *printer, call string) stri
 	defer p.closeFunction()
 	args := p.openInternal(name, params, false, check)
 	var results []string
+	overwritten := pass.Overwritten(check.plan.Kernel)
 	for i, param := range params {
 		if param.Field == nil {
 			continue
@@ -147,7 +149,9 @@ func (p *publisher) stager(params []api.Param, check *printer, call string) stri
 		p.line("uint64_t %s = %s;", bytes, p.bytes(check, param.Field))
 		p.line("sc_memory %s = sc_alloc(ctx, %s, false, NULL);", device, bytes)
 		p.line("if (!%s) return SC_OUT_OF_MEMORY;", device)
-		p.line("sc_copy_in(ctx, %s, %s, %s);", device, host, bytes)
+		if !overwritten[param.Field] {
+			p.line("sc_copy_in(ctx, %s, %s, %s);", device, host, bytes)
+		}
 		if args[i] = p.asField(param.Field, device); param.Written {
 			results = append(results, fmt.Sprintf("sc_copy_out(ctx, %s, %s, 0, %s);", host, device, bytes))
 		}

@@ -28,6 +28,24 @@ func markScratch(k *ir.Kernel, _ Options) {
 	})
 }
 
+// Overwritten returns the fields of k whose old cells are sure not to matter, because one sweep writes all
+// of them before anything else touches the field. It does not need the normal form.
+func Overwritten(k *ir.Kernel) map[*ir.Field]bool {
+	overwritten, touched := map[*ir.Field]bool{}, map[*ir.Field]bool{}
+	for _, s := range k.Body {
+		sweep, plain := s.(*ir.Sweep)
+		plain = plain && !slices.ContainsFunc(sweep.Ranges, hasStep) && all(sweep.Stores, func(st ir.Store) bool { return len(st.Ranges) == 0 })
+		for f := range mentioned(s) {
+			if plain && !touched[f] {
+				box, _, known, ok := firstWrite(f, []ir.Stmt{s}, facts{})
+				overwritten[f] = ok && box.covers(wholeOf(f), known)
+			}
+			touched[f] = true
+		}
+	}
+	return overwritten
+}
+
 func readByUntil(k *ir.Kernel) map[*ir.Field]bool {
 	var conds []*ir.Expr
 	for s := range ir.Statements(k.Body) {

@@ -27,6 +27,8 @@ type api struct {
 	EnqueueWriteBuffer      dl.Func `c:"clEnqueueWriteBuffer"`
 	EnqueueCopyBuffer       dl.Func `c:"clEnqueueCopyBuffer"`
 	EnqueueFillBuffer       dl.Func `c:"clEnqueueFillBuffer"`
+	EnqueueMapBuffer        dl.Func `c:"clEnqueueMapBuffer"`
+	EnqueueUnmapMemObject   dl.Func `c:"clEnqueueUnmapMemObject"`
 	CreateProgramWithSource dl.Func `c:"clCreateProgramWithSource"`
 	CreateProgramWithBinary dl.Func `c:"clCreateProgramWithBinary"`
 	BuildProgram            dl.Func `c:"clBuildProgram"`
@@ -80,8 +82,11 @@ const (
 	deviceWarpSizeNV             = 0x4003
 	fpCorrectlyRoundedDivideSqrt = 1 << 7
 
-	memReadWrite = 1
-	blocking     = 1
+	memReadWrite    = 1
+	memAllocHostPtr = 1 << 4
+	mapRead         = 1
+	mapWrite        = 1 << 1
+	blocking        = 1
 
 	kernelWorkGroupSize = 0x11B0
 	kernelLocalMemSize  = 0x11B2
