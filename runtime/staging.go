@@ -2,22 +2,21 @@ package runtime
 
 import (
 	goruntime "runtime"
+	"slices"
 	"sync"
 
-	"github.com/stencilc/stencilc/internal/arith"
-	"github.com/stencilc/stencilc/internal/parallel"
 	"github.com/stencilc/stencilc/runtime/driver"
 )
 
 const (
-	// A long copy goes in pieces, along so many lanes at most. Each lane has a piece of pinned memory.
-	pieceBytes, mostLanes = 2 << 20, 6
+	// A long copy goes in pieces, which so many cores at most fill or empty. Some more pieces are under way.
+	pieceBytes, mostCores, sparePieces = 2 << 20, 8, 4
 	// pinningPays is how many bytes a device copies in long runs before it pins memory, which takes about as long as they do.
-	pinningPays = 32 << 20
+	pinningPays = 64 << 20
 )
 
 // staging copies between Go's memory and a GPU's. A driver does that through pinned memory on one core, which is
-// several times slower than the bus. Here the cores fill and empty pieces while others travel.
+// several times slower than the bus. Here the cores fill or empty pieces while one goroutine keeps the bus busy.
 type staging struct {
 	resource
 	lock   sync.Mutex
@@ -25,49 +24,90 @@ type staging struct {
 	pinned []byte
 }
 
-func (d *Device) write(memory driver.Memory, offset int64, src []byte) error {
-	return d.inPieces(src, func(at int, cells, pinned []byte) error {
-		if pinned != nil {
-			cells = pinned[:copy(pinned, cells)]
-		}
-		return memory.Write(offset+int64(at), cells)
-	})
+// piece is the pinned memory that holds the bytes of a copy from at on.
+type piece struct {
+	at     int
+	pinned []byte
 }
 
-func (d *Device) read(memory driver.Memory, offset int64, dst []byte) error {
-	return d.inPieces(dst, func(at int, cells, pinned []byte) error {
-		if pinned == nil {
-			return memory.Read(offset+int64(at), cells)
-		}
-		err := memory.Read(offset+int64(at), pinned[:len(cells)])
-		copy(cells, pinned)
-		return err
-	})
+// A leg is half of a piece's way, and the number of goroutines that take pieces along it.
+type leg struct {
+	goroutines int
+	move       func(piece)
 }
 
-// inPieces calls move with each piece of cells and pinned memory that holds it, or else once with all of them and none.
-func (d *Device) inPieces(cells []byte, move func(at int, cells, pinned []byte) error) error {
+func (d *Device) write(memory driver.Memory, offset int64, src []byte) (err error) {
+	if !d.stages(len(src)) {
+		return memory.Write(offset, src)
+	}
+	d.staging.relay(len(src), leg{mostCores, func(p piece) { copy(p.pinned, src[p.at:]) }}, leg{1, func(p piece) {
+		if err == nil {
+			err = memory.Write(offset+int64(p.at), p.pinned)
+		}
+	}})
+	return err
+}
+
+func (d *Device) read(memory driver.Memory, offset int64, dst []byte) (err error) {
+	if !d.stages(len(dst)) {
+		return memory.Read(offset, dst)
+	}
+	d.staging.relay(len(dst), leg{1, func(p piece) {
+		if err == nil {
+			err = memory.Read(offset+int64(p.at), p.pinned)
+		}
+		if err != nil {
+			clear(p.pinned) // which holds the cells of some other copy
+		}
+	}}, leg{mostCores, func(p piece) { copy(dst[p.at:], p.pinned) }})
+	return err
+}
+
+// stages reports whether a copy of so many bytes goes through pinned memory, which it may allocate.
+func (d *Device) stages(bytes int) bool {
 	pinner, pins := d.driver.(driver.Pinner)
-	if !pins || len(cells) < 2*pieceBytes {
-		return move(0, cells, nil)
+	if !pins || bytes < 2*pieceBytes {
+		return false
 	}
 	s := &d.staging
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	if s.copied += len(cells); s.copied >= pinningPays && s.copied-len(cells) < pinningPays {
+	if s.copied += bytes; s.copied >= pinningPays && s.copied-bytes < pinningPays {
 		var free func()
-		s.pinned, free = pinner.Pin(min(goruntime.GOMAXPROCS(0), mostLanes) * pieceBytes)
+		s.pinned, free = pinner.Pin((min(goruntime.GOMAXPROCS(0), mostCores) + sparePieces) * pieceBytes)
 		d.own(&s.resource, free)
 	}
-	if s.pinned == nil {
-		return move(0, cells, nil)
+	return s.pinned != nil
+}
+
+// relay takes each piece of a copy along both legs.
+func (s *staging) relay(bytes int, first, second leg) {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	count := len(s.pinned) / pieceBytes
+	empty, full := make(chan []byte, count), make(chan piece, count)
+	for pinned := range slices.Chunk(s.pinned, pieceBytes) {
+		empty <- pinned
 	}
-	lanes := len(s.pinned) / pieceBytes
-	share := arith.RoundUp(arith.CeilDiv(len(cells), lanes), pieceBytes)
-	return parallel.Each(lanes, func(lane int) (err error) {
-		for at := lane * share; at < min((lane+1)*share, len(cells)) && err == nil; at += pieceBytes {
-			err = move(at, cells[at:min(at+pieceBytes, len(cells))], s.pinned[lane*pieceBytes:][:pieceBytes])
-		}
-		return err
-	})
+	var fillers, emptiers sync.WaitGroup
+	for n := range first.goroutines {
+		fillers.Go(func() {
+			for at := n * pieceBytes; at < bytes; at += first.goroutines * pieceBytes {
+				p := piece{at, (<-empty)[:min(pieceBytes, bytes-at)]}
+				first.move(p)
+				full <- p
+			}
+		})
+	}
+	for range second.goroutines {
+		emptiers.Go(func() {
+			for p := range full {
+				second.move(p)
+				empty <- p.pinned[:pieceBytes]
+			}
+		})
+	}
+	fillers.Wait()
+	close(full)
+	emptiers.Wait()
 }

@@ -22,7 +22,7 @@ func (p *pinning) Pin(bytes int) ([]byte, func()) {
 }
 
 func TestLongCopiesArriveWhole(t *testing.T) {
-	for _, target := range []driver.Target{driver.Interp, driver.CUDA} {
+	for _, target := range []driver.Target{driver.Interp, driver.CUDA, driver.OpenCL} {
 		d, err := Open(Options{Target: target})
 		if err != nil {
 			continue
