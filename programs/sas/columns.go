@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/stencilc/stencilc/internal/lists"
 )
 
 // The layouts of files, with "" for a column that is not used.
@@ -21,7 +23,7 @@ var (
 var headings = map[string]string{
 	"q":           "q x qmod modq scatteringvector",
 	"I":           "i iq y intensity int iqxqy counts",
-	"dI":          "di diq dy idev ierr ierror erri err error errors e sig sigma sigmai sigi sd std stddev uncertainty",
+	"dI":          "di diq dy idev ierr iqerr ierror erri err error errors e sig sigma sigmai sigi sd std stddev uncertainty",
 	"dq":          "dq dx qdev qerr qerror errq sigmaq sigq resolution",
 	"qx":          "qx",
 	"qy":          "qy",
@@ -32,10 +34,16 @@ var headings = map[string]string{
 	"dq_perpendicular": "dqperpendicular sigmaqperp",
 }
 
+// measured gives the column whose unit a width or an error has, unless it names its own.
+var measured = map[string]string{"dI": "I", "dq": "q", "slit_length": "q", "slit_width": "q", "dq_parallel": "qx", "dq_perpendicular": "qx"}
+
 var (
 	// unitText finds a unit in brackets, or one that ends in -1.
-	unitText  = regexp.MustCompile(`[(\[]\s*([^()\[\]]*(?:/|-1|⁻¹)[^()\[\]]*|a\.?u\.?)\s*[)\]]|[\s/_]+(1/\pL+|\pL+\^?-1)$`)
-	nonLetter = regexp.MustCompile(`[^a-z]`)
+	unitText     = regexp.MustCompile(`[(\[]\s*([^()\[\]]*(?:/|-1|⁻¹)[^()\[\]]*|a\.?u\.?)\s*[)\]]|[\s/_]+(1/\pL+|\pL+\^?-1)$`)
+	nonLetter    = regexp.MustCompile(`[^a-z]`)
+	angleHeading = regexp.MustCompile(`(?i)^(2|two)[-_ ]?(th(eta)?|θ)($|[^a-z])`)
+	// qInNanometres matches a heading whose unit must be refused if it is not understood.
+	qInNanometres = regexp.MustCompile(`^[qQ][^a-zA-Z].*nm`)
 )
 
 // parseHeading returns the column that a heading such as "Q (1/nm)" names, if any, and its unit.
@@ -53,22 +61,76 @@ func parseHeading(heading string) (column, unit string) {
 	return "", unit
 }
 
-// headingsOf returns the cells of r, with each that is only a unit joined to the one before it.
-func headingsOf(r row) []string {
-	var cells []string
-	for _, cell := range r.cells {
-		if len(cells) > 0 && len(r.cells) > 1 && cell != "" && unitText.FindString(cell) == cell {
-			cells[len(cells)-1] += " " + cell
+// typeset respells the minus signs and brackets of word processors, and the superscript of Origin's exports.
+var typeset = strings.NewReplacer("−", "-", "–", "-", "（", "(", "）", ")", "［", "[", "］", "]", `\+(-1)`, "^-1")
+
+func namesColumn(heading string) bool {
+	column, _ := parseHeading(heading)
+	return column != ""
+}
+
+func isUnit(cell string) bool {
+	_, ok := perAngstrom(cell)
+	return ok
+}
+
+// joinUnits joins each cell that is only a unit to the heading before it.
+func joinUnits(cells []string) (joined []string) {
+	for _, cell := range cells {
+		last := len(joined) - 1
+		if last >= 0 && (cell == "/" || cell != "" && unitText.FindString(cell) == cell || isUnit(cell) && namesColumn(joined[last])) {
+			joined[last] += " " + cell
 		} else {
-			cells = append(cells, cell)
+			joined = append(joined, cell)
+		}
+	}
+	return joined
+}
+
+// headingsOver returns the cells of r that stand over a table's columns, from the first on. It returns none if r seems to be a title.
+func headingsOver(r row, table []row) []string {
+	plain, first := lists.Map(r.cells, typeset.Replace), table[0]
+	cells, count := joinUnits(plain), len(first.cells)
+	switch tabbed := strings.Split(first.text, "\t"); {
+	case len(cells) == count:
+		return cells
+	case len(plain) == count:
+		return plain
+	case !slices.ContainsFunc(cells, namesQ) && slices.ContainsFunc(plain, func(cell string) bool { return !isUnit(cell) }):
+		return nil
+	case len(cells) == count-1 && isNumbered(table): // pandas and R give the numbers of the rows no heading
+		return slices.Insert(cells, 0, "")
+	case count < len(tabbed) && len(tabbed) <= len(cells): // a row's cells leave out the empty ones between tabs
+		var filled []string
+		for i, cell := range tabbed {
+			if strings.TrimSpace(cell) != "" {
+				filled = append(filled, cells[i])
+			}
+		}
+		return filled
+	case len(cells) > count && !strings.ContainsAny(r.text, ",;|\t"): // headings of several words shift those after them
+		for i, cell := range cells {
+			if column, _ := parseHeading(cell); i == len(curveLayout) || column != curveLayout[i] {
+				return cells[:i]
+			}
 		}
 	}
 	return cells
 }
 
+func namesQ(heading string) bool {
+	column, _ := parseHeading(heading)
+	return column == "q" || column == "qx"
+}
+
+// isNumbered reports whether the first column holds only whole numbers.
+func isNumbered(table []row) bool {
+	return !slices.ContainsFunc(table, func(r row) bool { return r.numbers[0] != math.Trunc(r.numbers[0]) })
+}
+
 // layoutOf returns the name and the unit of each column of a table.
-func layoutOf(header []row, first row) (layout, units []string) {
-	width := len(first.numbers)
+func layoutOf(header, table []row) (layout, units []string, err error) {
+	width := len(table[0].numbers)
 	var lines strings.Builder
 	for _, r := range header {
 		lines.WriteString(r.text + "\n")
@@ -76,28 +138,44 @@ func layoutOf(header []row, first row) (layout, units []string) {
 	text := strings.ToLower(lines.String())
 	switch layout, units = curveLayout, make([]string, width); {
 	case strings.Contains(text, "the 6 columns") && width == 6:
-		return nistLayout, units
+		return nistLayout, units, nil
 	case strings.Contains(text, "i(qx,qy) - qz"):
-		return oldDetectorLayout, units
+		return oldDetectorLayout, units, nil
 	case regexp.MustCompile(`\bqx\b.*\bqy\b`).MatchString(text), text == detectorMark+"\n" && width <= 4:
 		layout = detectorLayout
 	}
 	for _, r := range header[max(len(header)-2, 0):] { // names, units, or both
-		cells, named := headingsOf(r), make([]string, width)
-		if len(cells) != len(first.cells) {
-			cells = r.cells
-		}
-		for i := 0; i < width && len(cells) == len(first.cells); i++ {
+		cells, named := headingsOver(r, table), make([]string, width)
+		cells = cells[:min(len(cells), width)]
+		for i, cell := range cells {
 			var unit string
-			if named[i], unit = parseHeading(cells[i]); unit != "" {
+			if named[i], unit = parseHeading(cell); unit != "" {
 				units[i] = unit
-			} else if _, ok := perAngstrom(cells[i]); ok {
-				units[i] = cells[i]
+			} else if isUnit(cell) || qInNanometres.MatchString(cell) {
+				units[i] = cell
 			}
+		}
+		if err := checkHeadings(cells, named); err != nil {
+			return nil, nil, err
 		}
 		layout = merged(layout, named)
 	}
-	return layout, units
+	return layout, units, nil
+}
+
+// checkHeadings fails if columns would be mistaken for those whose place they have.
+func checkHeadings(cells, named []string) error {
+	letters := lists.Map(cells, func(cell string) string { return nonLetter.ReplaceAllString(strings.ToLower(cell), "") })
+	for i, column := range named {
+		// I(q)_err names I as well, so only headings such as I_1 and I_2 mean two curves.
+		if first := slices.Index(named, column); first < i && (column == "q" || column == "I" && letters[first] == letters[i]) {
+			return fmt.Errorf("columns %d and %d are both headed as %s; keep one curve in a file", first+1, i+1, column)
+		}
+	}
+	if len(cells) > 1 && !slices.Contains(named, "q") && angleHeading.MatchString(cells[0]) {
+		return fmt.Errorf("the column %q holds angles; convert them to q = 4 pi sin(theta) / wavelength", cells[0])
+	}
+	return nil
 }
 
 // merged returns the layout that headings give, if they name q. One that is not understood keeps the meaning
@@ -123,14 +201,17 @@ func readColumns(name, text string) ([]*Data, error) {
 		return nil, err
 	}
 	width := len(table[0].numbers)
-	layout, units := layoutOf(header, table[0])
+	layout, units, err := layoutOf(header, table)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
 	d := &Data{}
 	for i, column := range layout[:min(len(layout), width)] {
 		if column == "" {
 			continue
 		}
-		if column == "dq" && units[i] == "" && slices.Contains(layout[:i], "q") {
-			units[i] = units[slices.Index(layout, "q")]
+		if of := slices.Index(layout, measured[column]); units[i] == "" && measured[column] != "" && 0 <= of && of < width {
+			units[i] = units[of]
 		}
 		factor, err := unitFactor(column, units[i])
 		if err != nil {

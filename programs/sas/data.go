@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -137,6 +138,12 @@ func Parse(name string, content []byte) ([]*Data, error) {
 
 // tidy drops the rows and columns that say nothing, and sorts a curve.
 func (d *Data) tidy() error {
+	optional := append(d.widths(), Column{"dI", &d.DI})
+	for _, c := range optional {
+		if !slices.ContainsFunc(*c.Values, arith.IsFinite) {
+			*c.Values = nil
+		}
+	}
 	var rows []int
 	columns := d.Columns()
 	for i := range d.Len() {
@@ -150,7 +157,7 @@ func (d *Data) tidy() error {
 	slices.SortStableFunc(rows, func(i, j int) int { return cmp.Compare(at(d.Q, i), at(d.Q, j)) })
 	d.Dropped += d.Len() - len(rows)
 	*d = *d.pick(rows)
-	for _, c := range append(d.widths(), Column{"dI", &d.DI}) {
+	for _, c := range optional {
 		if !slices.ContainsFunc(*c.Values, nonZero) {
 			*c.Values = nil
 		}
@@ -184,6 +191,8 @@ func unitFactor(column, unit string) (float64, error) {
 	switch intensity := column == "I" || column == "dI"; {
 	case unit == "" || intensity && !known:
 		return 1, nil
+	case strings.ContainsRune(unit, utf8.RuneError):
+		return 0, fmt.Errorf("the unit of %s, %q, has a letter that is not in UTF-8; save the file as UTF-8, or write 1/A", column, unit)
 	case !known:
 		return 0, fmt.Errorf("%s is in %q, which is not an inverse length such as 1/A or 1/nm", column, unit)
 	case intensity:
