@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -104,7 +105,7 @@ func checkArrayOutputs(names ...string) error {
 		if name != "" && slices.Contains(names[:i], name) {
 			return usagef("two outputs go to %s", name)
 		}
-		if err := checkAllWritable(arrayfile.Paths(name)...); err != nil {
+		if err := cmp.Or(checkArrayName(name), checkAllWritable(arrayfile.Paths(name)...)); err != nil {
 			return err
 		}
 	}

@@ -80,7 +80,8 @@ func (c *nufftReconCmd) Run(ctx context.Context) error {
 		return err
 	}
 	defer s.close()
-	if err := checkArrayOutputs(s.outputName(c.Out), s.outputName(c.SensOut), c.PNG); err != nil {
+	out, sensOut := s.outputName(c.Out), s.outputName(c.SensOut)
+	if err := cmp.Or(checkArrayOutputs(out, sensOut), checkAllWritable(out, c.PNG), checkAllWritable(sensOut, c.PNG)); err != nil {
 		return err
 	}
 	device, err := c.openDevice()

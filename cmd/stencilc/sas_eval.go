@@ -51,7 +51,7 @@ func (c *sasEvalCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := c.checkOutputs(c.Out); err != nil {
+	if err := cmp.Or(checkNPYName(c.Out), c.checkOutputs(c.Out)); err != nil {
 		return err
 	}
 	intensity, seconds, err := c.evaluate(ctx, model, values, data.Points)

@@ -47,6 +47,13 @@ func IsBART(name string) bool {
 	return ok
 }
 
+// NamesContainer reports whether name ends as that of an archive or of one of BART's files does.
+func NamesContainer(name string) bool {
+	_, _, inArchive := member(name)
+	base, _ := pair(name)
+	return inArchive || base != name
+}
+
 // Paths lists the files that hold the named array.
 func Paths(name string) []string {
 	if path, _, ok := member(name); ok {
