@@ -51,6 +51,8 @@ func Builtins() []string {
 var otherSpellings = map[string]string{
 	"pow": "a**b", "mod": "a % b", "where": "c ? a : b", "int": "i64(x)", "float": "real(x)", "imag": "im(z)",
 	"fabs": "abs(x)", "minimum": "min(a, b)", "maximum": "max(a, b)", "len": "the size's name, such as N",
+	"log2": "log(x) / log(2)", "log10": "log(x) / log(10)", "exp2": "2**x", "sign": "x > 0 ? 1 : x < 0 ? -1 : 0", "isnan": "x != x",
+	"clamp": "min(max(x, lo), hi)", "clip": "min(max(x, lo), hi)", "hypot": "abs(cplx(a, b))",
 }
 
 func (c *checker) call(e *syntax.Call) value {

@@ -133,6 +133,10 @@ func (c *checker) storeTarget(stmt *syntax.Simple) (*syntax.Subscript, *ir.Field
 		return nil, nil
 	case subscripted:
 		left = target.X
+		if _, chained := left.(*syntax.Subscript); chained {
+			c.errorf(at(left), "a field's subscripts share one pair of brackets, as in a[y, x]")
+			return nil, nil
+		}
 	case !isName:
 		c.errorf(startOf(stmt), "only cells of a field can be assigned, as in a[i] = …")
 		return nil, nil
