@@ -188,6 +188,7 @@ func TestBadPlansAreExplained(t *testing.T) {
 		"there are no weights":                        {[]int{8}, om, Options{Weights: "radix"}, nil},
 		"cannot be -1 coils":                          {[]int{8}, om, Options{Coils: -1}, nil},
 		"with the weights full":                       {[]int{8, 8}, om, Options{Weights: Full, Memory: 100}, stencilc.ErrOutOfMemory},
+		"may use 0.0001 MB":                           {[]int{8, 8}, om, Options{Memory: 100}, stencilc.ErrOutOfMemory},
 		"the plan may use":                            {[]int{1 << 20, 1 << 20}, om, Options{}, stencilc.ErrOutOfMemory},
 	} {
 		_, err := New[complex64](t.Context(), device, c.shape, c.om, c.Options)

@@ -204,5 +204,5 @@ var ErrTolerance = errors.New("the tolerance is out of reach")
 
 func outOfMemory(what string, bytes, limit int64) error {
 	const mb = 1e6
-	return fmt.Errorf("%w: %s takes %.1f MB, and the plan may use %.1f MB", stencilc.ErrOutOfMemory, what, float64(bytes)/mb, float64(limit)/mb)
+	return fmt.Errorf("%w: %s takes %.6g MB, and the plan may use %.6g MB", stencilc.ErrOutOfMemory, what, float64(bytes)/mb, float64(limit)/mb)
 }
