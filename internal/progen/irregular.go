@@ -76,6 +76,10 @@ func (p *irregular) gather() {
 		if len(p.within) > 1 && p.oneIn(2) {
 			sum = fmt.Sprintf("sum(sum(%s * %s for %s) for %s)", p.weight, cell, list(p.within[1:]), p.within[0])
 		}
+		if p.oneIn(3) {
+			sum = strings.ReplaceAll(p.either("w[p, 7] > 0 ? $ : 0", "on ? v[@] : 2 * $", "w[p, 7] > 0 ? $ : -$", "abs($) < 1000 ? $ : 0"), "$", sum)
+			sum = strings.ReplaceAll(sum, "@", p.point)
+		}
 		p.line("forall %s%s { v[%s] %s %s }", p.points("p in 0..M"), p.mask(), p.point, p.either("=", "=", "+=", "-="), sum)
 	})
 }

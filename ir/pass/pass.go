@@ -127,6 +127,7 @@ var passes = []pass{
 	{"hoist", hoistFromLoops},
 	{"reuse", reuseFields},
 	{"clear", clearInBatches},
+	{"repeats", checkOnce}, // after fuse and scratch, which its masks would hinder
 	{"narrow", narrowIntegers},
 	{"algebra", rearrange},
 }

@@ -64,11 +64,14 @@ type assumption struct {
 	// needs lists what has been assumed. Each may be evaluated once those before it hold.
 	needs []*ir.Expr
 	done  map[*ir.Expr]*ir.Expr
+	// lets says that every point sums over the window for the sake of its faults.
+	lets bool
 }
 
 // assumeInside returns s as it is where no rule acts and no check fails in the window, and the conditions for that.
 func assumeInside(s *ir.Sweep, w *analysis.Window) (inside *ir.Sweep, needs []*ir.Expr) {
 	a := &assumption{Window: w, free: ir.FreeVars{}, done: map[*ir.Expr]*ir.Expr{}}
+	a.lets = slices.ContainsFunc(s.Values, a.sums)
 	inside = new(*s)
 	inside.Mask = nil
 	inside.Values, inside.Stores = slices.DeleteFunc(ir.Rewriter(a.value).List(s.Values), func(e *ir.Expr) bool { return !lower.CanFault(e) }), nil
@@ -93,13 +96,48 @@ func (a *assumption) value(e *ir.Expr) *ir.Expr {
 	switch {
 	case e.Op == ir.OpSelect && (e.Args[2].Op == ir.OpFault || e.Args[0].Op == ir.OpInside && a.moves(e.Args[0])) && a.holds(e.Args[0]):
 		result = a.value(e.Args[1])
+	case e.Op == ir.OpSelect && a.skips(e):
+		cond, arm := e.Args[0], e.Args[1]
+		if !a.sums(arm) {
+			cond, arm = ir.Not(cond), e.Args[2]
+		}
+		a.need(a.value(cond))
+		result = a.value(arm)
 	case e.Op.IsRule() && a.moves(e) && a.holds(ir.Inside(e.Args[0], e.Args[1])):
 		result = a.value(e.Args[0])
 	case !e.Op.IsLazy() && (!e.Op.IsReduction() || isWindowSum(a.Window, e)):
 		result = ir.Rewriter(a.value).Operands(e)
+	case e.Op.IsLazy():
+		sums := map[*ir.Expr]*ir.Expr{}
+		for _, sum := range sureSums(a.Window, e) {
+			sums[sum] = a.value(sum)
+		}
+		result = lower.Replace(sums)(e)
 	}
 	a.done[e] = result
 	return result
+}
+
+// skips reports whether choice lets some points skip the window. Those are quick in scalar code.
+func (a *assumption) skips(choice *ir.Expr) bool {
+	cond := choice.Args[0]
+	return !a.lets && !a.moves(cond) && !a.sums(cond) && a.sums(choice.Args[1]) != a.sums(choice.Args[2])
+}
+
+// sureSums lists the outermost sums of reals over the window that every evaluation of e reaches.
+func sureSums(w *analysis.Window, e *ir.Expr) (sums []*ir.Expr) {
+	reached := lower.Strict(e)
+	for n := range ir.Walk(e) {
+		if reached[n] && isWindowSum(w, n) && n.Type.IsReal() {
+			sums = append(sums, n)
+		}
+	}
+	return sums
+}
+
+// sums reports whether e holds a sum over the window.
+func (a *assumption) sums(e *ir.Expr) bool {
+	return ir.Contains(e, func(n *ir.Expr) bool { return isWindowSum(a.Window, n) })
 }
 
 // isWindowSum reports whether e is a sum over indices of the window alone.

@@ -166,7 +166,7 @@ func (v *windowLanes) direct(e *ir.Expr, r *run) []*ir.Expr {
 	case e.Op == ir.OpLoad:
 		return r.each(func(p segment) *ir.Expr { return v.load(e, r, p) })
 	case !isLanewise(e):
-		return r.each(func(p segment) *ir.Expr { return r.packed(p, func(point int) *ir.Expr { return r.at(point)(e) }) })
+		return v.laneByLane(e, r)
 	}
 	var args [][]*ir.Expr
 	for _, a := range e.Args {
@@ -178,6 +178,24 @@ func (v *windowLanes) direct(e *ir.Expr, r *run) []*ir.Expr {
 		for _, a := range args {
 			values[i].Args, values[i].Lanes = append(values[i].Args, a[i]), p.lanes()
 		}
+	}
+	return values
+}
+
+// laneByLane computes e in each lane, from the vectors of the sums that it is sure to need.
+func (v *windowLanes) laneByLane(e *ir.Expr, r *run) []*ir.Expr {
+	sums, values := map[*ir.Expr][]*ir.Expr{}, make([]*ir.Expr, len(r.segments))
+	for _, sum := range sureSums(v.Window, e) {
+		sums[sum] = v.named("sum", v.vectors(sum, r))
+	}
+	for i, p := range r.segments {
+		values[i] = r.packed(p, func(point int) *ir.Expr {
+			lanes := map[*ir.Expr]*ir.Expr{}
+			for sum, vectors := range sums {
+				lanes[sum] = lanesOf(vectors[i], point-p.first, 1)
+			}
+			return r.at(point)(lower.Replace(lanes)(e))
+		})
 	}
 	return values
 }
