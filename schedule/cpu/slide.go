@@ -117,7 +117,7 @@ func (f *slider) collect(roots []*ir.Expr, wanted func(*ir.Expr) bool) []*window
 				i, windows = len(windows), append(windows, &window{value: f.shape(e)})
 			}
 			windows[i].members = append(windows[i].members, e)
-		} else if e.Op != ir.OpLoad {
+		} else if e.Op != ir.OpLoad && !ir.IsReduction(e) { // whose terms have no value outside its loop
 			for _, a := range e.Args {
 				visit(a)
 			}
