@@ -156,6 +156,11 @@ func readSASData(names []string) ([]*sas.Data, error) {
 		}
 		all = append(all, sets...)
 	}
+	for _, d := range all {
+		for _, guess := range d.Guesses {
+			notice("warning: %s: %s", d.Name, guess)
+		}
+	}
 	return all, nil
 }
 

@@ -126,7 +126,7 @@ func (c *sasEvalCmd) points() (d *sas.Data, shape []int64, err error) {
 	switch {
 	case c.Data != "" && c.Q+c.Qx+c.Qy == "":
 		var sets []*sas.Data
-		if sets, err = sas.Read(c.Data); err == nil && len(sets) > 1 {
+		if sets, err = readSASData([]string{c.Data}); err == nil && len(sets) > 1 {
 			err = fmt.Errorf("%s has %d data sets; pick one, as in %s", c.Data, len(sets), sets[0].Name)
 		} else if err == nil {
 			d, shape = sets[0], []int64{int64(sets[0].Len())}

@@ -6,8 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/stencilc/stencilc/internal/lists"
 )
 
 // The layouts of files, with "" for a column that is not used.
@@ -19,156 +17,124 @@ var (
 	oldDetectorLayout = []string{"qx", "qy", "I", "", "dq_parallel", "dq_perpendicular"}
 )
 
-// headings gives the spellings of each column's name, in lower case and with only letters.
-var headings = map[string]string{
-	"q":           "q x qmod modq scatteringvector",
-	"I":           "i iq y intensity int iqxqy counts",
-	"dI":          "di diq dy idev ierr iqerr ierror erri err error errors e sig sigma sigmai sigi sd std stddev uncertainty",
-	"dq":          "dq dx qdev qerr qerror errq sigmaq sigq resolution",
-	"qx":          "qx",
-	"qy":          "qy",
-	"slit_length": "dql slitlength",
-	"slit_width":  "dqw slitwidth",
-
-	"dq_parallel":      "dqparallel sigmaqparall",
-	"dq_perpendicular": "dqperpendicular sigmaqperp",
-}
-
 // measured gives the column whose unit a width or an error has, unless it names its own.
 var measured = map[string]string{"dI": "I", "dq": "q", "slit_length": "q", "slit_width": "q", "dq_parallel": "qx", "dq_perpendicular": "qx"}
 
 var (
-	// unitText finds a unit in brackets, or one that ends in -1.
-	unitText     = regexp.MustCompile(`[(\[]\s*([^()\[\]]*(?:/|-1|⁻¹)[^()\[\]]*|a\.?u\.?)\s*[)\]]|[\s/_]+(1/\pL+|\pL+\^?-1)$`)
-	nonLetter    = regexp.MustCompile(`[^a-z]`)
 	angleHeading = regexp.MustCompile(`(?i)^(2|two)[-_ ]?(th(eta)?|θ)($|[^a-z])`)
 	// qInNanometres matches a heading whose unit must be refused if it is not understood.
-	qInNanometres = regexp.MustCompile(`^[qQ][^a-zA-Z].*nm`)
+	qInNanometres = regexp.MustCompile(`^[qQ]([^a-zA-Z].*)?nm`)
+	perNanometre  = regexp.MustCompile(`(?i)1 ?/ ?nm\b|nm[\^*{($ ]*(-1|⁻¹)`)
 )
 
-// parseHeading returns the column that a heading such as "Q (1/nm)" names, if any, and its unit.
-func parseHeading(heading string) (column, unit string) {
-	if m := unitText.FindStringSubmatch(heading); m != nil {
-		heading, unit = strings.Replace(heading, m[0], "", 1), strings.TrimSpace(m[1]+m[2])
-	}
-	heading, _, _ = strings.Cut(strings.ToLower(heading), "(q)") // Sig(q) is a function of q, as I(q) is
-	word := nonLetter.ReplaceAllString(heading, "")
-	for column, spellings := range headings {
-		if slices.Contains(strings.Fields(spellings), word) {
-			return column, unit
-		}
-	}
-	return "", unit
+// headingReach is how many lines above a table its headings may stand.
+const headingReach = 20
+
+// layout says what each column of a table holds, and in which unit.
+type layout struct {
+	columns, units []string
+	// source is the row that gave the columns another order, if one did.
+	source row
+	// named says that a heading gave the place of q.
+	named bool
+	// doubts has the headings that are not understood, in their places.
+	doubts []string
 }
 
-// typeset respells the minus signs and brackets of word processors, and the superscript of Origin's exports.
-var typeset = strings.NewReplacer("−", "-", "–", "-", "（", "(", "）", ")", "［", "[", "］", "]", `\+(-1)`, "^-1")
-
-func namesColumn(heading string) bool {
-	column, _ := parseHeading(heading)
-	return column != ""
-}
-
-func isUnit(cell string) bool {
-	_, ok := perAngstrom(cell)
-	return ok
-}
-
-// joinUnits joins each cell that is only a unit to the heading before it.
-func joinUnits(cells []string) (joined []string) {
-	for _, cell := range cells {
-		last := len(joined) - 1
-		if last >= 0 && (cell == "/" || cell != "" && unitText.FindString(cell) == cell || isUnit(cell) && namesColumn(joined[last])) {
-			joined[last] += " " + cell
-		} else {
-			joined = append(joined, cell)
-		}
-	}
-	return joined
-}
-
-// headingsOver returns the cells of r that stand over a table's columns, from the first on. It returns none if r seems to be a title.
-func headingsOver(r row, table []row) []string {
-	plain, first := lists.Map(r.cells, typeset.Replace), table[0]
-	cells, count := joinUnits(plain), len(first.cells)
-	switch tabbed := strings.Split(first.text, "\t"); {
-	case len(cells) == count:
-		return cells
-	case len(plain) == count:
-		return plain
-	case !slices.ContainsFunc(cells, namesQ) && slices.ContainsFunc(plain, func(cell string) bool { return !isUnit(cell) }):
-		return nil
-	case len(cells) == count-1 && isNumbered(table): // pandas and R give the numbers of the rows no heading
-		return slices.Insert(cells, 0, "")
-	case count < len(tabbed) && len(tabbed) <= len(cells): // a row's cells leave out the empty ones between tabs
-		var filled []string
-		for i, cell := range tabbed {
-			if strings.TrimSpace(cell) != "" {
-				filled = append(filled, cells[i])
-			}
-		}
-		return filled
-	case len(cells) > count && !strings.ContainsAny(r.text, ",;|\t"): // headings of several words shift those after them
-		for i, cell := range cells {
-			if column, _ := parseHeading(cell); i == len(curveLayout) || column != curveLayout[i] {
-				return cells[:i]
-			}
-		}
-	}
-	return cells
-}
-
-func namesQ(heading string) bool {
-	column, _ := parseHeading(heading)
-	return column == "q" || column == "qx"
-}
-
-// isNumbered reports whether the first column holds only whole numbers.
-func isNumbered(table []row) bool {
-	return !slices.ContainsFunc(table, func(r row) bool { return r.numbers[0] != math.Trunc(r.numbers[0]) })
-}
-
-// layoutOf returns the name and the unit of each column of a table.
-func layoutOf(header, table []row) (layout, units []string, err error) {
+// layoutOf reads a table's header. Its errors start with the name and the line.
+func layoutOf(name string, header, table []row) (*layout, error) {
 	width := len(table[0].numbers)
 	var lines strings.Builder
 	for _, r := range header {
 		lines.WriteString(r.text + "\n")
 	}
-	text := strings.ToLower(lines.String())
-	switch layout, units = curveLayout, make([]string, width); {
+	l := &layout{columns: curveLayout, units: make([]string, width)}
+	switch text := strings.ToLower(lines.String()); {
 	case strings.Contains(text, "the 6 columns") && width == 6:
-		return nistLayout, units, nil
+		l.columns = nistLayout
+		return l, nil
 	case strings.Contains(text, "i(qx,qy) - qz"):
-		return oldDetectorLayout, units, nil
-	case regexp.MustCompile(`\bqx\b.*\bqy\b`).MatchString(text), text == detectorMark+"\n" && width <= 4:
-		layout = detectorLayout
+		l.columns = oldDetectorLayout
+		return l, nil
+	case regexp.MustCompile(`\bqx\b.*\bqy\b.*\b(i|intensity)\b`).MatchString(text), text == detectorMark+"\n" && width <= 4:
+		l.columns, l.named = detectorLayout, true
 	}
-	for _, r := range header[max(len(header)-2, 0):] { // names, units, or both
-		cells, named := headingsOver(r, table), make([]string, width)
-		cells = cells[:min(len(cells), width)]
+	near := header[max(len(header)-headingReach, 0):]
+	for i, r := range near {
+		cells := headingsOver(r, table)
+		// The last two lines may hold names, units, or both. Further up, only a full row of names counts.
+		if i < len(near)-2 && (len(cells) < width || slices.Contains(columnsOf(cells[:width]), "")) {
+			continue
+		}
+		if err := l.follow(r, cells[:min(len(cells), width)]); err != nil {
+			return nil, fmt.Errorf("%s:%d:1: %w", name, r.line, err)
+		}
+	}
+	if !slices.Contains(l.columns, "I") {
+		return nil, fmt.Errorf("%s:%d:1: %.40q does not say which column is I; head them q, I, dI and dq, or remove the line if it is a title", name, l.source.line, l.source.text)
+	}
+	if !l.named && width > 2 && isNumbered(table) {
+		return nil, fmt.Errorf("%s:%d:1: the first column holds whole numbers, as if it counted the rows; head the columns q, I, dI and dq", name, table[0].line)
+	}
+	if i := slices.IndexFunc(header, func(r row) bool { return perNanometre.MatchString(typeset.Replace(r.text)) }); i >= 0 && l.unit("q")+l.unit("qx") == "" {
+		return nil, fmt.Errorf("%s:%d:1: this line speaks of 1/nm, but no heading gives the unit of q; put a line such as \"q(1/nm) I dI\" or \"q(1/A) I dI\" above the numbers", name, header[i].line)
+	}
+	return l, nil
+}
+
+// follow takes the order and the units that a row of headings gives. One that is not understood keeps the meaning
+// of its place, provided that the others do.
+func (l *layout) follow(r row, cells []string) error {
+	named := columnsOf(cells)
+	if err := checkHeadings(cells, named); err != nil {
+		return err
+	}
+	moved := false
+	for i, column := range named {
+		if slices.Contains(named[:i], column) {
+			named[i] = ""
+		}
+		moved = moved || named[i] != "" && (i >= len(l.columns) || column != l.columns[i])
+	}
+	if moved && namesQ(named) {
+		l.columns, l.source = named, r
+	}
+	if namesQ(named) || slices.Index(named, "I") == 1 {
+		l.named, l.doubts = l.named || namesQ(named), make([]string, len(cells))
 		for i, cell := range cells {
-			var unit string
-			if named[i], unit = parseHeading(cell); unit != "" {
-				units[i] = unit
-			} else if isUnit(cell) || qInNanometres.MatchString(cell) {
-				units[i] = cell
+			if named[i] == "" {
+				l.doubts[i] = cell
 			}
 		}
-		if err := checkHeadings(cells, named); err != nil {
-			return nil, nil, err
-		}
-		layout = merged(layout, named)
 	}
-	return layout, units, nil
+	for i, cell := range cells {
+		switch _, unit := parseHeading(cell); {
+		case unit != "" && (named[i] != "" || isUnit(cell) || isInverseLength(unit)):
+			l.units[i] = unit
+		case isInverseLength(cell) && !namesQ(named), qInNanometres.MatchString(cell):
+			l.units[i] = cell
+		}
+	}
+	return nil
+}
+
+// unit returns that of the named column, or "" if it has none or is absent.
+func (l *layout) unit(column string) string {
+	i := slices.Index(l.columns, column)
+	switch {
+	case i < 0 || i >= len(l.units):
+		return ""
+	case l.units[i] == "" && measured[column] != "":
+		return l.unit(measured[column])
+	}
+	return l.units[i]
 }
 
 // checkHeadings fails if columns would be mistaken for those whose place they have.
 func checkHeadings(cells, named []string) error {
-	letters := lists.Map(cells, func(cell string) string { return nonLetter.ReplaceAllString(strings.ToLower(cell), "") })
 	for i, column := range named {
-		// I(q)_err names I as well, so only headings such as I_1 and I_2 mean two curves.
-		if first := slices.Index(named, column); first < i && (column == "q" || column == "I" && letters[first] == letters[i]) {
+		// I(q)_fit names I as well, so only headings such as I_1 and I_2 mean two curves.
+		if first := slices.Index(named, column); first < i && (column == "q" || column == "I" && letters(cells[first]) == letters(cells[i])) {
 			return fmt.Errorf("columns %d and %d are both headed as %s; keep one curve in a file", first+1, i+1, column)
 		}
 	}
@@ -178,22 +144,6 @@ func checkHeadings(cells, named []string) error {
 	return nil
 }
 
-// merged returns the layout that headings give, if they name q. One that is not understood keeps the meaning
-// of its place, provided that the others do.
-func merged(usual, named []string) []string {
-	moved := false
-	for i, column := range named {
-		if column != "" && slices.Contains(named[:i], column) {
-			return usual
-		}
-		moved = moved || column != "" && (i >= len(usual) || column != usual[i])
-	}
-	if moved && (slices.Contains(named, "q") || slices.Contains(named, "qx")) {
-		return named
-	}
-	return usual
-}
-
 // readColumns reads a table of numbers under any header.
 func readColumns(name, text string) ([]*Data, error) {
 	header, table, err := findTable(name, splitRows(text))
@@ -201,19 +151,19 @@ func readColumns(name, text string) ([]*Data, error) {
 		return nil, err
 	}
 	width := len(table[0].numbers)
-	layout, units, err := layoutOf(header, table)
+	l, err := layoutOf(name, header, table)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, err
 	}
 	d := &Data{}
-	for i, column := range layout[:min(len(layout), width)] {
+	for i, column := range l.columns[:min(len(l.columns), width)] {
 		if column == "" {
 			continue
 		}
-		if of := slices.Index(layout, measured[column]); units[i] == "" && measured[column] != "" && 0 <= of && of < width {
-			units[i] = units[of]
+		if i < len(l.doubts) && l.doubts[i] != "" && measured[column] != "" {
+			d.Guesses = append(d.Guesses, fmt.Sprintf("column %d, headed %.40q, is taken as %s; if it is something else, remove it", i+1, l.doubts[i], column))
 		}
-		factor, err := unitFactor(column, units[i])
+		factor, err := unitFactor(column, l.unit(column))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
@@ -224,7 +174,7 @@ func readColumns(name, text string) ([]*Data, error) {
 	if d.I == nil || d.Len() != len(d.I) {
 		return nil, fmt.Errorf("%s: the header does not say which columns are q and I; name them q, I, dI and dq, or qx, qy, I and dI", name)
 	}
-	if slices.Equal(layout, oldDetectorLayout) {
+	if slices.Equal(l.columns, oldDetectorLayout) {
 		d.turnWidths()
 	} else if width == 6 && d.SlitLength == nil {
 		d.findSlits()

@@ -30,6 +30,8 @@ type Data struct {
 	I, DI []float64
 	// Dropped counts the rows that were left out, for a q of zero or a value that is not a finite number.
 	Dropped int
+	// Guesses has a warning for each column that was read by its place, under a heading that is not understood.
+	Guesses []string
 }
 
 // allColumns lists every list of d, in the order in which files have them.
@@ -163,14 +165,15 @@ func (d *Data) tidy() error {
 		}
 	}
 	if at(d.Q, 0) < 0 {
-		return fmt.Errorf("q is %v in one row, but cannot be negative; a detector's file needs a header that names Qx and Qy", d.Q[0])
+		return fmt.Errorf("q is %v in one row, but cannot be negative; a detector's file needs a header that names Qx, Qy and I", d.Q[0])
 	}
 	return d.check()
 }
 
 // inAngstroms maps the spellings of a length to its size in Ang.
 var inAngstroms = map[string]float64{
-	"a": 1, "å": 1, "ang": 1, "angstrom": 1, "angstroms": 1, "nm": 10, "um": 1e4, "µm": 1e4, "μm": 1e4, "mm": 1e7, "cm": 1e8, "m": 1e10,
+	"a": 1, "å": 1, "ang": 1, "angstrom": 1, "angstroms": 1, "ångström": 1,
+	"nm": 10, "um": 1e4, "µm": 1e4, "μm": 1e4, "mm": 1e7, "cm": 1e8, "m": 1e10,
 }
 
 var inverseLength = regexp.MustCompile(`^(?:1?/(\pL+)|(\pL+)(?:\^|\*\*)?[{(]?(?:-1|⁻¹)[})]?)$`)

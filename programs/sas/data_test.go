@@ -74,6 +74,18 @@ func TestSpellingsOfOneCurve(t *testing.T) {
 		"dI in the unit of I": "q,I (1/m),dI\n0.01,2050,100\n0.02,1000,50\n",
 		"title with a unit":   "Flux (n/s), high\n0.01 20.5 1\n0.02 10 0.5\n",
 		"error of a function": "q,I(q),I(q)_err\n0.01,20.5,1\n0.02,10,0.5\n",
+		"Greek":               "q,Δq,I,σ(I)\n0.01,0,20.5,1\n0.02,0,10,0.5\n",
+		"errors of both":      "q,error,Intensity,Intensity error\n0.01,0,20.5,1\n0.02,0,10,0.5\n",
+		"two bare errors":     "q,error,I,error\n0.01,0,20.5,1\n0.02,0,10,0.5\n",
+		"no unit for q":       "q,I,dI\n,1/m,1/m\n0.01,2050,100\n0.02,1000,50\n",
+		"no unit for dI":      "q\tI\tdI\n1/nm\ta.u.\t\n0.1\t20.5\t1\n0.2\t10\t0.5\n",
+		"aligned by spaces":   "Momentum transfer (1/nm)  Intensity  Error\n0.1 20.5 1\n0.2 10 0.5\n",
+		"labelled":            "# Columns: q(1/nm) I\n0.1 20.5 1\n0.2 10 0.5\n",
+		"remarks between":     "# q(1/nm) dq I dI\n# sample A\n# 25 C\n0.1 0 20.5 1\n0.2 0 10 0.5\n",
+		"title with a q":      "high q data\nq I dI\n0.01 20.5 1\n0.02 10 0.5\n",
+		"cut of a detector":   "# the sector average over qx, qy\n0.01 20.5 1\n0.02 10 0.5\n",
+		"title of a plot":     "I(q) vs. q\n0.01 20.5 1\n0.02 10 0.5\n",
+		"title with a date":   "Run (10/12/2024),BSA,hot\nq,I,dI\n0.01,20.5,1\n0.02,10,0.5\n",
 		"zero dq":             "0.01 20.5 1 0\n0.02 10 0.5 0\n",
 		"canSAS": `<?xml version="1.0" encoding="ISO-8859-1"?><SASroot><SASentry><SASdata>` +
 			point("0.1", "2050", "100") + point("0.2", "1000", "50") + `</SASdata></SASentry></SASroot>`,
@@ -90,6 +102,14 @@ func TestSpellingsOfOneCurve(t *testing.T) {
 		if diff := cmp.Diff(want, sets[0], cmpopts.EquateApprox(1e-12, 0)); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
+	}
+}
+
+func TestUnknownHeadingIsReported(t *testing.T) {
+	sets, err := sas.Parse("f", []byte("q,I_exp,err,I_fit\n0.01,20.5,1,20.1\n"))
+	check(t, err)
+	if got := sets[0].Guesses; len(got) != 1 || !strings.Contains(got[0], `column 4, headed "I_fit", is taken as dq`) {
+		t.Errorf("the guesses are %q", got)
 	}
 }
 
@@ -124,25 +144,28 @@ func TestOlderDetectorFiles(t *testing.T) {
 func TestDoubtfulFilesAreRefused(t *testing.T) {
 	const rows = "0.03 5 1\n0.04 4 1\n0.05 3 1\n"
 	for text, want := range map[string]string{
-		"":                             "no rows of two or more numbers",
-		"0.01 9 1\n0.02 8x 1\n" + rows: `f:2:1: "8x" is not a number`,
-		"ca.0.02 8 1\n" + rows:         `f:1:1: "ca.0.02" is not a number`,
-		",8,1\n0.03,5,1\n0.04,4,1\n":   "f:1:1: this row has 2 columns, but the others have 3",
-		rows + "0.06 2\n":              "f:4:1: this row has 2 columns",
-		rows + "second run\n" + rows:   `f:4:1: "second run" interrupts`,
-		"0.01;1,234\n0.02;987\n":       `the comma in "1,234" may be decimal or may separate thousands`,
-		"0,007;2.5\n0,009;1.5\n":       `"0,007" has a decimal comma, but other numbers have points`,
-		"-0.01 0.02 5 1\n":             "needs a header that names Qx and Qy",
-		"0.01 5 1 -0.1\n":              "dq[0] is -0.1, but cannot be negative",
-		"q (1/inch),I\n0.01,5\n":       `q is in "1/inch"`,
-		"q (1/\xc5),I\n0.01,5\n":       "save the file as UTF-8",
-		"q,I,q,I\n0.01,5,0.01,6\n":     "columns 1 and 3 are both headed as q",
-		"q,I_1,I_2\n0.01,5,6\n":        "columns 2 and 3 are both headed as I",
-		"# 2th_deg I\n0.5 7\n":         `"2th_deg" holds angles`,
-		"q (per nm),I\n0.1,5\n":        `q is in "q (per nm)"`,
-		"128 128\nimage\n19\n12\n":     "f:3:1: most rows hold one number",
-		"\x89HDF\r\n":                  "HDF5",
-		"<SASroot><SASentry>":          "not canSAS XML",
+		"":                                   "no rows of two or more numbers",
+		"0.01 9 1\n0.02 8x 1\n" + rows:       `f:2:1: "8x" is not a number`,
+		"ca.0.02 8 1\n" + rows:               `f:1:1: "ca.0.02" is not a number`,
+		",8,1\n0.03,5,1\n0.04,4,1\n":         "f:1:1: this row has 2 columns, but the others have 3",
+		rows + "0.06 2\n":                    "f:4:1: this row has 2 columns",
+		rows + "second run\n" + rows:         `f:4:1: "second run" interrupts`,
+		"0.01;1,234\n0.02;987\n":             `the comma in "1,234" may be decimal or may separate thousands`,
+		"0,007;2.5\n0,009;1.5\n":             `"0,007" has a decimal comma, but other numbers have points`,
+		"-0.01 0.02 5 1\n":                   "needs a header that names Qx, Qy and I",
+		"0.01 5 1 -0.1\n":                    "dq[0] is -0.1, but cannot be negative",
+		"q (1/inch),I\n0.01,5\n":             `q is in "1/inch"`,
+		"q (1/\xc5),I\n0.01,5\n":             "save the file as UTF-8",
+		"q,I,q,I\n0.01,5,0.01,6\n":           "columns 1 and 3 are both headed as q",
+		"q,I_1,I_2\n0.01,5,6\n":              "columns 2 and 3 are both headed as I",
+		"# 2th_deg I\n0.5 7\n":               `"2th_deg" holds angles`,
+		"q (per nm),I\n0.1,5\n":              `q is in "q (per nm)"`,
+		"# q units: 1/nm\n# q I dI\n" + rows: "f:1:1: this line speaks of 1/nm",
+		",s,I,err\n0,0.01,5,1\n1,0.02,4,1\n": "f:2:1: the first column holds whole numbers",
+		"high q data\n" + rows:               `f:1:1: "high q data" does not say`,
+		"128 128\nimage\n19\n12\n":           "f:3:1: most rows hold one number",
+		"\x89HDF\r\n":                        "HDF5",
+		"<SASroot><SASentry>":                "not canSAS XML",
 	} {
 		if _, err := sas.Parse("f", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %q", text, err, want)

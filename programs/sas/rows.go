@@ -21,9 +21,12 @@ type row struct {
 	cells []string
 	// numbers is nil unless the line holds two or more numbers, and after them at most remarks.
 	numbers []float64
-	// indented marks a line whose first cell is empty, and is not among cells.
-	comment, indented bool
+	comment bool
+	// indent counts the empty cells that start the line, which are not among cells.
+	indent int
 }
+
+const separators = ",;|\t"
 
 var (
 	notFinite     = regexp.MustCompile(`(?i)^([-+]?(1\.#(ind|inf|qnan|snan)\d*|nan(\(ind\))?)|n/?a|#(n/a|div/0!|value!|num!|ref!|name\?)|null|none|-+|)$`)
@@ -69,9 +72,9 @@ func startsWithNumber(cells []string) bool {
 
 func splitRows(text string) []row {
 	var rows []row
-	blank := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;|\x1a", r) }
+	blank := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(separators+"\x1a", r) }
 	for n, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
-		r := row{line: n + 1, text: strings.TrimFunc(line, blank), indented: strings.IndexAny(line, ",;|\t") == 0}
+		r := row{line: n + 1, text: strings.TrimFunc(line, blank), indent: len(line) - len(strings.TrimLeft(line, separators))}
 		r.text, _, _ = strings.Cut(r.text, " # ")
 		if r.cells = splitCells(r.text); strings.IndexAny(r.text, "#%!") == 0 && !notFinite.MatchString(r.cells[0]) {
 			r.comment, r.cells = true, splitCells(strings.TrimLeft(r.text, "#%! \t"))
@@ -111,7 +114,7 @@ func (r row) resemblesData() bool {
 
 // spoilsFirstCell reports whether r would be a row of the given width but for its first cell.
 func (r row) spoilsFirstCell(width int) bool {
-	if r.indented && len(r.cells) == width-1 {
+	if r.indent > 0 && len(r.cells) == width-1 {
 		return startsWithNumber(r.cells)
 	}
 	rest := leadingNumbers(append([]string{"0"}, r.cells[1:]...))
