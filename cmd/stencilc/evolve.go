@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"time"
 
 	"github.com/stencilc/stencilc/internal/atomicfile"
@@ -76,10 +75,7 @@ func (c *evolveSearchCmd) Run(ctx context.Context) error {
 	if err := options.Check(); err != nil {
 		return usageError{err}
 	}
-	if table := filepath.Clean(c.Table); c.Table != "" && (table == filepath.Clean(c.Tree) || table == filepath.Clean(c.Stencil)) {
-		return usagef("the result would overwrite the table %s", c.Table)
-	}
-	if err := checkAllWritable(c.Checkpoint, c.Tree, c.Stencil); err != nil {
+	if err := cmp.Or(checkKeepsInputs([]string{c.Table}, c.Tree, c.Stencil), checkAllWritable(c.Checkpoint, c.Tree, c.Stencil)); err != nil {
 		return err
 	}
 	problem, err := c.problem()

@@ -115,7 +115,11 @@ func (f *transformFlags) run(ctx context.Context, from, to side) error {
 		return err
 	}
 	defer s.close()
-	if err := checkArrayOutputs(s.outputName(f.Out)); err != nil {
+	kept := []string{f.Om, f.Sens, f.densityFile()}
+	if from != to { // an image may be replaced by the next
+		kept = append(kept, f.In)
+	}
+	if err := checkArrayOutputs(kept, s.outputName(f.Out)); err != nil {
 		return err
 	}
 	if f.single(s.input) {
@@ -175,7 +179,7 @@ func (c *nufftDensityCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(t.settleShape(nil), checkArrayOutputs(t.outputName(c.Out))); err != nil {
+	if err := cmp.Or(t.settleShape(nil), checkArrayOutputs([]string{c.Om}, t.outputName(c.Out))); err != nil {
 		return err
 	}
 	device, err := c.openDevice()

@@ -100,12 +100,13 @@ func readMeanwhile[T arrayfile.Cell](a *array) func() ([]T, error) {
 }
 
 // checkArrayOutputs is checkAllWritable for the names of arrays. Several may go into one archive.
-func checkArrayOutputs(names ...string) error {
+// None may replace one of the inputs.
+func checkArrayOutputs(inputs []string, names ...string) error {
 	for i, name := range names {
-		if name != "" && slices.Contains(names[:i], name) {
+		if slices.ContainsFunc(names[:i], func(other string) bool { return arrayfile.Overlap(name, other) }) {
 			return usagef("two outputs go to %s", name)
 		}
-		if err := cmp.Or(checkArrayName(name), checkAllWritable(arrayfile.Paths(name)...)); err != nil {
+		if err := cmp.Or(checkArrayName(name), checkKeepsInputs(inputs, name), checkAllWritable(arrayfile.Paths(name)...)); err != nil {
 			return err
 		}
 	}

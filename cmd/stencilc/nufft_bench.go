@@ -72,7 +72,7 @@ func (c *nufftBenchCmd) Run(ctx context.Context) (err error) {
 		return err
 	}
 	t, err := c.trajectory()
-	if err := cmp.Or(err, checkAllWritable(string(c.HTML))); err != nil {
+	if err := cmp.Or(err, checkKeepsInputs([]string{c.Om}, string(c.HTML)), checkAllWritable(string(c.HTML))); err != nil {
 		return err
 	}
 	device, err := c.openDevice()

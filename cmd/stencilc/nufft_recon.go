@@ -81,7 +81,10 @@ func (c *nufftReconCmd) Run(ctx context.Context) error {
 	}
 	defer s.close()
 	out, sensOut := s.outputName(c.Out), s.outputName(c.SensOut)
-	if err := cmp.Or(checkArrayOutputs(out, sensOut), checkAllWritable(out, c.PNG), checkAllWritable(sensOut, c.PNG)); err != nil {
+	kept := []string{c.Om, c.In, c.Sens, c.densityFile()}
+	err = cmp.Or(checkArrayOutputs(kept, out, sensOut), checkPictureName(c.PNG), checkKeepsInputs(kept, c.PNG),
+		checkAllWritable(out, c.PNG), checkAllWritable(sensOut, c.PNG))
+	if err != nil {
 		return err
 	}
 	device, err := c.openDevice()
@@ -100,7 +103,7 @@ func (c *nufftReconCmd) scan() (s *scan, err error) {
 	if c.In != "" {
 		return openScan(&c.trajectoryFlags, &c.encodingFlags, c.In, sampleSide)
 	}
-	if c.Density != "" && c.Density != noDensity {
+	if c.densityFile() != "" {
 		return nil, usagef("--density %s: weights from a file need the samples too, --in=FILE", c.Density)
 	}
 	s = &scan{flags: &c.encodingFlags, coils: []int{int(cmp.Or(c.Coils, 8))}}

@@ -25,6 +25,14 @@ type encodingFlags struct {
 	planFlags
 }
 
+// densityFile is the name of the weights, or empty if they come from no file.
+func (f *encodingFlags) densityFile() string {
+	if f.Density == pipeMenon || f.Density == noDensity {
+		return ""
+	}
+	return f.Density
+}
+
 // scan is a trajectory and the arrays that go with it, checked as far as can be without a device.
 type scan struct {
 	*trajectory
@@ -58,7 +66,7 @@ func (s *scan) open(input string) (err error) {
 	if s.input, err = openArray("in", input, s.isBART()); err == nil && s.flags.Sens != "" {
 		s.maps, err = openArray("sens", s.flags.Sens, s.isBART())
 	}
-	if name := s.flags.Density; err == nil && !slices.Contains([]string{"", pipeMenon, noDensity}, name) {
+	if name := s.flags.densityFile(); err == nil && name != "" {
 		s.density, err = openArray("density", name, s.isBART())
 	}
 	return err

@@ -69,7 +69,7 @@ func (c *nufftType3Cmd) Run(ctx context.Context) error {
 func type3[T nufft.Complex](ctx context.Context, c *nufftType3Cmd, sources, targets pointSet, input *array) error {
 	o, optionsErr := c.options(gridFlags{})
 	coils, err := sources.coils(input)
-	if err := cmp.Or(optionsErr, err, checkArrayOutputs(c.Out)); err != nil {
+	if err := cmp.Or(optionsErr, err, checkArrayOutputs([]string{c.Sources, c.Targets, c.In}, c.Out)); err != nil {
 		return err
 	}
 	device, err := c.openDevice()

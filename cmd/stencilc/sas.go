@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -55,9 +56,10 @@ func sasValues(model *sas.Model, settings map[string]string) (*sas.Values, error
 	return values, nil
 }
 
-// checkOutputs fails early if the picture or one of the other files could not be written.
-func (f *sasFlags) checkOutputs(others ...string) error {
-	return checkAllWritable(append(others, f.PNG)...)
+// checkOutputs fails early if the picture or one of the other files could not be written, or would replace an input.
+func (f *sasFlags) checkOutputs(inputs []string, others ...string) error {
+	outputs := append(others, f.PNG)
+	return cmp.Or(checkPictureName(f.PNG), checkKeepsInputs(inputs, outputs...), checkAllWritable(outputs...))
 }
 
 func (f *sasFlags) draw(series ...plot.Series) error {

@@ -51,7 +51,8 @@ func (c *sasEvalCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(checkNPYName(c.Out), c.checkOutputs(c.Out)); err != nil {
+	inputs := []string{c.Q, c.Qx, c.Qy, c.Data, c.DQ, c.SlitLength, c.SlitWidth, c.DQParallel, c.DQPerpendicular}
+	if err := cmp.Or(checkNPYName(c.Out), c.checkOutputs(inputs, c.Out)); err != nil {
 		return err
 	}
 	intensity, seconds, err := c.evaluate(ctx, model, values, data.Points)

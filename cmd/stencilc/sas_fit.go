@@ -34,7 +34,7 @@ func (c *sasFitCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := c.checkOutputs(); err != nil {
+	if err := c.checkOutputs(c.Data); err != nil {
 		return err
 	}
 	device, err := c.openDevice()

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -63,6 +64,30 @@ func Paths(name string) []string {
 		return []string{base + ".cfl", base + ".hdr"}
 	}
 	return []string{name}
+}
+
+// Overlap reports whether writing under one name may replace what the other names. That is never so for
+// an empty name, a device or a pipe, or two keys of one archive.
+func Overlap(a, b string) bool {
+	_, keyA, _ := member(a)
+	_, keyB, _ := member(b)
+	if a == "" || b == "" || keyA != "" && keyB != "" && keyA != keyB {
+		return false
+	}
+	return slices.ContainsFunc(Paths(a), func(a string) bool {
+		return slices.ContainsFunc(Paths(b), func(b string) bool { return sameFile(a, b) })
+	})
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	if errA == nil && errB == nil {
+		return infoA.Mode().IsRegular() && os.SameFile(infoA, infoB)
+	}
+	a, errA = filepath.Abs(a)
+	b, errB = filepath.Abs(b)
+	return errA == nil && errB == nil && a == b
 }
 
 // Open reads the header of the named array.
