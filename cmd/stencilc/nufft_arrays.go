@@ -17,7 +17,7 @@ import (
 	"github.com/stencilc/stencilc/runtime/driver"
 )
 
-// array is a file that a flag of nufft names, whose header has been read.
+// array is a file that a flag of nufft or sas names, whose header has been read.
 type array struct {
 	*npy.File
 	// label is the flag and the name, as an error starts with them.

@@ -4,8 +4,9 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"encoding/binary"
+	"errors"
 	"fmt"
+	"io/fs"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,9 +14,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/stencilc/stencilc/internal/arrayfile"
 	"github.com/stencilc/stencilc/internal/npy"
 	"github.com/stencilc/stencilc/internal/stats"
-	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/programs/sas"
 	"github.com/stencilc/stencilc/programs/sas/plot"
 )
@@ -60,8 +61,8 @@ func (c *sasEvalCmd) Run(ctx context.Context) error {
 		return err
 	}
 	if c.Out != "" {
-		cells, _ := binary.Append(nil, binary.NativeEndian, intensity) // which takes any slice of numbers
-		if err := npy.Save(c.Out, ir.F64, shape, cells); err != nil {
+		a := arrayfile.Of(intensity, shape)
+		if err := npy.Save(c.Out, a.Type, a.Shape, a.Cells); err != nil {
 			return err
 		}
 	}
@@ -145,15 +146,16 @@ func (c *sasEvalCmd) points() (d *sas.Data, shape []int64, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	return d, shape, c.resolution(d)
+	return d, shape, c.resolution(d, shape)
 }
 
 func (c *sasEvalCmd) detector(d *sas.Data) (shape []int64, err error) {
 	if d.Qx, shape, err = readValues("qx", c.Qx, floats.Span); err != nil {
 		return nil, err
 	}
-	if d.Qy, _, err = readValues("qy", c.Qy, floats.Span); err != nil || !valueRange.MatchString(c.Qx) || !valueRange.MatchString(c.Qy) {
-		return shape, err
+	var paired []int64
+	if d.Qy, paired, err = readValues("qy", c.Qy, floats.Span); err != nil || !valueRange.MatchString(c.Qx) || !valueRange.MatchString(c.Qy) {
+		return shape, cmp.Or(err, checkPairing("qy", paired, shape))
 	}
 	columns, rows := d.Qx, d.Qy
 	if len(columns)*len(rows) > maxRangeValues {
@@ -166,13 +168,19 @@ func (c *sasEvalCmd) detector(d *sas.Data) (shape []int64, err error) {
 	return []int64{int64(len(rows)), int64(len(columns))}, nil
 }
 
-func (c *sasEvalCmd) resolution(d *sas.Data) error {
+// resolution gives the points the widths of the flags, in place of those of a data file.
+func (c *sasEvalCmd) resolution(d *sas.Data, shape []int64) error {
 	dq, parallel, perpendicular := c.DQ, c.DQParallel, c.DQPerpendicular
 	if d.Qx != nil {
 		dq, parallel, perpendicular = "", cmp.Or(parallel, dq), cmp.Or(perpendicular, dq)
 	}
 	if dq != "" && c.SlitLength+c.SlitWidth != "" {
 		return usagef("give either --dq or a slit, not both")
+	}
+	if dq != "" { // which a slit would override
+		d.SlitLength, d.SlitWidth = nil, nil
+	} else if c.SlitLength+c.SlitWidth != "" {
+		d.DQ = nil
 	}
 	for _, flag := range []struct {
 		name, text string
@@ -185,8 +193,8 @@ func (c *sasEvalCmd) resolution(d *sas.Data) error {
 			continue
 		}
 		text, relative := strings.CutSuffix(flag.text, "%")
-		values, _, err := readValues(flag.name, text, floats.Span)
-		if err != nil {
+		values, given, err := readValues(flag.name, text, floats.Span)
+		if err := cmp.Or(err, checkPairing(flag.name, given, shape)); err != nil {
 			return err
 		}
 		if len(values) == 1 {
@@ -217,26 +225,32 @@ func readValues(flag, text string, span func(into []float64, lo, hi float64) []f
 	for item := range strings.SplitSeq(text, ",") {
 		x, err := strconv.ParseFloat(strings.TrimSpace(item), 64)
 		if err != nil {
-			return readReals(text)
+			return readReals(flag, text)
 		}
 		values = append(values, x)
 	}
 	return values, []int64{int64(len(values))}, nil
 }
 
-func readReals(path string) (values []float64, shape []int64, err error) {
-	file, err := npy.Open(path)
-	if err != nil {
+func readReals(flag, name string) (values []float64, shape []int64, err error) {
+	a, err := openArray(flag, name, false)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, fmt.Errorf("--%s %s is not a file, numbers with commas, or a range such as 0.001..1:200", flag, name)
+	} else if err != nil {
 		return nil, nil, err
 	}
-	defer file.Close()
-	if file.Cells() > maxRangeValues {
-		return nil, nil, fmt.Errorf("%s holds %d values, and the limit is %d", path, file.Cells(), maxRangeValues)
+	defer a.close()
+	if a.Cells() > maxRangeValues {
+		return nil, nil, fmt.Errorf("%s holds %d values, and the limit is %d", a.label, a.Cells(), maxRangeValues)
 	}
-	cells, values := make([]byte, 8*file.Cells()), make([]float64, file.Cells())
-	if err := file.Read(ir.F64, cells); err != nil {
-		return nil, nil, err
+	values, err = readCells[float64](a)
+	return values, a.Shape, err
+}
+
+// checkPairing fails if two arrays have axes that differ, so that their cells would be paired wrongly. A flat list pairs with any.
+func checkPairing(flag string, shape, points []int64) error {
+	if len(shape) > 1 && len(points) > 1 && !slices.Equal(shape, points) {
+		return fmt.Errorf("--%s has shape %s, but the points have shape %s", flag, npy.FormatShape(shape), npy.FormatShape(points))
 	}
-	_, err = binary.Decode(cells, binary.NativeEndian, values)
-	return values, file.Shape, err
+	return nil
 }

@@ -109,7 +109,11 @@ func (c *sasFitCmd) datasets() ([]sas.Dataset, error) {
 	}
 	sets := make([]sas.Dataset, len(all))
 	for n, d := range all {
-		sets[n].Data = c.usable(d.Where(func(i int) bool { return within.Min <= d.Magnitude(i) && d.Magnitude(i) <= within.Max }))
+		inRange := d.Where(func(i int) bool { return within.Min <= d.Magnitude(i) && d.Magnitude(i) <= within.Max })
+		if inRange.Len() == 0 {
+			return nil, fmt.Errorf("%s has no row within --q-range %s, which is in 1/Ang", d.Name, c.QRange)
+		}
+		sets[n].Data = c.usable(inRange)
 		if sets[n].Values, err = sasValues(model, settings[n]); err != nil {
 			return nil, err
 		}

@@ -67,15 +67,23 @@ func newPanels(p Points) *panels {
 			s.transform[k][n] = x * (float64(k) + 0.5)
 		}
 	}
-	var everyone []share
+	// origin has the points that lie at q = 0 and are not smeared, for which the model must not be levelled off.
+	var everyone, origin []share
 	least, lo, hi := math.Inf(1), math.Inf(1), 0.0
 	for i, q := range p.Q {
 		r := resolutionOf(p, i)
-		s.points, everyone = append(s.points, r), append(everyone, share{point: i})
+		if s.points = append(s.points, r); q == 0 && r.density == nil {
+			origin = append(origin, share{point: i, moments: series{1}})
+			continue
+		}
+		everyone = append(everyone, share{point: i})
 		lo, hi = min(lo, r.cuts[0]), max(hi, r.cuts[len(r.cuts)-1])
 		if q > 0 {
 			least = min(least, q)
 		}
+	}
+	if origin != nil {
+		s.list = append(s.list, panel{shares: origin})
 	}
 	if floor := floorShare * min(least, hi); lo < floor {
 		s.list = s.with(s.list, 0, floor, everyone)

@@ -129,7 +129,7 @@ func (v *Values) Parse(name, text string) error {
 		return err
 	}
 	text = strings.TrimSpace(text)
-	if i := slices.Index(p.Choices, strings.ToLower(text)); i >= 0 {
+	if i := slices.IndexFunc(p.Choices, func(choice string) bool { return strings.EqualFold(choice, text) }); i >= 0 {
 		return v.Set(name, float64(i))
 	}
 	x, err := strconv.ParseFloat(text, 64)
