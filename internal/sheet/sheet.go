@@ -25,6 +25,8 @@ type Row struct {
 	Cells []string
 	// Place is the file and the line, as an error starts with them.
 	Place string
+	// Comment has, for the first row, the cells of a comment on the line above, where numpy.savetxt puts headings.
+	Comment []string
 	// decimalComma says that commas do not separate the cells.
 	decimalComma bool
 }
@@ -66,7 +68,12 @@ func Read(path string) ([]Row, error) {
 		}
 		if cells = trim(cells); len(cells) > 0 {
 			line, _ := reader.FieldPos(0)
-			rows = append(rows, Row{cells, fmt.Sprintf("%s:%d", path, line), reader.Comma != ','})
+			row := Row{Cells: cells, Place: fmt.Sprintf("%s:%d", path, line), decimalComma: reader.Comma != ','}
+			if rows == nil && line > 1 {
+				above := bytes.TrimLeft(bytes.SplitN(text, []byte("\n"), line)[line-2], "#")
+				row.Comment = trim(strings.Split(string(above), string(reader.Comma)))
+			}
+			rows = append(rows, row)
 		}
 	}
 }

@@ -8,15 +8,16 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unsafe"
 
+	"github.com/stencilc/stencilc/internal/arrayfile"
+	"github.com/stencilc/stencilc/internal/lists"
 	"github.com/stencilc/stencilc/internal/npy"
 	"github.com/stencilc/stencilc/internal/pages"
 	"github.com/stencilc/stencilc/internal/sheet"
 	"github.com/stencilc/stencilc/ir"
 )
 
-// ReadTable reads a CSV file, or a matrix in a .npy file. One column holds the outputs, and the others hold
+// ReadTable reads a CSV file, or a matrix in a .npy or .npz file. One column holds the outputs, and the others hold
 // the input bits in order. That column is given by its heading or its number from 1. If output is empty, it is
 // the one that a heading marks as such, or else the last.
 func ReadTable(path string, modulus int, output string) (*Table, error) {
@@ -24,8 +25,8 @@ func ReadTable(path string, modulus int, output string) (*Table, error) {
 		return nil, err
 	}
 	read := readCSV
-	if strings.EqualFold(filepath.Ext(path), ".npy") {
-		read = readNPY
+	if strings.EqualFold(filepath.Ext(path), ".npy") || arrayfile.NamesContainer(path) {
+		read = readArray
 	}
 	g, err := read(path)
 	if err != nil {
@@ -133,8 +134,8 @@ func (g *grid) likelyOutput() int {
 	return slices.Max(g.columns)
 }
 
-func readNPY(path string) (*grid, error) {
-	f, err := npy.Open(path)
+func readArray(path string) (*grid, error) {
+	f, err := arrayfile.Open(path)
 	if err != nil {
 		return nil, err
 	}
@@ -142,11 +143,14 @@ func readNPY(path string) (*grid, error) {
 	if len(f.Shape) != 2 {
 		return nil, fmt.Errorf("%s has the shape %s, but a table has rows and columns", path, npy.FormatShape(f.Shape))
 	}
+	if f.Type().IsComplex() {
+		return nil, fmt.Errorf("%s holds complex numbers, but a table has bits and whole numbers", path)
+	}
 	if err := pages.Need(8*f.Cells(), "reading "+path); err != nil {
 		return nil, err
 	}
 	cells := make([]float64, f.Cells())
-	if err := f.Read(ir.F64, unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(cells))), 8*len(cells))); err != nil {
+	if err := f.Read(ir.F64, arrayfile.Of(cells, nil).Cells); err != nil {
 		return nil, err
 	}
 	g, width := &grid{rows: int(f.Shape[0])}, int(min(f.Shape[1], f.Cells()))
@@ -158,12 +162,13 @@ func readNPY(path string) (*grid, error) {
 	return g, nil
 }
 
-// readCSV reads the rows from the first that is mostly numbers. The line above it may hold headings.
+// readCSV reads the rows from the first that is mostly numbers. The line above it may hold headings, also as a comment.
 func readCSV(path string) (*grid, error) {
 	rows, err := sheet.Read(path)
-	if !slices.ContainsFunc(rows, func(r sheet.Row) bool { return len(r.Cells) > 1 }) {
+	if !slices.ContainsFunc(rows, func(r sheet.Row) bool { return len(r.Cells) > 1 && isData(r) }) {
 		for i, r := range rows { // as numpy.savetxt writes them
-			rows[i].Cells = strings.Fields(r.Cell(0))
+			rows[i].Cells = strings.Fields(strings.Join(r.Cells, " "))
+			rows[i].Comment = strings.Fields(strings.Join(r.Comment, " "))
 		}
 	}
 	top := slices.IndexFunc(rows, isData)
@@ -173,11 +178,13 @@ func readCSV(path string) (*grid, error) {
 	g, width := &grid{}, len(rows[top].Cells)
 	if top > 0 && len(rows[top-1].Cells) >= width {
 		g.headings, width = rows[top-1].Cells, len(rows[top-1].Cells)
+	} else if comment := rows[top].Comment; len(comment) == width {
+		g.headings = comment
 	}
 	rows = slices.DeleteFunc(rows[top:], func(r sheet.Row) bool { return slices.Equal(r.Cells, g.headings) })
 	used := 0
 	for column := range width {
-		if !g.holdsRemarks(rows, column) {
+		if !g.holdsRemarks(rows, column) && !g.countsRows(rows, column) {
 			g.columns, used = append(g.columns, column), column+1
 		}
 	}
@@ -201,6 +208,16 @@ func (g *grid) holdsRemarks(rows []sheet.Row, column int) bool {
 		return sheet.HeadsRemarks(g.headings[column])
 	}
 	return 0 < len(filled) && len(filled) < len(rows) && !slices.ContainsFunc(filled, isNumber)
+}
+
+// countsRows reports whether a column is the index of pandas or R: the first, with no heading, and no cell twice.
+func (g *grid) countsRows(rows []sheet.Row, column int) bool {
+	if column > 0 || g.headings == nil || g.headings[0] != "" {
+		return false
+	}
+	cells := lists.Map(rows, func(r sheet.Row) string { return r.Cell(0) })
+	slices.Sort(cells)
+	return len(slices.Compact(cells)) == len(rows)
 }
 
 func cellNumber(r sheet.Row, column int) (float64, error) {

@@ -34,8 +34,17 @@ func TestReadTable(t *testing.T) {
 	if err := npy.Save(array, ir.U8, []int64{2, 3}, []byte{0, 1, 2, 1, 1, 0}); err != nil {
 		t.Fatal(err)
 	}
+	archive := filepath.Join(t.TempDir(), "tables.npz")
+	if err := npy.SaveMember(archive, "one", ir.U8, []int64{2, 3}, []byte{0, 1, 2, 1, 1, 0}); err != nil {
+		t.Fatal(err)
+	}
 	for _, c := range [][2]string{
 		{array, ""},
+		{archive + ":one", ""},
+		{write(t, "savetxt.csv", "# output,a,b\n2,0,1\n0,1,1\n"), ""},
+		{write(t, "savetxt.txt", "# a z b\n0 2 1\n1 0 1\n"), "z"},
+		{write(t, "pandas.csv", ",a,b,z\n0,0,1,2\n1,1,1,0\n"), ""},
+		{write(t, "title.txt", "An adder, in full\na b z\n0 1 2\n1 1 0\n"), ""},
 		{write(t, "bare.csv", "0,1,2\n1,1,0"), ""},
 		{write(t, "numpy.txt", "# a b z\n0.0e+00 1.0e+00 2.0e+00\n1.0e+00 1.0e+00 0.0e+00\n"), ""},
 		{write(t, "excel.csv", "\ufeffMy table;;\r\n;;\r\na;b;c\r\nFALSE;TRUE;2,0\r\n;;\r\n1;1;0\r\n"), ""},
@@ -62,6 +71,22 @@ func TestReadTableRefuses(t *testing.T) {
 		"a,b,z\n0,1,\n1,1,\n0,0,\n": ":2: this row has 2 columns",
 	} {
 		_, err := ReadTable(write(t, "table.csv", text), 2, "")
+		wantError(t, err, want)
+	}
+}
+
+func TestReadCase(t *testing.T) {
+	const rows = `{"m": 2, "x": [[0.0], [1.0]], "z": [1, 0], "candidates": `
+	table, _, err := ReadCase(write(t, "case.json", rows+`[]}`))
+	if err != nil || !cmp.Equal(table.Rows, []Row{{[]uint8{0}, 1}, {[]uint8{1}, 0}}) {
+		t.Errorf("read %v, %v", table, err)
+	}
+	for text, want := range map[string]string{
+		`{"m": 2, "x": [[0], [1]], "z": [1, null], "candidates": []}`: "holds null",
+		rows + `[{"tree": {"constant": 1, "coeffs": [1]}}]}`:          `unknown field "constant"`,
+		rows + `[{"const": 1, "coeffs": [1]}]}`:                       `candidate 1 has no key "tree"`,
+	} {
+		_, _, err := ReadCase(write(t, "case.json", text))
 		wantError(t, err, want)
 	}
 }
