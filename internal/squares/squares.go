@@ -64,6 +64,8 @@ const (
 	// reach is how much of the way to a bound one step may go, since a model may be undefined there.
 	reach        = 0.95
 	leastDamping = 1e-12
+	// memory is how far a scale may exceed the present one. Without a limit, even the least damping could hide a step that is left.
+	memory = 1e3
 )
 
 // step returns the damped Newton step. A parameter that it would take out of bounds stops short, and the rest
@@ -106,7 +108,9 @@ func (s *Solver) Minimise(l *Point, maxSteps int) (best *Point, steps int, conve
 	s.scales = make([]float64, len(l.X))
 	for damping, growth := 1e-3, 2.0; ; steps++ {
 		for i := range s.scales {
-			s.scales[i] = max(s.scales[i], math.Sqrt(l.Curvature.At(i, i)))
+			if now := math.Sqrt(l.Curvature.At(i, i)); now > 0 {
+				s.scales[i] = min(max(s.scales[i], now), memory*now)
+			}
 		}
 		left := math.Sqrt(math.Abs(l.gain(s.step(l, leastDamping))) / s.Variance(l.Sum))
 		if stalled := damping > 1e6; left <= convergedStep || stalled || steps == maxSteps {

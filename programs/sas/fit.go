@@ -116,6 +116,9 @@ func (f *Fit) free(free Free, derivative int, sets []Dataset) error {
 	if free.Bounds != nil {
 		u.bounds = Interval{max(p.Limits.Min, free.Bounds.Min), min(p.Limits.Max, free.Bounds.Max)}
 	}
+	if u.bounds.Min > u.bounds.Max {
+		return fmt.Errorf("the bounds %v of %s lie outside its limits %v", free.Bounds, p.Name, p.Limits)
+	}
 	for n, set := range sets {
 		if free.Each && len(sets) > 1 {
 			u.label, u.set = fmt.Sprintf("%s.%d", p.Name, n), n
@@ -234,6 +237,9 @@ func (f *Fit) Run(ctx context.Context) (*Result, error) {
 			return nil, fmt.Errorf("%s has no effect on the intensity at its starting value of %v, so it cannot be fitted", u.label, u.start)
 		}
 	}
+	if start, err = f.level(*solver, start); err != nil {
+		return nil, err
+	}
 	best, steps, converged, err := solver.Minimise(start, cmp.Or(max(f.options.MaxSteps, 0), 200))
 	if err != nil {
 		return nil, err
@@ -242,6 +248,26 @@ func (f *Fit) Run(ctx context.Context) (*Result, error) {
 		return nil, fmt.Errorf("%w in %d steps, and stopped at %s; start nearer, give bounds or free fewer parameters", ErrNotConverged, steps, f.describe(best))
 	}
 	return f.result(ctx, best, steps)
+}
+
+// level fits the scale and the background alone, if the scale is free and the model starts more than tenfold from the
+// data, as it does for arbitrary units. The sizes would otherwise be bent to make up for that.
+func (f *Fit) level(solver squares.Solver, start *squares.Point) (*squares.Point, error) {
+	const farOff, maxSteps = 100, 50
+	solver.Parameters = slices.Clone(solver.Parameters)
+	power := 0.0 // of the weighted model, as a share of the data's
+	for k, u := range f.unknowns {
+		if u.name == "scale" {
+			power += u.start * u.start * start.Curvature.At(k, k) / (f.signal * float64(f.points))
+		} else if u.name != "background" {
+			solver.Parameters[k] = squares.Parameter{Min: u.start, Max: u.start}
+		}
+	}
+	if power == 0 || 1./farOff < power && power < farOff {
+		return start, nil
+	}
+	levelled, _, _, err := solver.Minimise(start, maxSteps)
+	return levelled, err
 }
 
 func (f *Fit) reduced(chi2 float64) float64 { return chi2 / float64(f.points-len(f.unknowns)) }

@@ -117,6 +117,21 @@ func TestFitsRecoverTheirModels(t *testing.T) {
 	}
 }
 
+func TestFitsInArbitraryUnits(t *testing.T) {
+	device := open(t)
+	points := sas.Points{Q: floats.LogSpan(make([]float64, 60), 0.003, 0.3)}
+	for _, scale := range []float64{1e-10, 1e5} {
+		truth := settings{"scale": scale, "background": scale / 10, "radius": 41., "radius_pd": 0.23}
+		_, values := load(t, "sphere", nil)
+		sets := []sas.Dataset{{Data: simulated(t, device, "sphere", truth, points), Values: values}}
+		got, _, err := fit(t, device, sets, sas.FitOptions{}, sas.Free{Name: "scale"}, sas.Free{Name: "background"}, sas.Free{Name: "radius"}, sas.Free{Name: "radius_pd"})
+		check(t, err)
+		for name, e := range got {
+			agree(t, []float64{e.Value}, []float64{truth[name].(float64)}, 1e-5, 0)
+		}
+	}
+}
+
 func TestSharedParametersAndBounds(t *testing.T) {
 	device := open(t)
 	points := sas.Points{Q: floats.Span(make([]float64, 30), 0.002, 0.03)}
