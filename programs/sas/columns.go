@@ -155,6 +155,9 @@ func readColumns(name, text string) ([]*Data, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkOneCurve(name, table, slices.Index(l.columns, "q")); err != nil {
+		return nil, err
+	}
 	d := &Data{}
 	for i, column := range l.columns[:min(len(l.columns), width)] {
 		if column == "" {
@@ -180,6 +183,17 @@ func readColumns(name, text string) ([]*Data, error) {
 		d.findSlits()
 	}
 	return []*Data{d}, nil
+}
+
+// checkOneCurve fails if the column q starts over after a blank line or a remark. A detector has no such column.
+func checkOneCurve(name string, table []row, q int) error {
+	for i := 2; q >= 0 && i < len(table); i++ {
+		first, before, r := table[0].numbers[q], table[i-1], table[i]
+		if r.line > before.line+1 && r.numbers[q] == first && before.numbers[q] != first {
+			return fmt.Errorf("%s:%d:1: q starts over, as in a second table; give each data set a file of its own", name, r.line)
+		}
+	}
+	return nil
 }
 
 // turnWidths makes the widths along x and y into those along and across each pixel's q.

@@ -163,6 +163,8 @@ func TestDoubtfulFilesAreRefused(t *testing.T) {
 		"# q units: 1/nm\n# q I dI\n" + rows: "f:1:1: this line speaks of 1/nm",
 		",s,I,err\n0,0.01,5,1\n1,0.02,4,1\n": "f:2:1: the first column holds whole numbers",
 		"high q data\n" + rows:               `f:1:1: "high q data" does not say`,
+		rows + "# second run\n" + rows:       "f:5:1: q starts over",
+		rows + "\n\n" + rows:                 "f:6:1: q starts over",
 		"128 128\nimage\n19\n12\n":           "f:3:1: most rows hold one number",
 		"\x89HDF\r\n":                        "HDF5",
 		"<SASroot><SASentry>":                "not canSAS XML",
