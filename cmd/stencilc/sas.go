@@ -58,7 +58,7 @@ func sasValues(model *sas.Model, settings map[string]string) (*sas.Values, error
 
 // checkOutputs fails early if the picture or one of the other files could not be written, or would replace an input.
 func (f *sasFlags) checkOutputs(inputs []string, others ...string) error {
-	outputs := append(others, f.PNG)
+	outputs := append([]string{f.PNG}, others...)
 	return cmp.Or(checkPictureName(f.PNG), checkKeepsInputs(inputs, outputs...), checkAllWritable(outputs...))
 }
 

@@ -1,6 +1,7 @@
 package sas
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -107,15 +108,23 @@ func (l *layout) follow(r row, cells []string) error {
 			}
 		}
 	}
+	l.takeUnits(cells, named)
+	return nil
+}
+
+// takeUnits notes the units of a row of headings, or of a row of units. It passes over those that a title mentions.
+func (l *layout) takeUnits(cells, named []string) {
+	first := cmp.Or(cells...)
+	_, leading := parseHeading(first)
+	unitsOnly, headed := isUnit(first), namesQ(named) || isInverseLength(leading)
 	for i, cell := range cells {
 		switch _, unit := parseHeading(cell); {
-		case unit != "" && (named[i] != "" || isUnit(cell) || isInverseLength(unit)):
+		case unit != "" && (named[i] != "" || unitsOnly || headed && isInverseLength(unit)):
 			l.units[i] = unit
-		case isInverseLength(cell) && !namesQ(named), qInNanometres.MatchString(cell):
+		case unitsOnly && isInverseLength(cell), qInNanometres.MatchString(cell):
 			l.units[i] = cell
 		}
 	}
-	return nil
 }
 
 // unit returns that of the named column, or "" if it has none or is absent.

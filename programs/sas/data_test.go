@@ -84,6 +84,7 @@ func TestSpellingsOfOneCurve(t *testing.T) {
 		"remarks between":     "# q(1/nm) dq I dI\n# sample A\n# 25 C\n0.1 0 20.5 1\n0.2 0 10 0.5\n",
 		"title with a q":      "high q data\nq I dI\n0.01 20.5 1\n0.02 10 0.5\n",
 		"cut of a detector":   "# the sector average over qx, qy\n0.01 20.5 1\n0.02 10 0.5\n",
+		"remark with a unit":  "# slit 0.117 1/A\nq I dI\n0.01 20.5 1\n0.02 10 0.5\n",
 		"title of a plot":     "I(q) vs. q\n0.01 20.5 1\n0.02 10 0.5\n",
 		"title with a date":   "Run (10/12/2024),BSA,hot\nq,I,dI\n0.01,20.5,1\n0.02,10,0.5\n",
 		"zero dq":             "0.01 20.5 1 0\n0.02 10 0.5 0\n",
