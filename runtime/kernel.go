@@ -3,7 +3,6 @@ package runtime
 import (
 	"fmt"
 	"io/fs"
-	"sync"
 	"time"
 
 	"github.com/stencilc/stencilc/ir"
@@ -41,8 +40,8 @@ type Kernel struct {
 
 	code    *driver.Code
 	program driver.Program
-	// overwritten finds the fields that need not be copied to the device.
-	overwritten func() map[*ir.Field]bool
+	// overwritten holds the fields that need not be copied to the device.
+	overwritten map[*ir.Field]bool
 	// tuned is set, in place of program, if each call takes the schedule for its shape.
 	tuned *variants
 }
@@ -64,12 +63,11 @@ func (d *Device) Compile(k *ir.Kernel, o CompileOptions) (*Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.newKernel(code, program, effects, start), nil
+	return d.newKernel(code, program, effects, pass.Overwritten(k), start), nil
 }
 
-func (d *Device) newKernel(code *driver.Code, program driver.Program, effects analysis.Effects, start time.Time) *Kernel {
-	k := &Kernel{Device: d, Plan: code.Plan, Effects: effects, CompileTime: time.Since(start), code: code, program: program}
-	k.overwritten = sync.OnceValue(func() map[*ir.Field]bool { return pass.Overwritten(k.Plan.Kernel) })
+func (d *Device) newKernel(code *driver.Code, program driver.Program, effects analysis.Effects, overwritten map[*ir.Field]bool, start time.Time) *Kernel {
+	k := &Kernel{Device: d, Plan: code.Plan, Effects: effects, CompileTime: time.Since(start), code: code, program: program, overwritten: overwritten}
 	d.own(&k.resource, program.Close)
 	return k
 }

@@ -28,9 +28,9 @@ type Source struct {
 
 // outline is all that it takes to run a source's kernel again. The kernel of its plan has no body.
 type outline struct {
-	Files         []sourceFile
-	Code          *driver.Code
-	Read, Written []*ir.Field
+	Files                      []sourceFile
+	Code                       *driver.Code
+	Read, Written, Overwritten []*ir.Field
 }
 
 type sourceFile struct{ Name, Text string }
@@ -73,7 +73,8 @@ func (d *Device) CompileSource(s Source, o CompileOptions) (*Kernel, error) {
 		before := snapshot.Decode[outline](stored)
 		if !slices.ContainsFunc(before.Files, files.changed) && (o.Schedule != "" || !store.Has(before.Code.Plan.Kernel)) {
 			if program, err := d.driver.Load(before.Code); err == nil {
-				return d.newKernel(before.Code, program, analysis.Effects{Read: setOf(before.Read), Written: setOf(before.Written)}, start), nil
+				effects := analysis.Effects{Read: setOf(before.Read), Written: setOf(before.Written)}
+				return d.newKernel(before.Code, program, effects, setOf(before.Overwritten), start), nil
 			}
 		}
 	}
@@ -100,6 +101,9 @@ func (k *Kernel) outline(files []sourceFile) outline {
 		}
 		if k.Effects.Written[p.Field] {
 			o.Written = append(o.Written, p.Field)
+		}
+		if k.overwritten[p.Field] {
+			o.Overwritten = append(o.Overwritten, p.Field)
 		}
 	}
 	return o

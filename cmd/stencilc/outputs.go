@@ -44,22 +44,20 @@ func (f *outputFlags) outputs(k *ir.Kernel, layout *runtime.Layout, check bool) 
 	var all []output
 	taken := map[string]bool{}
 	for i, arg := range slices.Concat(f.Out, f.PNG) {
-		flag, plan := "out", arrayOutput
+		flag, plan, checkName := "out", arrayOutput, checkNPYName
 		if i >= len(f.Out) {
-			flag, plan = "png", pictureOutput
+			flag, plan, checkName = "png", pictureOutput, checkPictureName
 		}
 		name, path, err := assignment(flag, arg)
 		if err != nil {
 			return nil, err
 		}
+		if err := checkName(path); err != nil {
+			return nil, err
+		}
 		o, err := plan(k, layout, name)
 		if err != nil {
 			return nil, err
-		}
-		if o.plane == nil {
-			if err := checkNPYName(path); err != nil {
-				return nil, err
-			}
 		}
 		if check {
 			if err := checkWritable(path, taken); err != nil {
@@ -91,7 +89,7 @@ func pictureOutput(k *ir.Kernel, layout *runtime.Layout, selection string) (outp
 }
 
 // otherFormat matches the names of files that hold neither a .npy array nor any other that stencilc writes.
-var otherFormat = regexp.MustCompile(`(?i)\.(png|jpe?g|tiff?|csv|tsv|txt|json|xml|xlsx|mat|h5|hdf5|nc|nii|vt[ik])$`)
+var otherFormat = regexp.MustCompile(`(?i)\.(png|jpe?g|tiff?|csv|tsv|txt|json|xml|ya?ml|stencil|xlsx|mat|h5|hdf5|nc|nii|vt[ik])$`)
 
 // checkArrayName fails if an array would go to a file whose name promises something else, and which may hold that now.
 func checkArrayName(path string) error {

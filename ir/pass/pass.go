@@ -23,7 +23,8 @@
 //	a store                   Guard is inside(i, n) || fault
 //
 // Guards that can be proved are left out. Those that the first and last point decide are asserts before the
-// sweep or the loop, or part of a reduction's bound. An assert's Value is valid only if it fails.
+// sweep or the loop, or part of a reduction's bound. Those that many accesses share may be part of the mask.
+// An assert's Value is valid only if it fails.
 // Sweep.Values holds only what can fault and is not evaluated by a store, and a sweep that is there only for
 // its faults has no stores. Where a run has several faults, any one of them may be reported.
 //

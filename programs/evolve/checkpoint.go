@@ -3,11 +3,13 @@ package evolve
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/internal/atomicfile"
 	"github.com/stencilc/stencilc/internal/input"
 )
@@ -67,7 +69,7 @@ func (s *Search) Save(path string) error {
 
 // Resume goes on from a checkpoint, which must be of the same rows and options. The device may be another.
 func (s *Search) Resume(ctx context.Context, path string) error {
-	data, err := input.ReadFile(path, maxJSONBytes)
+	data, err := input.ReadFile(path, maxJSONBytes+arith.RoundUp(s.mostSaved(), 1<<20))
 	if err != nil {
 		return err
 	}
@@ -79,6 +81,12 @@ func (s *Search) Resume(ctx context.Context, path string) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
+}
+
+// mostSaved is how many bytes of a checkpoint the nodes of this search can take.
+func (s *Search) mostSaved() int64 {
+	nodes := s.options.Survivors * s.options.MaxNodes
+	return int64(base64.StdEncoding.EncodedLen(nodes * (s.problem.coding().stride() + 1)))
 }
 
 func decodeCheckpoint(data []byte) (*state, error) {

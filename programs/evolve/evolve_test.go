@@ -281,6 +281,9 @@ func TestCheckpoint(t *testing.T) {
 		t.Error(diff)
 	}
 	text := string(must(os.ReadFile(path)))
+	if int64(len(text)) > second.mostSaved() {
+		t.Errorf("the checkpoint has %d bytes, where %d were foreseen", len(text), second.mostSaved())
+	}
 	for want, spoilt := range map[string]string{
 		"not a whole checkpoint": text[:len(text)/2],
 		"format version 2":       strings.Replace(text, `"version":1`, `"version":2`, 1),
