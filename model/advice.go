@@ -89,7 +89,7 @@ func (j judge) transfer(i int) Verdict {
 	}
 	v.Advice = j.fitting(j.Machine.Levels[i], t)
 	switch {
-	case s.Nest.Depth > 1:
+	case s.Depth > 1 || s.Shares:
 	case s.Runs > 1:
 		v.Advice = append(v.Advice, "Block in time, so that several steps share one pass over the data: the default schedule does where it can.")
 	case i == len(s.Transfers)-1 && t.Stores > 0 && !s.Nest.Bypass && s.Launch == nil && !s.InPlace():

@@ -59,13 +59,17 @@ func (p *Prediction) Conditions(s *Sweep) []Condition {
 	return all
 }
 
-// reusing lists the outer loops along which s comes back to its lines, from the inside out, and then "".
+// reusing lists the outer loops along which s comes back to its lines, from the inside out, and then ""
+// unless all its data comes from the sweeps that share its pass.
 func (s *Sweep) reusing() []string {
 	var names []string
 	for _, l := range slices.Backward(s.Nest.Loops[:len(s.Nest.Loops)-1]) {
 		if needOf(s.profile, l.Name) > 0 && !slices.Contains(names, l.Name) {
 			names = append(names, l.Name)
 		}
+	}
+	if s.Shares && needOf(s.profile, "") == 0 {
+		return names
 	}
 	return append(names, "")
 }

@@ -44,7 +44,7 @@ func (c *cpu) price(s *Sweep) error {
 // nest is the loops of s as one of so many threads runs them.
 func (c *cpu) nest(s *workload.Sweep, threads int) *traffic.Nest {
 	tile := slices.Clone(s.Tile)
-	if len(tile) > 0 && s.Nest.Depth <= 1 {
+	if len(tile) > 0 && s.Depth <= 1 && !s.Shares {
 		tile[0] = s.Nest.Loops[0].Count // tiles of the outermost loop follow one another as its steps do
 	}
 	n := s.Nest

@@ -71,32 +71,51 @@ func (g *gpu) price(s *Sweep) (err error) {
 		return err
 	}
 	s.Launch = g.launch(s)
-	t := g.priceInstructions(s, redundancy)
+	s.thread = g.priceInstructions(s, redundancy)
 	var transfers []float64
 	for _, transfer := range s.Transfers {
 		transfers = append(transfers, transfer.Cycles)
 	}
-	inCore, moving := blend(gpuOverlap, s.Overlapping, s.NonOverlapping), blend(gpuOverlap, transfers...)
-	s.Total = blend(gpuOverlap, inCore, moving)
+	moving := blend(gpuOverlap, transfers...)
+	s.Total = blend(gpuOverlap, s.Overlapping, s.NonOverlapping, moving)
+	s.Seconds = s.Iterations() / s.PerLine * moving / g.units / float64(m.Clock)
+	return nil
+}
 
-	l, clock := s.Launch, float64(m.Clock)
-	if l.Count == 0 { // it runs within the launches of another sweep
-		s.Seconds = s.Iterations() / s.PerLine * moving / g.units / clock
-		return nil
+// timeLaunches completes the times of sweeps, which so far are those of their transfers. One sweep of each
+// launch has all its instructions, and the transfers of the others go on beside those.
+func (g *gpu) timeLaunches(sweeps []*Sweep) {
+	for _, carrier := range sweeps {
+		if carrier.Launch.Count == 0 {
+			continue
+		}
+		carried := 0.0
+		for _, s := range sweeps {
+			if s.Code.Carrier == carrier.Code && s.Launch.Count == 0 {
+				carried += s.Seconds
+			}
+		}
+		g.timeLaunch(carrier, carrier.Seconds+carried)
+		carrier.Seconds -= carried
 	}
+}
+
+// timeLaunch sets the time of the launches of s, whose transfers take moving seconds in all.
+func (g *gpu) timeLaunch(s *Sweep, moving float64) {
+	m, l, t := g.Machine, s.Launch, s.thread
+	inCore, clock := blend(gpuOverlap, s.Overlapping, s.NonOverlapping), float64(m.Clock)
 	work := s.Iterations() / l.Count / s.PerLine
 	missing := fraction(s.Transfers[len(s.Transfers)-1].Loads, s.profile.Fresh().Loads)
 	life := missing*memoryLatency + t.loads*loadLatency + t.waits*waitLatency
 	running := blend(gpuOverlap,
 		inCore*work*math.Ceil(l.Groups/g.units)/l.Groups, // the busiest unit has a whole number of work-groups
-		moving*work/g.units,
+		moving*clock/l.Count,
 		life*l.Waves,
 		l.Groups*float64(m.Overheads.Group)*clock)
 	prologue := max(min(t.prologue, longestPrologue)-shortestPrologue, 0)
 	starting := prologue*coldInstruction + t.loads*coldLoad + s.Ragged()*raggedPoint
 	s.Overhead = l.Count * (float64(m.Overheads.Sweep) + starting/clock)
 	s.Seconds = s.Overhead + l.Count*running/clock
-	return nil
 }
 
 // groupTraffic is what gets past the first cache for each iteration: a work-group fetches all that its tile
@@ -105,8 +124,9 @@ func (g *gpu) price(s *Sweep) (err error) {
 func (g *gpu) groupTraffic(s *Sweep) (flow traffic.Flow, redundancy float64) {
 	depth := max(s.Nest.Depth, 1)
 	tile, redundancy := slices.Clone(s.Tile), 1.0
-	for l, reach := range s.Nest.Reach() {
-		grown := min(tile[l]+reach*(depth-1), s.Nest.Loops[l].Count)
+	for r, halo := range s.Code.Halo {
+		l := s.LoopOf(r)
+		grown := min(tile[l]+float64(halo), s.Nest.Loops[l].Count)
 		tile[l], redundancy = grown, redundancy*grown/tile[l]
 	}
 	part := s.Nest.Part(tile)

@@ -69,6 +69,8 @@ type thread struct {
 	// prologue is the instructions before its hot code, and loads its accesses to the device's memory.
 	// waits is those to shared memory and to other threads, and its branches.
 	prologue, loads, waits float64
+	// bytes is what one iteration moves through the first cache and shared memory.
+	bytes float64
 }
 
 const (
@@ -115,7 +117,7 @@ func (g *gpu) priceInstructions(s *Sweep, redundancy float64) thread {
 	s.Launch.Shared = work * sharedBytes / float64(g.SharedWidth)
 	s.NonOverlapping = work*bytes/float64(g.L1Width) + s.Launch.Shared
 	iterations := max(average, s.HotIterations())
-	return thread{prologue, iterations * loads, iterations * waits}
+	return thread{prologue, iterations * loads, iterations * waits, redundancy * (bytes + sharedBytes)}
 }
 
 // operation is a compute unit's cycles for an addition, a product or both at once, in one thread.

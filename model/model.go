@@ -79,6 +79,7 @@ type Sweep struct {
 	profile   *traffic.Profile
 	mix       workload.Mix
 	habits    habits
+	thread    thread
 }
 
 // MLUPS is the millions of updates in a second.
@@ -128,7 +129,7 @@ func Predict(plan *loop.Plan, o Options) (*Prediction, error) {
 		sweeps = workload.Rejoin(sweeps, written)
 	}
 	for _, planned := range sweeps {
-		original := source(planned, written)
+		original := source(planned, sweeps, written)
 		s := &Sweep{Sweep: planned, Flops: original.Flops(), mix: planned.Mix()}
 		s.PerLine = max(float64(o.Machine.LineSize)/float64(s.Cell.Size())/original.Step, 1)
 		// A border or a source is too small a part of the call to be worth the time of a simulation.
@@ -141,6 +142,9 @@ func Predict(plan *loop.Plan, o Options) (*Prediction, error) {
 			return nil, err
 		}
 		p.Sweeps = append(p.Sweeps, s)
+	}
+	if g, ok := pricer.(*gpu); ok {
+		g.timeLaunches(p.Sweeps)
 	}
 	p.Seconds = p.whole()
 	slices.SortStableFunc(p.Sweeps, func(a, b *Sweep) int { return cmp.Compare(b.Seconds, a.Seconds) })
@@ -231,10 +235,20 @@ func heaviest(sweeps []*workload.Sweep) workload.Flops {
 	return flops
 }
 
-// source returns the sweep of the source that planned carries out, or planned itself if the compiler added it,
-// as it does a copy to a second buffer.
-func source(planned *workload.Sweep, written []*workload.Sweep) *workload.Sweep {
-	if planned.Copies() {
+// source returns the sweep of the source that planned, which is one of all, carries out. That is planned itself if the
+// compiler added it, as it does a copy to a second buffer, or if its iterations are not the source's: it is one of
+// several passes that do the work of one, or makes several steps at a time.
+func source(planned *workload.Sweep, all, written []*workload.Sweep) *workload.Sweep {
+	iterations := func(sweeps []*workload.Sweep) (n float64) {
+		for _, s := range sweeps {
+			if s.Pos == planned.Pos && !s.Copies() {
+				n += s.Runs * s.Nest.Iterations()
+			}
+		}
+		return n
+	}
+	const apart = 1.5
+	if made, meant := iterations(all), iterations(written); planned.Copies() || made > apart*meant || meant > apart*made {
 		return planned
 	}
 	best := planned

@@ -38,7 +38,7 @@ func habitsOf(s *Sweep) habits {
 			h.splitStores += s.mix.Counts[i] * s.PerLine
 		}
 	}
-	if s.Threads > 1 {
+	if s.Threads > 1 && s.LoopOf(0) == 0 { // the steps of a recurrence are not shared out
 		h.haloBytes = s.Nest.Halo()
 	}
 	return h
@@ -71,11 +71,15 @@ func (p *probed) total(s *Sweep, beyond []float64, padding float64) float64 {
 		stalls := o.Near*near + o.Far*far + p.on(s.Threads, o.Memory)*memory + waiting*(o.WaitingLoads*loads+o.WaitingLine*cached)
 		return blend(o.Power, loads+stalls, others*padding+o.Arithmetic*(far+memory), o.Transfers*(near+far+memory))
 	}
+	waiting := beyond[last]
+	if s.Shares && s.profile.Fresh().Loads == 0 { // the sweeps before it have done the waiting
+		waiting = 0
+	}
 	// The first step of a block in time waits for memory, and the others find their data nearer.
 	if depth := s.Nest.Depth; depth > 1 {
-		return (step(depth*s.memory(), beyond[last]) + (depth-1)*step(0, 0)) / depth * (1 + o.Blocked*evicted(beyond))
+		return (step(depth*s.memory(), waiting) + (depth-1)*step(0, 0)) / depth * (1 + o.Blocked*evicted(beyond))
 	}
-	return step(s.memory(), beyond[last])
+	return step(s.memory(), waiting)
 }
 
 // evicted is the share of a thread's data that does not stay in the caches before the last.
@@ -86,12 +90,15 @@ func (p *probed) overhead(s *Sweep, beyond []float64) float64 {
 	m, o := p.Machine, p.Machine.Overheads
 	cycles := max(s.habits.Instructions-hiddenInstructions, 0) / cmp.Or(m.Core.IssueWidth, typicalIssue)
 	row := p.overlap.Row*float64(o.Row) + p.overlap.RowInstructions*cycles/float64(m.Clock)
-	starts := s.Runs * s.Starts / max(s.Nest.Depth, 1)
+	starts := s.Runs * s.Starts / s.Depth
 	if len(s.Ranges) == 0 { // a step of a recurrence is one pass of a loop
 		starts = s.Runs
 	}
 	// Threads that stay together from one sweep to the next meet once, and not at both ends of each.
-	meetings := (s.Code.Launches + starts) / 2
+	meetings := s.Code.Launches / 2
+	if !s.Follows {
+		meetings += starts / 2
+	}
 	seconds := s.Runs*s.habits.Count*row/float64(s.Threads) + starts*float64(o.Sweep)
 	seconds += meetings * p.overlap.Barrier * byThreads(o.Barrier, s.Threads)
 	if starts > 1 && s.Threads > 1 {
@@ -103,7 +110,7 @@ func (p *probed) overhead(s *Sweep, beyond []float64) float64 {
 // exchanged is the bytes that a thread must wait for in one pass, because another wrote them: its halo or, in a
 // block in time, both buffers of all that it writes. That is less where they have left the other's caches anyway.
 func (p *probed) exchanged(s *Sweep, beyond []float64) float64 {
-	if s.Nest.Depth > 1 && !s.Code.Chained {
+	if s.Nest.Depth > 1 {
 		return (1 - evicted(beyond)) * 2 * float64(len(s.Stores)*s.Cell.Size()) * s.Nest.Iterations() / float64(s.Threads)
 	}
 	halo := s.habits.haloBytes * min(float64(s.Threads-1), 2) / 2
@@ -114,9 +121,10 @@ func (p *probed) exchanged(s *Sweep, beyond []float64) float64 {
 func slowestShare(s *Sweep) float64 {
 	const even = 8 // threads split the first loop that has so many steps for each
 	threads := float64(s.Threads)
-	i := slices.IndexFunc(s.Nest.Loops, func(l traffic.Loop) bool { return l.Count >= even*threads })
-	if i < 0 || s.Nest.Depth > 1 {
+	loops := s.Nest.Loops[s.LoopOf(0):]
+	i := slices.IndexFunc(loops, func(l traffic.Loop) bool { return l.Count >= even*threads })
+	if i < 0 || s.Depth > 1 {
 		return 1 / threads
 	}
-	return math.Ceil(s.Nest.Loops[i].Count/threads) / s.Nest.Loops[i].Count
+	return math.Ceil(loops[i].Count/threads) / loops[i].Count
 }

@@ -40,6 +40,9 @@ func roofline(m *machines.Machine, s *Sweep, cores int) (Roofline, error) {
 		nest.Accesses = slices.DeleteFunc(nest.Accesses, func(a traffic.Access) bool { return a.Strides[len(s.Nest.Loops)-1] == 0 })
 	}
 	flows := []traffic.Flow{{Loads: nest.Distinct(int(iterations)) / iterations}}
+	if s.Launch != nil { // what a thread keeps in registers, it does not load again
+		flows[0].Loads = min(flows[0].Loads, s.thread.bytes)
+	}
 	for _, t := range s.Transfers {
 		flows = append(flows, t.Flow)
 	}

@@ -108,6 +108,10 @@ type Nest struct {
 	// Runs is how many times one run of its Host function runs the sweep, if no loop ends early and every
 	// branch is taken.
 	Runs *ir.Expr
+	// Counters are the ranges of the loops around the sweep in its kernel, outermost first.
+	Counters []ir.Range
+	// Guard, if set, picks those of the runs that are made, where no branch of the host code does.
+	Guard *ir.Expr
 	// Hot is the body of the innermost loop on the usual path, or of a GPU thread.
 	// One run of it on one thread updates Points points.
 	Hot    []Stmt
@@ -116,10 +120,21 @@ type Nest struct {
 	Block []int
 	// Tile is the extent of a tile along each of the sweep's ranges, and then along those of its sums. It is nil if the sweep is not tiled.
 	Tile []*ir.Expr
+	// Halo, if set, is the cells beside its tile, along each of the sweep's ranges, that a work-group computes too.
+	Halo []int
 	// Depth is how many steps of the enclosing loop share one pass over memory. It is nil for one.
 	Depth *ir.Expr
-	// Chained says that Depth counts sweeps that follow each other, and not steps.
-	Chained bool
+	// Pass is set for sweeps that go through their grid together.
+	Pass *Pass
 	// Streams says whether the stores bypass the caches. It is nil if they never do.
 	Streams *ir.Expr
+}
+
+// Pass is one pass over memory that several nests share, in the order of [Plan.Nests]: each finds in a cache what
+// those before it have touched.
+type Pass struct {
+	// When says whether they do. It is nil if they always do.
+	When *ir.Expr
+	// Passing holds the fields that never leave that cache.
+	Passing []*ir.Field
 }

@@ -89,7 +89,7 @@ func (c *Comparison) HTML() ([]byte, error) {
 func (m *Model) sections() []section {
 	var all []section
 	for _, s := range m.Sweeps {
-		all = append(all, section{m.heading(s), s.facts(), [][][]string{s.traffic(), s.conditions()}})
+		all = append(all, section{m.heading(s), s.facts(), s.tables()})
 	}
 	return all
 }

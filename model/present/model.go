@@ -194,6 +194,7 @@ func analyse(p *model.Prediction, s *model.Sweep) Analysis {
 	verdict := p.Judge(s, conditions)
 	a := terms(p, s)
 	a.Bottleneck, a.Advice = verdict.Bottleneck, append([]string{}, verdict.Advice...)
+	a.Conditions = []Condition{}
 	for _, c := range conditions {
 		for _, l := range c.Caches {
 			largest := map[string]int64{}

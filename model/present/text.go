@@ -25,7 +25,7 @@ func (m *Model) Text() []byte {
 		if i > 0 {
 			rows = append(rows, []string{"Bottleneck", s.Bottleneck})
 		}
-		for _, part := range [][][]string{rows, s.traffic(), s.conditions()} {
+		for _, part := range append([][][]string{rows}, s.tables()...) {
 			b.WriteString("\n")
 			table(&b, "  ", part)
 		}
@@ -145,6 +145,14 @@ func (a Analysis) traffic() [][]string {
 		rows[i][4], rows[i][5] = fmt.Sprintf("%s GB/s (%s)", number(c.Bandwidth), c.Benchmark), number(c.MLUPS)+" MLUP/s"
 	}
 	return rows
+}
+
+// tables returns the traffic, and the layer conditions if there are any.
+func (a Analysis) tables() [][][]string {
+	if len(a.Conditions) == 0 {
+		return [][][]string{a.traffic()}
+	}
+	return [][][]string{a.traffic(), a.conditions()}
 }
 
 // conditions tabulates the layer conditions, with a column for each cache.

@@ -15,8 +15,9 @@ func (n *Nest) Layers(line float64) *Profile {
 	}
 	var loads, stores []Reuse
 	for _, stream := range streams {
-		rate := stream[0].Inner()
-		loads = append(loads, Reuse{Loop: NextRun, Rate: rate, wait: never})
+		rate, array := stream[0].Inner(), n.Arrays[stream[0].Array]
+		fresh := Reuse{Loop: NextRun, Rate: rate, wait: never}
+		loads = append(loads, handedOn(array.Fetched, fresh)...)
 		written := math.Inf(-1)
 		for i, a := range stream {
 			if i > 0 {
@@ -26,7 +27,7 @@ func (n *Nest) Layers(line float64) *Profile {
 			// Cells within one stride are parts of a record, and are written back together.
 			if a.Write && a.Offset-written >= rate {
 				written = a.Offset
-				stores = append(stores, Reuse{Loop: NextRun, Rate: rate, wait: never})
+				stores = append(stores, handedOn(array.Dirtied, fresh)...)
 			}
 		}
 	}

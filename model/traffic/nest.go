@@ -24,24 +24,13 @@ type Nest struct {
 	Blocking
 }
 
-// Blocking is how a nest is blocked in time.
+// Blocking is how a nest shares a pass over memory with its other runs, or with other nests.
 type Blocking struct {
 	// Depth is how many runs share one pass over memory. It is 0 or 1 if the nest is not blocked.
 	Depth float64
 	// Window is the bytes that a tile touches in one step. At each step it moves on, and finds the
 	// share Drift of its data only in a cache that holds Trail bytes: all that its steps touch together.
 	Window, Drift, Trail float64
-}
-
-// past is the share of a step's traffic that still gets past a cache.
-func (b Blocking) past(capacity float64) float64 {
-	switch {
-	case b.Depth <= 1 || b.Window > capacity:
-		return 1
-	case b.Trail > capacity:
-		return 1/b.Depth + b.Drift*(1-1/b.Depth)
-	}
-	return 1 / b.Depth
 }
 
 // Loop is one loop of a nest.
@@ -54,6 +43,9 @@ type Loop struct {
 type Array struct {
 	Name  string
 	Bytes float64
+	// Fetched says that a nest which shares this one's pass over memory has brought the array into the
+	// window of their [Blocking], and Dirtied that such a nest pays for writing it back.
+	Fetched, Dirtied bool
 }
 
 // Access is a load or a store that each iteration makes. All its quantities are in bytes.
@@ -147,6 +139,26 @@ func (n *Nest) Part(tile []float64) *Nest {
 		part.Loops[l].Count = extent
 	}
 	return &part
+}
+
+// Alone returns n as it would be if it shared its pass over memory with nothing.
+func (n *Nest) Alone() *Nest {
+	alone := *n
+	alone.Blocking, alone.Arrays = Blocking{}, nil
+	for _, a := range n.Arrays {
+		alone.Arrays = append(alone.Arrays, Array{Name: a.Name, Bytes: a.Bytes})
+	}
+	return &alone
+}
+
+// Covers reports whether one run touches most lines of an array, and whether it writes to most.
+func (n *Nest) Covers(array int) (touches, writes bool) {
+	const line, most = 64, 0.75
+	only := n.Alone()
+	only.Bypass, only.Overwrites = false, false
+	only.Accesses = slices.DeleteFunc(slices.Clone(n.Accesses), func(a Access) bool { return a.Array != array })
+	flow, enough := only.Reuse(line).Fresh(), most*n.Arrays[array].Bytes/n.Iterations()
+	return flow.Loads >= enough, flow.Stores >= enough
 }
 
 // streams groups the accesses that move together through one array. Each group is sorted by offset.

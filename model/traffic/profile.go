@@ -32,7 +32,7 @@ type Reuse struct {
 const (
 	// NextRun is the next run of the whole nest.
 	NextRun = -1
-	// NextStep is the next step within a block in time.
+	// NextStep is the next step within a block in time, or the next nest within a shared pass.
 	NextStep = -2
 )
 
@@ -97,13 +97,25 @@ func (n *Nest) finish(loads, stores []Reuse) *Profile {
 				touched += other.Rate * min(other.wait, r.wait)
 			}
 			reuses[i].Need = min(touched, everything)
-			if r.wait == never {
+			if r.Loop == NextStep {
+				reuses[i].Need = min(n.Window, everything)
+			} else if r.wait == never {
 				reuses[i].Need = everything
 			}
 		}
 	}
 	p.Loads, p.Stores = n.blocked(p.Loads), n.blocked(p.Stores)
 	return p
+}
+
+// handedOn lets the lines that reuses touch for the first time come from another nest, if shared is set.
+func handedOn(shared bool, reuses ...Reuse) []Reuse {
+	for i, r := range reuses {
+		if shared && r.Loop == NextRun {
+			reuses[i].Loop = NextStep
+		}
+	}
+	return reuses
 }
 
 // merge joins the reuses that differ only in rate, and drops those that have none.

@@ -11,11 +11,13 @@ import (
 func (n *Nest) Reuse(line float64) *Profile {
 	var loads, stores []Reuse
 	for _, stream := range n.streams() {
+		array := n.Arrays[stream[0].Array]
 		writes := slices.DeleteFunc(slices.Clone(stream), func(a Access) bool { return !a.Write })
 		if n.Overwrites {
 			stream = slices.DeleteFunc(stream, func(a Access) bool { return a.Write })
 		}
-		loads, stores = append(loads, n.streamReuse(stream, line)...), append(stores, n.streamReuse(writes, line)...)
+		loads = append(loads, handedOn(array.Fetched, n.streamReuse(stream, line)...)...)
+		stores = append(stores, handedOn(array.Dirtied, n.streamReuse(writes, line)...)...)
 	}
 	return n.finish(loads, stores)
 }

@@ -139,9 +139,22 @@ func (s *simulation) flows(iterations float64) []Flow {
 		if i+1 < len(s.caches) {
 			arrived = s.caches[i+1].counts
 		}
-		scale *= n.past(float64(before.Size()))
-		flows[i] = Flow{float64(arrived.loads) * scale, float64(arrived.stores) * scale}
+		left := n.unshared(s.line, float64(before.Size()))
+		flows[i] = Flow{float64(arrived.loads) * scale * left.Loads, float64(arrived.stores) * scale * left.Stores}
 	}
 	flows[len(flows)-1].Stores += n.bypassed()
 	return flows
+}
+
+// unshared is the part of the loads and of the stores past a cache that is left when n shares its pass over memory.
+// A simulation sees only one run of one nest.
+func (n *Nest) unshared(line, capacity float64) Flow {
+	shared, alone := n.Reuse(line).Past(Capacity(capacity)), n.Alone().Reuse(line).Past(Capacity(capacity))
+	part := func(shared, alone float64) float64 {
+		if shared >= alone {
+			return 1
+		}
+		return shared / alone
+	}
+	return Flow{part(shared.Loads, alone.Loads), part(shared.Stores, alone.Stores)}
 }

@@ -36,7 +36,7 @@ func nestOf(counts []float64, cells float64, accesses ...[]float64) *Nest {
 			a.Strides = append(a.Strides, 8*stride)
 		}
 		if n.Accesses = append(n.Accesses, a); a.Array == len(n.Arrays) {
-			n.Arrays, n.WorkingSet = append(n.Arrays, Array{string(rune('a' + a.Array)), 8 * cells}), n.WorkingSet+8*cells
+			n.Arrays, n.WorkingSet = append(n.Arrays, Array{Name: string(rune('a' + a.Array)), Bytes: 8 * cells}), n.WorkingSet+8*cells
 		}
 	}
 	return n

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/stencilc/stencilc/internal/arith"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/machines"
@@ -101,14 +102,18 @@ func (s *Sweep) Mix() Mix {
 func (s *Sweep) HotIterations() float64 {
 	c := s.Code
 	if c.Groups > 0 && len(c.Hot) > 0 && c.Hot[0] == c.Func.Body[0] { // it is all that a GPU thread does
-		return s.Nest.Iterations() / c.Groups / float64(c.GroupThreads())
+		runs := 1.0
+		if c.Launches > 0 {
+			runs = max(s.Runs/c.Launches, 1)
+		}
+		return runs * s.Nest.Iterations() / c.Groups / float64(c.GroupThreads())
 	}
 	iterations := float64(max(c.Points, 1))
 	for _, l := range s.Nest.Loops[len(s.shape.outer):] {
 		iterations *= l.Count
 	}
-	if len(s.Ranges) == 0 { // each thread takes its share of a reduction's terms
-		iterations /= float64(c.Threads)
+	if len(s.Ranges) == 0 { // each thread takes its share of a reduction's terms, a tile at a time
+		iterations = min(iterations/float64(c.Threads), float64(max(c.Points, 1))*arith.Product(s.Tile[len(s.shape.outer):]))
 	}
 	return iterations
 }

@@ -17,6 +17,11 @@ type Code struct {
 	Launches float64
 	// Groups is the number of work-groups in one launch on a GPU.
 	Groups float64
+	// Carrier is the sweep of the same function for which the launches count. It may be this one.
+	Carrier *Code
+
+	// order is the nest's place in its plan.
+	order int
 }
 
 // GroupThreads is the number of threads in a work-group.
@@ -39,6 +44,7 @@ func (c *Code) HotLoop() *loop.For {
 // planWalker follows the host code of a plan.
 type planWalker struct {
 	*walker
+	plan  *loop.Plan
 	nests map[*loop.Func][]*loop.Nest
 	// seen holds the nests that each call has reached. A nest's own count of runs covers the whole call.
 	seen map[nestInScope]*Code
@@ -57,14 +63,16 @@ type nestInScope struct {
 // Planned lists the sweeps that one call of a plan carries out, in order of first use.
 func Planned(plan *loop.Plan, env Env) []*Sweep {
 	base, top := newWalker(plan.Kernel, env)
-	w := &planWalker{walker: base, nests: map[*loop.Func][]*loop.Nest{}, seen: map[nestInScope]*Code{}}
+	w := &planWalker{walker: base, plan: plan, nests: map[*loop.Func][]*loop.Nest{}, seen: map[nestInScope]*Code{}}
 	for _, n := range plan.Nests {
 		w.nests[n.Func] = append(w.nests[n.Func], n)
 	}
 	w.host(top, plan.Entry.Body)
 	w.reach(top, plan.Entry, 0)
 	w.reach(top, nil, 0)
-	return w.sweeps()
+	sweeps := w.sweeps()
+	sharePasses(sweeps)
+	return sweeps
 }
 
 func (w *planWalker) host(at place, body []loop.Stmt) (swept bool) {
@@ -192,9 +200,11 @@ func (w *planWalker) reach(at place, f *loop.Func, groups float64) bool {
 	for i, n := range w.nests[f] {
 		key := nestInScope{n, at.scope}
 		if w.seen[key] == nil {
-			v := w.record(at, n.Sweep, at.calls*at.share*w.runs(at, n))
+			at := at
+			at.counters = slices.Concat(n.Counters, at.counters)
+			v := w.record(at, n.Sweep, at.calls*at.share*w.guarded(at, n)*w.runs(at, n))
 			if v.code == nil {
-				v.code = &Code{Nest: n, Threads: max(w.threads, 1), Groups: groups}
+				v.code = &Code{Nest: n, Threads: max(w.threads, 1), Groups: groups, order: slices.Index(w.plan.Nests, n)}
 			}
 			w.seen[key] = v.code
 		}
@@ -202,11 +212,33 @@ func (w *planWalker) reach(at place, f *loop.Func, groups float64) bool {
 			w.latest = w.seen[key]
 		}
 	}
+	for _, n := range w.nests[f] {
+		w.seen[nestInScope{n, at.scope}].Carrier = w.latest
+	}
 	if found := len(w.nests[f]) > 0; w.latest != nil && (found || groups > 0) {
 		w.latest.Launches += w.launches
 		w.launches = 0
 	}
 	return len(w.nests[f]) > 0
+}
+
+// guarded is the share of a nest's runs that its guard lets through: all, if that depends on data.
+func (w *planWalker) guarded(at place, n *loop.Nest) float64 {
+	if n.Guard == nil {
+		return 1
+	}
+	p := at.scope.at(w.env)
+	first := p
+	for _, r := range n.Counters {
+		first = first.with(r.Index, first.span(r).lo)
+	}
+	switch holds := first.eval(n.Guard); {
+	case holds.doubt&unknown != 0:
+		return 1
+	case !ir.Uses(n.Guard, ir.Indices(n.Counters)...):
+		return float64(holds.Int)
+	}
+	return sampled(p, n.Counters, n.Guard)
 }
 
 // runs is how often one call of a Host function runs a nest: once, if that depends on data.

@@ -16,14 +16,25 @@ func (s *Sweep) applySchedule() {
 			tile[l] = min(max(s.middle.number(s.Code.Tile[r], tile[l]), 1), tile[l])
 		}
 	}
-	if n.Depth = s.middle.number(s.Code.Depth, 1); !s.Code.Chained {
-		n.Depth = min(n.Depth, s.Runs*s.Starts)
-	}
-	if n.Depth > 1 {
-		s.skew(tile)
+	s.Depth = max(min(s.middle.number(s.Code.Depth, 1), s.Runs*s.Starts), 1)
+	if n.Depth = s.Depth; s.stepsAlongFields() {
+		l := s.shape.counters - 1
+		tile[l], n.Depth = min(s.Depth, tile[l]), 1
 	}
 	s.Tile = tile
+	s.takeOver()
 }
+
+// stepsAlongFields reports whether the steps that a CPU takes together are a loop of the nest, as those of a
+// recurrence are. They then touch different cells, so their block is a tile like any other.
+func (s *Sweep) stepsAlongFields() bool {
+	around := s.Code.Counters
+	return s.Depth > 1 && s.Code.Groups == 0 && s.shape.counters > 0 && len(around) > 0 &&
+		s.shape.outer[s.shape.counters-1].Index == around[len(around)-1].Index
+}
+
+// LoopOf is the place among the loops of Nest of one of the sweep's ranges.
+func (s *Sweep) LoopOf(r int) int { return s.shape.counters + r }
 
 // Together is the extents of the block of points that go through the long reductions of s at once: those of a
 // work-group, or of a CPU's vectors. It is nil if there are no such reductions.
@@ -35,6 +46,9 @@ func (s *Sweep) Together() []float64 {
 	if s.Code.Groups > 0 && s.Code.Tile != nil {
 		return s.Tile[:points]
 	}
+	if s.Code.Groups > 0 {
+		return append(slices.Repeat([]float64{1}, points-1), float64(s.Code.GroupThreads()))
+	}
 	return s.InRegisters()
 }
 
@@ -44,7 +58,7 @@ func (s *Sweep) InRegisters() []float64 {
 	block := slices.Repeat([]float64{1}, points)
 	if s.Code.Block != nil {
 		for r, extent := range s.Code.Block {
-			block[s.shape.counters+r] = float64(extent)
+			block[s.LoopOf(r)] = float64(extent)
 		}
 		return block
 	}
@@ -58,8 +72,8 @@ func (s *Sweep) InRegisters() []float64 {
 
 // skew works out what a block in time needs of the caches. Its tiles have a border, and at each step
 // move along every cut axis by the distance that the stencil reaches to one side.
-func (s *Sweep) skew(tile []float64) {
-	n := s.Nest
+func (s *Sweep) skew() {
+	n, tile := s.Nest, s.Tile
 	n.Window, n.Trail = n.WorkingSet, n.WorkingSet
 	kept := 1.0
 	for l, reach := range n.Reach() {

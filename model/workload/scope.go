@@ -32,14 +32,22 @@ type scope struct {
 	arguments, lets map[*ir.Var]*ir.Expr
 	loops           map[*ir.Var]ir.Range
 	// fields is the memory that the call touches.
-	fields map[*ir.Field]bool
+	fields map[memory]*ir.Field
 }
+
+// memory identifies the cells of a field, which the views that give it other axes share.
+type memory struct {
+	name string
+	pos  ir.Pos
+}
+
+func memoryOf(f *ir.Field) memory { return memory{f.Name, f.Pos} }
 
 func newScope(caller *scope) *scope {
 	return &scope{
 		caller:    caller,
 		arguments: map[*ir.Var]*ir.Expr{}, lets: map[*ir.Var]*ir.Expr{},
-		loops: map[*ir.Var]ir.Range{}, fields: map[*ir.Field]bool{},
+		loops: map[*ir.Var]ir.Range{}, fields: map[memory]*ir.Field{},
 	}
 }
 

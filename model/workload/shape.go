@@ -98,8 +98,23 @@ func (sh *shape) findInner(s *ir.Sweep) {
 		enter(nesting{}, st.Ranges, append(slices.Clip(st.Subs), st.Value))
 	}
 	for _, e := range slices.Backward(slices.Collect(ir.Walk(s.PointExprs()...))) {
-		enter(around[e], e.Ranges, e.Args)
+		n := around[e]
+		if len(e.Ranges) > 0 {
+			n.depth = sh.depthOf(e)
+		}
+		enter(n, e.Ranges, e.Args)
 	}
+}
+
+// depthOf is the number of inner loops that e must be computed within. A total that is the same in all the
+// terms of another is computed once, before them.
+func (sh *shape) depthOf(e *ir.Expr) int {
+	for depth, ranges := range slices.Backward(sh.inner) {
+		if slices.ContainsFunc(sh.free.Of(e), func(v *ir.Var) bool { return slices.Contains(ir.Indices(ranges), v) }) {
+			return depth + 1
+		}
+	}
+	return 0
 }
 
 // uses lists the variables that exprs depend on.

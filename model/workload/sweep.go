@@ -29,6 +29,13 @@ type Sweep struct {
 	// Tile is the extent of the plan's tiles along each loop of Nest. It is nil for a sweep of the source.
 	Tile []float64
 
+	// Depth is how many of its starts share one pass over memory, and Shares says that other sweeps do.
+	// Follows says that one of those comes before it.
+	Depth           float64
+	Shares, Follows bool
+
+	// arrays identifies those of Nest.
+	arrays []memory
 	// parts is set by [Rejoin].
 	parts []*Sweep
 	visit *visit
@@ -57,7 +64,7 @@ func (v *visit) shaped(sh *shape, env Env) *Sweep {
 		env.team = v.code.Threads
 	}
 	s := &Sweep{
-		Sweep: v.sweep, Code: v.code, Nest: &traffic.Nest{}, Starts: 1, Points: 1, Cell: ir.F64, Step: 1,
+		Sweep: v.sweep, Code: v.code, Nest: &traffic.Nest{}, Starts: 1, Depth: 1, Points: 1, Cell: ir.F64, Step: 1,
 		visit: v, shape: sh, middle: v.scope.at(&env), spans: map[*ir.Var]span{},
 	}
 	if !s.addLoops() {
@@ -68,7 +75,7 @@ func (v *visit) shaped(sh *shape, env Env) *Sweep {
 		s.Cell = s.Stores[0].Field.Elem
 	}
 	s.addAccesses()
-	for f := range v.scope.fields {
+	for _, f := range v.scope.fields {
 		if len(f.Axes) > 0 {
 			s.Nest.WorkingSet += s.middle.bytes(f)
 		}
@@ -141,16 +148,17 @@ func (s *Sweep) addAccesses() {
 		}
 		probes = append(probes, probe{p, float64(steps)})
 	}
-	arrays, seen := map[*ir.Field]int{}, map[string]bool{}
+	seen := map[string]bool{}
 	for _, t := range s.shape.touches {
-		if _, ok := arrays[t.field]; !ok {
-			arrays[t.field] = len(s.Nest.Arrays)
+		array := slices.Index(s.arrays, memoryOf(t.field))
+		if array < 0 {
+			array, s.arrays = len(s.arrays), append(s.arrays, memoryOf(t.field))
 			s.Nest.Arrays = append(s.Nest.Arrays, traffic.Array{Name: t.field.Name, Bytes: s.middle.bytes(t.field)})
 		}
 		jumps := s.shape.jumps(t)
 		s.unroll(t, s.shape.uses(t.subs...), func(t touch) {
 			a := s.access(t, probes)
-			a.Array, a.Jumps = arrays[t.field], jumps
+			a.Array, a.Jumps = array, jumps
 			if key := fmt.Sprint(a); !seen[key] {
 				seen[key] = true
 				s.Nest.Accesses = append(s.Nest.Accesses, a)

@@ -51,6 +51,8 @@ type visit struct {
 	place
 	runs float64
 	code *Code
+	// handed is what the sweeps before it in its pass over memory leave it.
+	handed handover
 }
 
 func newWalker(k *ir.Kernel, env Env) (*walker, place) {
@@ -59,7 +61,7 @@ func newWalker(k *ir.Kernel, env Env) (*walker, place) {
 	effects := analysis.EffectsOf(k.Body...)
 	for _, p := range k.Params {
 		if p.Field != nil && !effects.Touches(p.Field) {
-			top.scope.fields[p.Field] = true
+			top.scope.fields[memoryOf(p.Field)] = p.Field
 		}
 	}
 	return &walker{env: &env, byKey: map[visitKey]*visit{}}, top
@@ -75,7 +77,7 @@ func (w *walker) record(at place, s *ir.Sweep, runs float64) *visit {
 	effects := analysis.EffectsOf(s)
 	for _, fields := range []map[*ir.Field]bool{effects.Read, effects.Written} {
 		for f := range fields {
-			at.scope.fields[f] = true
+			at.scope.fields[memoryOf(f)] = f
 		}
 	}
 	return w.byKey[key]

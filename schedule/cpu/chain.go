@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
@@ -167,6 +168,7 @@ func (c *chain) emit(b *lower.Builder) {
 		c.oneByOne(b.In(block), c.Body)
 	})
 	blocked := ir.All(together, ir.Less(z.size[0], ir.Div(c.extent(0), threads.Ref())))
+	shared := &loop.Pass{When: blocked, Passing: slices.Collect(maps.Keys(ring.axes))}
 	for _, s := range c.Stages {
 		n := *c.nests[s.Sweep]
 		n.sweep = s.Sweep
@@ -174,7 +176,7 @@ func (c *chain) emit(b *lower.Builder) {
 			total := ir.Store{Field: &ir.Field{Name: "partial", Elem: e.Type}, Value: e}
 			n.sweep, n.box, n.unroll, n.lanes = &ir.Sweep{Stores: []ir.Store{total}, Pos: c.closing.Pos}, e.Ranges, nil, 1
 		}
-		n.describe(b, loop.Nest{Tile: z.tile(s, n.box, blocked), Depth: ir.Select(blocked, ir.Int(c.passes()), ir.Int(1)), Chained: true})
+		n.describe(b, loop.Nest{Tile: z.tile(s, n.box, blocked), Pass: shared})
 	}
 }
 

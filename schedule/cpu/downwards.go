@@ -122,7 +122,12 @@ func (t *target) inChunks(b *lower.Builder, s *ir.Sweep, members, group []*ir.Ex
 	for range group {
 		b.Emit(&loop.Release{})
 	}
-	d.chunk.describe(b, loop.Nest{Runs: ir.Mul(b.Runs, ir.CeilDiv(lower.Volume(d.terms), ir.Int(d.size)))})
+	chunks := slices.Clone(d.terms)
+	chunks[len(chunks)-1].Step = ir.Int(d.size)
+	for _, r := range chunks {
+		b = b.Inside(&ir.Repeat{Range: r}, b.Block)
+	}
+	d.chunk.describe(b, loop.Nest{Depth: lower.Volume(chunks)})
 }
 
 // placeOf returns the subscripts of a point's partial result.

@@ -178,14 +178,17 @@ func (l *timeLoop) emit(b *lower.Builder, written *lower.TimeLoop) {
 	})
 	b.Emit(&loop.Poll{})
 	l.nests[l.Main.Sweep].report(b.Inside(r, b.Block))
-	for i, s := range l.Stages {
+	shared, i := &loop.Pass{When: tiles.blocked}, 0
+	b.EachNest(written.Repeat, func(inside *lower.Builder, d loop.Nest) {
+		s := l.Stages[i]
 		n := l.nests[s.Sweep]
-		d := loop.Nest{Depth: ir.Select(tiles.blocked, tiles.depth, ir.Int(1)), Tile: tiles.of(s, n.box)}
-		if n.sweep = written.Stages[i].Sweep; i >= l.regular {
-			d.Runs = ir.Mul(b.Runs, ir.Mod(l.steps, ir.Int(2)))
+		d.Pass, d.Depth, d.Tile = shared, ir.Select(tiles.blocked, tiles.depth, ir.Int(1)), tiles.of(s, n.box)
+		if n.sweep = d.Sweep; i >= l.regular {
+			d.Runs, d.Guard = ir.Mul(b.Runs, ir.Mod(l.steps, ir.Int(2))), nil
 		}
-		n.describe(b.Inside(r, b.Block), d)
-	}
+		n.describe(inside, d)
+		i++
+	})
 }
 
 // stepWork estimates the scalar operations of one step, leaving out the stages whose ranges change.

@@ -264,8 +264,10 @@ func (l *blocked) compile(b *lower.Builder, o *option, steps *ir.Expr) *loop.Fun
 	doc := fmt.Sprintf("Up to %d steps of the loop at line %d, on %s.", o.depth, l.loop.Repeat.Pos.Line, o.describe())
 	f := kernel(b, nameOf("advance", l.loop.Main.Sweep), doc, body, o.groupThreads())
 	f.Resident, f.Pipelined = o.resident, true
+	shared := &loop.Pass{}
 	for _, s := range l.loop.Stages {
-		nest := loop.Nest{Sweep: s.Sweep, Func: f, Runs: ir.Mul(b.Runs, steps), Depth: ir.Int(o.depth), Tile: o.tileOf(s)}
+		nest := loop.Nest{Sweep: s.Sweep, Func: f, Pass: shared, Runs: ir.Mul(b.Runs, steps), Depth: ir.Int(o.depth)}
+		nest.Tile, nest.Halo = o.tileOf(s)
 		if s == l.loop.Main {
 			nest.Hot, nest.Points = hot, len(o.places)*o.depth
 		}
@@ -280,19 +282,18 @@ func renamed(f *ir.Field, suffix string) *ir.Field {
 	return &twin
 }
 
-// tileOf returns the points that a work-group owns along each range of a stage.
-func (o *option) tileOf(s *lower.Stage) []*ir.Expr {
-	tile := slices.Repeat([]*ir.Expr{ir.Int(1)}, len(s.Sweep.Ranges))
+// tileOf returns the points that a work-group owns along each range of a stage, and the cells that it has beside them.
+func (o *option) tileOf(s *lower.Stage) (tile []*ir.Expr, halo []int) {
+	tile, halo = slices.Repeat([]*ir.Expr{ir.Int(1)}, len(s.Sweep.Ranges)), make([]int, len(s.Sweep.Ranges))
 	for a, p := range s.Places {
-		switch {
-		case p.Kind != lower.Swept:
-		case a < o.first():
-			tile[p.Range] = o.chunk
-		default:
+		if p.Kind != lower.Swept {
+			continue
+		}
+		if tile[p.Range], halo[p.Range] = o.chunk, o.below[a]+o.above[a]; a >= o.first() {
 			tile[p.Range] = ir.Int(o.own[a])
 		}
 	}
-	return tile
+	return tile, halo
 }
 
 // describe says what a work-group works on.

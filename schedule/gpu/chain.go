@@ -100,7 +100,7 @@ func sameRows(b *lower.Builder, body []ir.Stmt) []*ir.Sweep {
 
 // chain launches a kernel in which one team takes each row through the sweeps.
 func (m *teams) chain(b *lower.Builder, sweeps []*ir.Sweep) {
-	f := m.launch(b, "rows", "and those after it, with a team of threads for each row", ir.Int(1), func(k *lower.Block, p *member) {
+	first := m.launch(b, "rows", "and those after it, with a team of threads for each row", ir.Int(1), func(k *lower.Block, p *member) {
 		for _, s := range sweeps {
 			if along := s.Ranges[len(m.box):]; len(along) == 0 {
 				p.finish(b, k, s)
@@ -110,7 +110,9 @@ func (m *teams) chain(b *lower.Builder, sweeps []*ir.Sweep) {
 			fullBarrier(k)
 		}
 	})
-	b.Describe(loop.Nest{Sweep: sweeps[len(sweeps)-1], Func: f, Hot: f.Body, Points: 1})
+	for _, s := range sweeps[1:] {
+		b.Describe(loop.Nest{Sweep: s, Func: first.Func, Pass: first.Pass})
+	}
 }
 
 // sweepRow has the team run the points of s along its last range.

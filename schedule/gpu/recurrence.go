@@ -55,9 +55,13 @@ func (t *Target) recur(b *lower.Builder, r *ir.Repeat) bool {
 		}
 		f := kernel(b, nameOf("recur", first), fmt.Sprintf("The loop at line %d, for one column in each thread.", r.Pos.Line), body, threads)
 		launch(b, f)
-		for _, s := range c.sweeps {
-			b.Describe(loop.Nest{Sweep: s, Func: f, Runs: ir.Mul(b.Runs, r.Count()), Hot: f.Body, Points: 1})
-		}
+		shared := &loop.Pass{}
+		b.EachNest(r, func(b *lower.Builder, nest loop.Nest) {
+			if nest.Func, nest.Hot, nest.Points = f, f.Body, 1; !c.recurrence {
+				nest.Depth, nest.Pass = r.Count(), shared
+			}
+			b.Describe(nest)
+		})
 		if slices.ContainsFunc(c.exprs, lower.CanFault) {
 			b.Emit(&loop.Poll{})
 		}

@@ -158,8 +158,8 @@ func (m *teams) inParts(b *lower.Builder, ready []reduction, parts *ir.Expr) {
 	}
 }
 
-// launch queues a kernel with a team for each of so many parts of each point.
-func (m *teams) launch(b *lower.Builder, verb, how string, parts *ir.Expr, body func(*lower.Block, *member)) *loop.Func {
+// launch queues a kernel with a team for each of so many parts of each point, and returns its nest.
+func (m *teams) launch(b *lower.Builder, verb, how string, parts *ir.Expr, body func(*lower.Block, *member)) loop.Nest {
 	threads := m.groupThreads()
 	perGroup := b.Let("teams", ir.Div(ir.Int(threads), m.size))
 	groups := b.Let("groups", ir.CeilDiv(m.points, perGroup))
@@ -186,8 +186,9 @@ func (m *teams) launch(b *lower.Builder, verb, how string, parts *ir.Expr, body 
 	k.Stmts = append(p.arrays, k.Stmts...)
 	f := kernel(b, nameOf(verb, m.sweep), fmt.Sprintf("The sweep at line %d, %s.", m.sweep.Pos.Line, how), k, threads)
 	b.Launch(f, [3]*ir.Expr{capped(0, groups), parts}, nil)
-	b.Describe(loop.Nest{Sweep: m.sweep, Func: f, Hot: f.Body, Points: 1})
-	return f
+	nest := loop.Nest{Sweep: m.sweep, Func: f, Hot: f.Body, Points: 1, Pass: &loop.Pass{}}
+	b.Describe(nest)
+	return nest
 }
 
 // member is one thread of a team.

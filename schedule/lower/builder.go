@@ -60,11 +60,12 @@ type Builder struct {
 	// Outermost says that no loop or call surrounds this place, so that a loop here reports progress.
 	Outermost bool
 
-	loops  int        // around this place
-	params []ir.Param // of the kernel that this place is in
-	source []ir.Stmt  // that kernel's body
-	dials  *dials     // nil unless the plan is to have them
-	peaks  *peaks
+	loops    int        // around this place
+	params   []ir.Param // of the kernel that this place is in
+	source   []ir.Stmt  // that kernel's body
+	dials    *dials     // nil unless the plan is to have them
+	peaks    *peaks
+	counters []ir.Range // of the loops around this place in its kernel
 	// outerLoop is the outermost loop around this place in its kernel, if any.
 	outerLoop *ir.Repeat
 	*program
@@ -118,7 +119,7 @@ func (b *Builder) kernel(k *ir.Kernel) *loop.Func {
 	body.root = nil // the sizes of an inlined call are lets
 	body.Facts, body.Outermost, body.params, body.source = analysis.Facts{}, len(b.kernels) == 0, k.Params, k.Body
 	b.kernels[k], body.Runs = f, ir.Int(1)
-	body.peaks, body.outerLoop = &peaks{known: f.Params, of: map[*ir.Repeat]*peak{}}, nil
+	body.peaks, body.outerLoop, body.counters = &peaks{known: f.Params, of: map[*ir.Repeat]*peak{}}, nil, nil
 	body.Lower(k.Body)
 	start := b.NewBlock()
 	body.peaks.define(start)
@@ -171,16 +172,6 @@ func (b *Builder) Function(kind loop.FuncKind, name, doc string, body *Block, la
 	}
 	slices.SortStableFunc(f.Params, func(v, w *ir.Var) int { return rank(v) - rank(w) })
 	return f
-}
-
-// Describe records a nest for the performance model.
-func (b *Builder) Describe(n loop.Nest) {
-	if n.Runs == nil {
-		n.Runs = b.Runs
-	}
-	n.Runs, n.Depth, n.Streams = b.expand(n.Runs), b.expand(n.Depth), b.expand(n.Streams)
-	n.Tile, n.Sweep = ir.Rewriter(b.expand).List(n.Tile), ir.Rewriter(b.expand).Sweep(n.Sweep)
-	b.plan.Nests = append(b.plan.Nests, &n)
 }
 
 // Setting is [Block.Let] for a host value that reports may mention: they see through the variable.

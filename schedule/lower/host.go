@@ -2,6 +2,7 @@ package lower
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
@@ -149,6 +150,7 @@ func (b *Builder) Inside(r *ir.Repeat, block *Block) *Builder {
 	inner := b.In(block)
 	inner.Facts, inner.Runs, inner.Outermost = b.Facts.Loop(r), ir.Mul(b.Runs, r.Count()), false
 	inner.loops++
+	inner.counters = append(slices.Clip(b.counters), r.Range)
 	inner.outerLoop = cmp.Or(b.outerLoop, r)
 	return inner
 }
