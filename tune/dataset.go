@@ -13,7 +13,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/stencilc/stencilc/internal/atomicfile"
 	"github.com/stencilc/stencilc/internal/sheet"
 	"github.com/stencilc/stencilc/internal/stats"
 	"github.com/stencilc/stencilc/schedule"
@@ -78,25 +77,13 @@ func (s *Sample) Seconds(spec string) float64 {
 // says, but any files that it has are taken to be ISAAC's.
 func OpenDataset(dir string, fresh Manifest) (*Dataset, error) {
 	d := &Dataset{Dir: dir}
-	path := filepath.Join(dir, manifestName)
-	text, err := os.ReadFile(path)
-	described := err == nil
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		d.Manifest = fresh
-		d.Version, d.Columns = manifestVersion, ISAAC
-	case err != nil:
+	manifest, err := readManifest(dir, fresh)
+	if err != nil {
 		return nil, err
-	default:
-		if err := json.Unmarshal(text, &d.Manifest); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		if d.Version != manifestVersion {
-			return nil, fmt.Errorf("%s has version %d, and this stencilc reads version %d", path, d.Version, manifestVersion)
-		}
-		if d.Digest != fresh.Digest || !slices.Equal(d.Axes, fresh.Axes) {
-			return nil, fmt.Errorf("%s holds timings of another kernel (%s in %s), or of another version of this one; choose another folder", dir, d.Kernel, d.Precision)
-		}
+	}
+	described := manifest != nil
+	if d.Manifest = *cmp.Or(manifest, &fresh); !described {
+		d.Version, d.Columns = manifestVersion, ISAAC
 	}
 	if err := d.readFiles(); err != nil {
 		return nil, err
@@ -106,6 +93,29 @@ func OpenDataset(dir string, fresh Manifest) (*Dataset, error) {
 		d.Columns = fresh.Columns
 	}
 	return d, nil
+}
+
+// readManifest returns that of a folder, which must be for the same kernel as fresh, or nil if it has none.
+func readManifest(dir string, fresh Manifest) (*Manifest, error) {
+	path := filepath.Join(dir, manifestName)
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	var m Manifest
+	if err := json.Unmarshal(text, &m); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if m.Version != manifestVersion {
+		return nil, fmt.Errorf("%s has version %d, and this stencilc reads version %d", path, m.Version, manifestVersion)
+	}
+	if m.Digest != fresh.Digest || !slices.Equal(m.Axes, fresh.Axes) {
+		return nil, fmt.Errorf("%s holds timings of another kernel (%s in %s), or of another version of this one; choose another folder", dir, m.Kernel, m.Precision)
+	}
+	return &m, nil
 }
 
 // Takes returns an error unless timings from a site may be added.
@@ -230,37 +240,4 @@ func (d *Dataset) Find(shape store.Shape) *Sample {
 		return d.Samples[i]
 	}
 	return nil
-}
-
-// Add records those of some trials that succeeded, and saves the shape's file.
-func (d *Dataset) Add(shape store.Shape, trials []Trial) error {
-	sample := d.Find(shape)
-	if sample == nil {
-		sample = &Sample{Shape: shape}
-		d.Samples = append(d.Samples, sample)
-		d.sort()
-	}
-	for _, t := range trials {
-		if t.Status == OK {
-			d.Columns, sample.Trials = d.Columns.with(t.Schedule), append(sample.Trials, t)
-		}
-	}
-	var rows [][]string
-	for _, t := range sample.Trials {
-		row := []string{strconv.FormatFloat(t.Seconds(), 'g', -1, 64)}
-		for i, value := range d.Columns.values(t.Schedule) {
-			row = append(row, d.Columns[i].encode(value))
-		}
-		d.Columns.complete(row[1:])
-		rows = append(rows, row)
-	}
-	text, errRows := writeCSV(rows)
-	manifest, errManifest := json.MarshalIndent(d.Manifest, "", " ")
-	if err := errors.Join(errRows, errManifest, os.MkdirAll(d.Dir, 0o777)); err != nil {
-		return err
-	}
-	if err := atomicfile.WriteFile(filepath.Join(d.Dir, manifestName), append(manifest, '\n')); err != nil {
-		return err
-	}
-	return atomicfile.WriteFile(filepath.Join(d.Dir, d.fileName(shape)), text)
 }

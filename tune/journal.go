@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/stencilc/stencilc/schedule"
 )
 
 // journalVersion is that of a line's format.
@@ -17,8 +19,9 @@ const journalVersion = 1
 // journal is the trials of one case, a line of JSON for each. Lines are only ever appended, each in one
 // write, so a kill or a full disk can spoil no more than the last.
 type journal struct {
-	file   *os.File
-	trials []Trial
+	file *os.File
+	// trials starts with the default's, which the others are held against. If that is lost, they are waiting for a new one.
+	trials, waiting []Trial
 }
 
 type journalLine struct {
@@ -49,8 +52,8 @@ func openJournal(path string, fresh bool) (*journal, error) {
 	}
 	for line := range bytes.Lines(text) {
 		var l journalLine
-		if json.Unmarshal(line, &l) == nil && l.Version == journalVersion && l.Status != "" && !j.has(l.Schedule) {
-			j.trials = append(j.trials, l.Trial)
+		if json.Unmarshal(line, &l) == nil && l.Version == journalVersion && l.Status != "" && (l.Status != OK || len(l.Runs) > 0) {
+			j.take(l.Trial)
 		}
 	}
 	return j, nil
@@ -60,12 +63,26 @@ func (j *journal) has(spec string) bool {
 	return slices.ContainsFunc(j.trials, func(t Trial) bool { return t.Schedule == spec })
 }
 
+// take keeps the first trial of each schedule.
+func (j *journal) take(t Trial) {
+	if len(j.trials) == 0 && t.Schedule != schedule.Default {
+		j.waiting = append(j.waiting, t)
+		return
+	}
+	for _, t := range append([]Trial{t}, j.waiting...) {
+		if !j.has(t.Schedule) {
+			j.trials = append(j.trials, t)
+		}
+	}
+	j.waiting = nil
+}
+
 func (j *journal) add(t Trial) error {
 	line, err := json.Marshal(journalLine{journalVersion, t})
 	if err == nil {
 		_, err = j.file.Write(append(line, '\n'))
 	}
-	j.trials = append(j.trials, t)
+	j.take(t)
 	return err
 }
 

@@ -191,7 +191,7 @@ func (t *Tuner) Tune(ctx context.Context, c Case) (*Result, error) {
 		return nil, err
 	}
 	defer s.close()
-	result := &Result{Resumed: len(s.trials)}
+	result := &Result{Resumed: len(s.trials) + len(s.waiting)}
 	if err := s.search(ctx, nil); err != nil {
 		return nil, err
 	}

@@ -47,6 +47,28 @@ func TestJournalSurvivesATornLine(t *testing.T) {
 	}
 }
 
+func TestJournalThatHasLostItsDefault(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "trials")
+	const lines = `{"version":1,"schedule":"default","status":"ok"}
+{"version":1,"schedule":"depth=4","status":"ok","runs":[1]}
+`
+	if err := os.WriteFile(path, []byte(lines), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	first := must(openJournal(path, false))
+	defer first.close()
+	if err := first.add(timed("default", 2)); err != nil {
+		t.Fatal(err)
+	}
+	again := must(openJournal(path, false))
+	defer again.close()
+	for _, j := range []*journal{first, again} {
+		if diff := cmp.Diff([]Trial{timed("default", 2), timed("depth=4", 1)}, j.trials); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
+
 func TestExports(t *testing.T) {
 	e := ExportTrials([]Trial{timed("default", 0.002), timed("pad=on,tile=8x0", 0.001), {Schedule: "tile=4x2", Status: TimedOut}})
 	want := "pad,tile_0,tile_1,time_ms,status\nauto,0,0,2,ok\non,8,0,1,ok\nauto,4,2,,timeout\n"
@@ -98,6 +120,37 @@ func TestDatasetRoundTrip(t *testing.T) {
 	manifest.Digest = "b"
 	if _, err := OpenDataset(dir, manifest); err == nil {
 		t.Error("the timings of two kernels would mix")
+	}
+}
+
+func TestDatasetKeepsWhatOthersWrote(t *testing.T) {
+	dir, manifest := t.TempDir(), Manifest{Axes: productAxes}
+	one, other := must(OpenDataset(dir, manifest)), must(OpenDataset(dir, manifest))
+	manifest.Device = "another"
+	elsewhere := must(OpenDataset(dir, manifest))
+	small, large := store.Shape{1, 1, 1}, store.Shape{2, 2, 2}
+	add := func(d *Dataset, shape store.Shape, trial Trial) {
+		if err := d.Add(shape, []Trial{trial}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	add(one, small, timed("depth=3", 1))
+	path := filepath.Join(dir, "1-1-1.csv")
+	if err := os.WriteFile(path, append(must(os.ReadFile(path)), "0.5 s,7\n"...), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	add(other, large, timed("band=2", 2))
+	add(other, small, timed("band=4", 3))
+	add(one, small, timed("pad=on", 4))
+	want := []*Sample{{small, []Trial{timed("depth=3", 1), timed("band=4", 3), timed("pad=on", 4)}}, {large, []Trial{timed("band=2", 2)}}}
+	if diff := cmp.Diff(want, must(OpenDataset(dir, manifest)).Samples); diff != "" {
+		t.Error(diff)
+	}
+	if text := string(must(os.ReadFile(path))); !strings.Contains(text, "0.5 s,7\n") {
+		t.Errorf("a row with a slip in it is gone from\n%s", text)
+	}
+	if elsewhere.Add(small, []Trial{timed("default", 1)}) == nil {
+		t.Error("the timings of two devices were mixed")
 	}
 }
 
