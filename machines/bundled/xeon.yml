@@ -13,7 +13,7 @@ FLOPs per cycle:
   SP: {total: 60, ADD: 31.4, MUL: 30.8, FMA: 60}
   DP: {total: 32.1, ADD: 16.8, MUL: 15.5, FMA: 32.1}
 in-core model: !!omap
-  - LLVM-MCA: -mcpu=native
+  - LLVM-MCA: -mcpu=sapphirerapids
 core:
   vector bytes: 64
   vector registers: 32

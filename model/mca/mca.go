@@ -38,6 +38,10 @@ func New(m *machines.Machine, plan *loop.Plan, printC func(*loop.Plan) []byte) (
 	if m.GPU != nil {
 		return nil, errors.New("llvm-mca knows no GPU")
 	}
+	host := machines.EstimateCPU()
+	if strings.Contains(modelFlags(m), "=native") && (m.ModelName != host.ModelName || m.ModelType != host.ModelType) {
+		return nil, fmt.Errorf("%s describes another processor than this one, and does not name it for llvm-mca; give it an \"in-core model\" such as {%s: -mcpu=znver3}", m.Source, tool)
+	}
 	a := &Analyser{machine: m, plan: plan, print: printC, results: map[*loop.Nest]model.InCore{}}
 	var err error
 	if a.mca, err = exec.LookPath("llvm-mca"); err != nil {
@@ -45,7 +49,7 @@ func New(m *machines.Machine, plan *loop.Plan, printC func(*loop.Plan) []byte) (
 	}
 	// GCC is what the runtime most often uses, but only Clang compiles for any instruction set.
 	candidates := [][]string{{"gcc"}, {"clang"}}
-	if host := machines.EstimateCPU().ISA; m.ISA != "" && m.ISA != host {
+	if m.ISA != "" && m.ISA != host.ISA {
 		candidates = [][]string{{"clang", "--target=" + a.architecture() + "-linux-gnu"}}
 	}
 	for _, command := range candidates {
@@ -56,6 +60,9 @@ func New(m *machines.Machine, plan *loop.Plan, printC func(*loop.Plan) []byte) (
 	}
 	return nil, fmt.Errorf("%w; llvm-mca needs a C compiler for %s", err, m.ISA)
 }
+
+// modelFlags are those that choose llvm-mca's model of m.
+func modelFlags(m *machines.Machine) string { return cmp.Or(m.Analysers.Flags(tool), "-mcpu=native") }
 
 func (a *Analyser) architecture() string {
 	if a.machine.ISA == "aarch64" {
@@ -158,7 +165,7 @@ type output struct {
 }
 
 func (a *Analyser) analyse(ctx context.Context, body string) (model.InCore, error) {
-	flags := processorFlags(cmp.Or(a.machine.Analysers.Flags(tool), "-mcpu=native"))
+	flags := processorFlags(modelFlags(a.machine))
 	text, err := run(ctx, []byte(body), slices.Concat([]string{a.mca, "-json", "-instruction-info=0", "-mtriple=" + a.architecture()}, flags)...)
 	if err != nil {
 		return model.InCore{}, err
