@@ -21,10 +21,16 @@ func EstimateCPU() *Machine { return estimateCPU(reportCPU(os.DirFS("/"))) }
 // Probed returns the remembered probe of the hardware that estimate describes.
 // If there is none that can be read, it returns estimate.
 func Probed(estimate *Machine) *Machine {
-	if path, err := rememberedPath(estimate); err == nil {
-		if m, err := Load(path); err == nil {
-			return m
-		}
+	path, err := rememberedPath(estimate)
+	if err != nil {
+		return estimate
+	}
+	m, err := Load(path)
+	if err == nil {
+		return m
+	}
+	if _, absent := os.Stat(path); absent == nil {
+		estimate.Unread = err
 	}
 	return estimate
 }

@@ -83,3 +83,20 @@ func TestBundled(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestADamagedProbeIsNamed(t *testing.T) {
+	t.Setenv("STENCILC_CACHE", t.TempDir())
+	if m := Host(); m.Unread != nil {
+		t.Errorf("with no probe: %v", m.Unread)
+	}
+	path, err := Remember(Host())
+	if err == nil {
+		err = os.WriteFile(path, []byte("clock: fast"), 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if m := Host(); !m.Estimated || !strings.HasPrefix(fmt.Sprint(m.Unread), path+":1:8:") {
+		t.Errorf("got %v", m.Unread)
+	}
+}

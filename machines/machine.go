@@ -17,6 +17,8 @@ const Format = 1
 type Machine struct {
 	// Source is where the description came from, as messages name it.
 	Source string `yaml:"-"`
+	// Unread is set in an estimate that stands in for a remembered probe, and says what is wrong with that.
+	Unread error `yaml:"-"`
 
 	// Format is 0 in Kerncraft's files.
 	Format int `yaml:"stencilc format,omitempty"`

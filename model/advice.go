@@ -54,7 +54,7 @@ type judge struct {
 func (j judge) overhead() Verdict {
 	if j.s.Launch != nil {
 		return Verdict{"the cost of launching kernels", []string{
-			"Give each launch more points, with a larger grid or by leaving out --schedule plain, which lets steps share a launch.",
+			"Give each launch more points, with a larger grid or with --schedule default, which lets steps share a launch.",
 		}}
 	}
 	return Verdict{"the cost of starting loops and threads", []string{"Use a larger grid, and make its last axis the longest."}}

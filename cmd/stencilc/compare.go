@@ -2,11 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"math"
-	"regexp"
-	"strconv"
 	"time"
 
 	"github.com/stencilc/stencilc/ir"
@@ -29,7 +25,7 @@ type compareCmd struct {
 }
 
 func (c *compareCmd) Run(ctx context.Context) error {
-	k, err := c.load(c.File)
+	k, err := c.begin()
 	if err != nil {
 		return err
 	}
@@ -42,6 +38,7 @@ func (c *compareCmd) Run(ctx context.Context) error {
 		return err
 	}
 	defer device.Close()
+	c.remark(m)
 	kernel, err := device.Compile(k, c.compileOptions())
 	if err != nil {
 		return err
@@ -96,27 +93,16 @@ func (c *compareCmd) openModelled() (device *runtime.Device, m *machines.Machine
 	return device, m, nil
 }
 
-// rows returns the values for each step of the ranges in --size and -D. All ranges move together.
+// rows returns the values for each step of the ranges in the flags. All ranges move together.
 func (c *compareCmd) rows(k *ir.Kernel) ([]runtime.Values, error) {
 	if c.Steps < 2 {
 		return nil, usagef("--steps %d: a range has at least its two ends", c.Steps)
 	}
-	span := regexp.MustCompile(`(\d+)\s*\.\.\s*(\d+)`)
 	var rows []runtime.Values
 	for step := range int(c.Steps) {
-		var wrong error
-		pick := func(text string) string {
-			return span.ReplaceAllStringFunc(text, func(match string) string {
-				n, err := stepOf(span.FindStringSubmatch(match)[1:], step, int(c.Steps))
-				if err != nil {
-					wrong = usagef("%s: %v", match, err)
-				}
-				return strconv.FormatInt(n, 10)
-			})
-		}
-		flags := c.mapped(pick)
-		if wrong != nil {
-			return nil, wrong
+		flags, err := c.along(step, int(c.Steps))
+		if err != nil {
+			return nil, err
 		}
 		values, err := flags.values(k)
 		if err != nil {
@@ -127,14 +113,4 @@ func (c *compareCmd) rows(k *ir.Kernel) ([]runtime.Values, error) {
 		}
 	}
 	return rows, nil
-}
-
-// stepOf returns one of so many whole numbers that lead from one end of a range to the other in equal ratios.
-func stepOf(ends []string, step, steps int) (int64, error) {
-	first, _ := strconv.ParseInt(ends[0], 10, 64) // too many digits give the greatest value
-	last, _ := strconv.ParseInt(ends[1], 10, 64)
-	if first < 1 || last < first || last > 1<<53 {
-		return 0, errors.New("a range must rise, from 1 or more to at most 2^53")
-	}
-	return int64(math.Round(float64(first) * math.Pow(float64(last)/float64(first), float64(step)/float64(steps-1)))), nil
 }

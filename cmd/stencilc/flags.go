@@ -125,20 +125,6 @@ func assignments(flag string, args []string) (map[string]string, error) {
 	return values, nil
 }
 
-// mapped returns the flags with each argument changed.
-func (f *valueFlags) mapped(change func(string) string) *valueFlags {
-	changed := &valueFlags{slices.Clone(f.Set), slices.Clone(f.Size), slices.Clone(f.Define)}
-	for _, args := range [][]string{changed.Set, changed.Size} {
-		for i := range args {
-			args[i] = change(args[i])
-		}
-	}
-	for i, d := range changed.Define {
-		changed.Define[i].value = change(d.value)
-	}
-	return changed
-}
-
 // sizes reads --size. In Y,X=512,Z=8 a name without a value takes the next one.
 func (f *valueFlags) sizes() (map[string]int64, error) {
 	var single []string

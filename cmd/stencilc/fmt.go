@@ -47,6 +47,9 @@ func (c *fmtCmd) Run() error {
 }
 
 func (c *fmtCmd) format(path string) (formatted, error) {
+	if isCKernel(path) {
+		return formatted{}, fmt.Errorf("%s is a C kernel, and fmt formats only .stencil programs", path)
+	}
 	source, err := dsl.ReadFile(path)
 	if err != nil {
 		return formatted{}, err

@@ -26,7 +26,7 @@ func (f *sourceFlags) programFrom(path string, read func(string) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
-	if !strings.EqualFold(filepath.Ext(path), ".c") {
+	if !isCKernel(path) {
 		return dsl.Compile(path, read, dsl.Options{Real: f.realType(), Consts: consts})
 	}
 	if len(consts) > 0 {
@@ -116,3 +116,5 @@ func (f *valueFlags) values(k *ir.Kernel) (runtime.Values, error) {
 	}
 	return values, nil
 }
+
+func isCKernel(path string) bool { return strings.EqualFold(filepath.Ext(path), ".c") }

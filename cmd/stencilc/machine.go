@@ -35,10 +35,8 @@ type machineProbeCmd struct {
 }
 
 func (c *machineProbeCmd) Run(ctx context.Context) error {
-	if c.Output != "" {
-		if err := checkWritable(c.Output, map[string]bool{}); err != nil {
-			return err
-		}
+	if err := checkAllWritable(c.Output); err != nil {
+		return err
 	}
 	progress, finish := showActivity("probing")
 	device := runtime.Options{Target: c.Target, Index: int(c.Device), Threads: int(c.Threads)}
@@ -70,6 +68,12 @@ func (c *machineProbeCmd) save(m *machines.Machine) error {
 	return errors.Join(err, unremembered)
 }
 
+func sayIfUnread(m *machines.Machine) {
+	if m.Unread != nil {
+		notice("this machine is estimated, because its probe cannot be read: %v", m.Unread)
+	}
+}
+
 type machineListCmd struct{ idleTargetFlags }
 
 type listedMachine struct {
@@ -85,6 +89,7 @@ type listedMachine struct {
 func (c *machineListCmd) Run() error {
 	var all []listedMachine
 	add := func(entry listedMachine, m *machines.Machine) {
+		sayIfUnread(m)
 		entry.Model, entry.Cores = m.Name(), m.Cores()
 		if entry.Origin = cmp.Or(entry.Origin, "probed"); m.Estimated {
 			entry.Origin = "estimated"
@@ -128,7 +133,7 @@ func (c *machineShowCmd) Run() error {
 	if err != nil {
 		return err
 	}
-	if c.JSON {
+	if sayIfUnread(m); c.JSON {
 		return printJSON(m)
 	}
 	text, err := m.Marshal()

@@ -10,7 +10,6 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/stencilc/stencilc/codegen/cfamily"
-	"github.com/stencilc/stencilc/internal/atomicfile"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/ir/loop"
 	"github.com/stencilc/stencilc/machines"
@@ -58,6 +57,14 @@ func (f *optionalFile) Decode(ctx *kong.DecodeContext) error {
 	return ctx.Scan.PopValueInto("file", (*string)(f))
 }
 
+// path is empty if f is no file.
+func (f optionalFile) path() string {
+	if f == standardOutput {
+		return ""
+	}
+	return string(f)
+}
+
 // AfterApply settles the flags that stand for each other. Kong calls it.
 func (f *modelFlags) AfterApply() error {
 	switch {
@@ -72,8 +79,25 @@ func (f *modelFlags) AfterApply() error {
 	return nil
 }
 
+// begin loads the kernel, once it is sure that the reports can be written.
+func (f *modelFlags) begin() (*ir.Kernel, error) {
+	if err := checkReports([]string{f.File, f.Machine}, f.HTML, f.CSV.path()); err != nil {
+		return nil, err
+	}
+	return f.load(f.File)
+}
+
+// remark tells of what the model leaves aside on m.
+func (f *modelFlags) remark(m *machines.Machine) {
+	sayIfUnread(m)
+	if m.GPU != nil && (f.Threads > 0 || f.Predictor == model.Simulation) {
+		notice("%s is a GPU, so --cores and --predictor sim change nothing", m.Name())
+		f.Predictor = model.LayerConditions
+	}
+}
+
 func (c *modelCmd) Run(ctx context.Context) error {
-	k, err := c.load(c.File)
+	k, err := c.begin()
 	if err != nil {
 		return err
 	}
@@ -85,6 +109,7 @@ func (c *modelCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	c.remark(m)
 	target, hardware := model.Target(m)
 	lowering := schedule.Options{Target: target, Hardware: hardware, Spec: c.Schedule, Dump: c.dumper()}
 	plan, err := schedule.Lower(k, lowering)
@@ -200,22 +225,12 @@ type printable interface {
 
 // emit writes the files that the flags ask for, and prints r.
 func (f *modelFlags) emit(r printable) error {
-	if f.HTML != "" {
-		page, err := r.HTML()
-		if err == nil {
-			err = atomicfile.WriteFile(f.HTML, page)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	text := r.Text
+	text, table := r.Text, func() ([]byte, error) { return r.CSV(), nil }
 	if f.CSV == standardOutput {
 		text = r.CSV
-	} else if f.CSV != "" {
-		if err := atomicfile.WriteFile(string(f.CSV), r.CSV()); err != nil {
-			return err
-		}
+	}
+	if err := errors.Join(writeIfNamed(f.HTML, r.HTML), writeIfNamed(f.CSV.path(), table)); err != nil {
+		return err
 	}
 	if f.JSON {
 		return printJSON(r)

@@ -38,10 +38,13 @@ type mpiFlags struct {
 	splitFlag
 }
 
-// AfterApply refuses --split alone. Kong calls it.
+// AfterApply refuses --split alone, and warns of a launch without --mpi. Kong calls it.
 func (f *mpiFlags) AfterApply() error {
 	if f.Split != "" && !f.MPI {
 		return errors.New("--split needs --mpi")
+	}
+	if ranks := mpi.Launched(); ranks > 1 && !f.MPI && !mpi.IsFollower() {
+		notice("without --mpi each of the %d ranks runs the whole kernel, and reads and writes its files by itself", ranks)
 	}
 	return nil
 }

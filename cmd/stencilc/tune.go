@@ -5,13 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/stencilc/stencilc/internal/atomicfile"
 	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/runtime"
 	"github.com/stencilc/stencilc/schedule"
@@ -75,6 +76,7 @@ type budget tune.Budget
 func (b *budget) UnmarshalText(text []byte) error {
 	*b = budget{}
 	for part := range strings.SplitSeq(string(text), ",") {
+		part = strings.TrimSpace(part)
 		trials, _ := strconv.Atoi(part)
 		limit, _ := time.ParseDuration(part)
 		if trials <= 0 && limit <= 0 {
@@ -132,7 +134,11 @@ func (c *tuneCmd) Run(ctx context.Context) error {
 	case (c.File == "") == (c.Replay == ""):
 		return usagef("expected either a kernel's file or --replay SPACE.csv")
 	}
-	if err := checkAllWritable(c.HTML, c.CSV, c.T4); err != nil {
+	arrays, err := assignments("in", c.In)
+	if err == nil {
+		err = checkReports(append(slices.Collect(maps.Values(arrays)), c.File, c.Replay), c.HTML, c.CSV, c.T4)
+	}
+	if err != nil {
 		return err
 	}
 	if c.Replay != "" {
@@ -141,19 +147,19 @@ func (c *tuneCmd) Run(ctx context.Context) error {
 	if c.Forget {
 		return c.forget()
 	}
-	if c.Data != "" || hasRange(&c.valueFlags) {
+	if c.Data != "" || c.hasRange() {
 		return c.shapes(ctx)
 	}
-	return c.single(ctx)
+	return c.single(ctx, arrays)
 }
 
-func (c *tuneCmd) single(ctx context.Context) error {
+// single tunes one shape, with the fields that have paths read from those.
+func (c *tuneCmd) single(ctx context.Context, paths map[string]string) error {
 	j, err := (&kernelFlags{c.File, c.In, c.valueFlags, c.commonFlags}).prepare()
 	if err != nil {
 		return err
 	}
 	defer j.close()
-	paths, _ := assignments("in", c.In) // prepare has checked them
 	arguments := tune.Case{Values: j.values, Inputs: map[string]tune.Input{}}
 	for name, shape := range j.shapes() {
 		arguments.Inputs[name] = tune.Input{Path: paths[name], Shape: shape.Extents}
@@ -237,15 +243,4 @@ func (f *jsonFlag) printFacts(report any, facts [][]string) error {
 		printf("%-9s %s\n", fact[0], fact[1])
 	}
 	return nil
-}
-
-func writeIfNamed(path string, content func() ([]byte, error)) error {
-	if path == "" {
-		return nil
-	}
-	data, err := content()
-	if err != nil {
-		return err
-	}
-	return atomicfile.WriteFile(path, data)
 }

@@ -7,7 +7,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/stencilc/stencilc/ir"
@@ -32,8 +31,6 @@ type trainFlags struct {
 	Profiles uint8  `default:"16" placeholder:"N" help:"The most schedules that the chooser picks from (default: 16)."`
 	Output   string `short:"o" placeholder:"DIR" help:"Also write the chooser into this folder, for a program to bring along."`
 }
-
-func hasRange(f *valueFlags) bool { return strings.Contains(fmt.Sprint(f.Size, f.Set, f.Define), "..") }
 
 // study is the work on a dataset, which tune and gemm share.
 type study struct {
@@ -76,11 +73,14 @@ func newStudy(k *ir.Kernel, dir string, columns tune.Columns, f *searchFlags, de
 
 // ranges reads flags in which a value may be a range such as 64..2560.
 func (s *study) ranges(f *valueFlags) ([]tune.Range, error) {
-	span, k := regexp.MustCompile(`(\d+)\s*\.\.\s*(\d+)`), s.Kernel
+	k := s.Kernel
 	var ends [2]store.Shape
-	for i, end := range []string{"$1", "$2"} {
-		pick := func(text string) string { return span.ReplaceAllString(text, end) }
-		values, err := f.mapped(pick).values(k)
+	for i := range ends {
+		flags, err := f.along(i, len(ends))
+		if err != nil {
+			return nil, err
+		}
+		values, err := flags.values(k)
 		if err != nil {
 			return nil, err
 		}
@@ -92,9 +92,7 @@ func (s *study) ranges(f *valueFlags) ([]tune.Range, error) {
 	}
 	ranges := make([]tune.Range, len(ends[0]))
 	for i := range ranges {
-		if ranges[i] = (tune.Range{Least: ends[0][i], Most: ends[1][i]}); ends[0][i] != ends[1][i] && (ends[0][i] < 1 || ends[0][i] > ends[1][i]) {
-			return nil, usagef("%s=%d..%d: a range must rise, from 1 or more", s.Dataset.Axes[i].Name, ends[0][i], ends[1][i])
-		}
+		ranges[i] = tune.Range{Least: ends[0][i], Most: ends[1][i]}
 	}
 	return ranges, nil
 }
@@ -116,7 +114,7 @@ func (s *study) collect(ctx context.Context, values *valueFlags, f *sampleFlags)
 	}
 	defer sayIfResumable(ctx)
 	defer s.meter.clear()
-	if !hasRange(values) {
+	if !values.hasRange() {
 		shape := make(store.Shape, len(ranges))
 		for i, r := range ranges {
 			shape[i] = r.Least
@@ -224,7 +222,7 @@ func (c *tuneCmd) shapes(ctx context.Context) error {
 		return err
 	}
 	defer s.Close()
-	if len(c.Size)+len(c.Define) > 0 || hasRange(&c.valueFlags) {
+	if len(c.Size)+len(c.Define) > 0 || c.hasRange() {
 		err = s.collect(ctx, &c.valueFlags, &c.sampleFlags)
 	} else {
 		var values runtime.Values

@@ -131,7 +131,13 @@ type series []*model.Prediction
 // moving lists the sizes that change along s.
 func (s series) moving() []*ir.Var {
 	first, last := s[0], s[len(s)-1]
-	return slices.DeleteFunc(slices.Clone(first.Plan.Kernel.Sizes), func(v *ir.Var) bool { return first.Values[v] == last.Values[v] })
+	vars := slices.Clone(first.Plan.Kernel.Sizes)
+	for _, p := range first.Plan.Kernel.Params {
+		if p.Scalar != nil && p.Scalar.Type.IsInteger() {
+			vars = append(vars, p.Scalar)
+		}
+	}
+	return slices.DeleteFunc(vars, func(v *ir.Var) bool { return first.Values[v] == last.Values[v] })
 }
 
 // label names the sizes that change along s exactly as the first of them does.

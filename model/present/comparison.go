@@ -3,8 +3,10 @@ package present
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/stencilc/stencilc/internal/stats"
+	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/model"
 )
 
@@ -38,7 +40,7 @@ type Row struct {
 func (c *Comparison) Add(p *model.Prediction, schedule string, measured, clock float64) {
 	main := p.Sweeps[0]
 	row := Row{
-		Sizes: sizesOf(p), Predicted: p.MLUPS(), Measured: measured, Error: p.MLUPS()/measured - 1,
+		Predicted: p.MLUPS(), Measured: measured, Error: p.MLUPS()/measured - 1,
 		Roofline: p.RooflineMLUPS(), ECM: main.Notation(), Bottleneck: p.Judge(main, p.Conditions(main)).Bottleneck,
 		Schedule: schedule, prediction: p,
 	}
@@ -48,7 +50,7 @@ func (c *Comparison) Add(p *model.Prediction, schedule string, measured, clock f
 	c.Setup, c.Rows = setupOf(p, schedule), append(c.Rows, row)
 	errors := make([]float64, len(c.Rows))
 	for i, r := range c.Rows {
-		errors[i] = math.Abs(r.Error)
+		errors[i], c.Rows[i].Sizes = math.Abs(r.Error), sizesOf(r.prediction, c.scalars()...)
 	}
 	c.Median, c.Ninetieth = stats.Median(errors), stats.Quantile(errors, 0.9)
 }
@@ -65,6 +67,11 @@ func (c *Comparison) drift() string {
 		return ""
 	}
 	return fmt.Sprintf(" The processor ran at %.2f GHz, and the prediction is for %.2f GHz.", usual/1e9, expected/1e9)
+}
+
+// scalars lists those that change from row to row.
+func (c *Comparison) scalars() []*ir.Var {
+	return slices.DeleteFunc(series(c.predictions()).moving(), func(v *ir.Var) bool { return v.Role == ir.Size })
 }
 
 // predictions lists those of the rows.

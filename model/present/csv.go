@@ -3,8 +3,10 @@ package present
 import (
 	"bytes"
 	"encoding/csv"
+	"slices"
 	"strconv"
 
+	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/model"
 )
 
@@ -18,7 +20,7 @@ func (m *Model) CSV() []byte {
 func (c *Comparison) CSV() []byte {
 	var records [][]string
 	for _, r := range c.Rows {
-		header, row := csvRow(r.prediction, r.Bottleneck)
+		header, row := csvRow(r.prediction, r.Bottleneck, c.scalars()...)
 		if records == nil {
 			records = append(records, append(header, "measured_mlups", "error"))
 		}
@@ -29,9 +31,9 @@ func (c *Comparison) CSV() []byte {
 
 // csvRow gives the sizes, the main sweep's terms and the speed. The only names that come from a file are in the
 // header, where a size's is an identifier and a level's follows "T_", so no cell can be taken for a formula.
-func csvRow(p *model.Prediction, bottleneck string) (header, row []string) {
+func csvRow(p *model.Prediction, bottleneck string, scalars ...*ir.Var) (header, row []string) {
 	add := func(name, value string) { header, row = append(header, name), append(row, value) }
-	for _, size := range p.Plan.Kernel.Sizes {
+	for _, size := range slices.Concat(p.Plan.Kernel.Sizes, scalars) {
 		add(size.Name, strconv.FormatInt(p.Values[size].Int, 10))
 	}
 	main := p.Sweeps[0]

@@ -3,8 +3,10 @@ package present
 
 import (
 	"math"
+	"slices"
 	"strconv"
 
+	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/model"
 	"github.com/stencilc/stencilc/model/workload"
 )
@@ -181,9 +183,9 @@ func setupOf(p *model.Prediction, schedule string) Setup {
 	return s
 }
 
-func sizesOf(p *model.Prediction) map[string]int64 {
+func sizesOf(p *model.Prediction, scalars ...*ir.Var) map[string]int64 {
 	sizes := map[string]int64{}
-	for _, size := range p.Plan.Kernel.Sizes {
+	for _, size := range slices.Concat(p.Plan.Kernel.Sizes, scalars) {
 		sizes[size.Name] = p.Values[size].Int
 	}
 	return sizes

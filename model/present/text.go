@@ -10,6 +10,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/machines"
 	"github.com/stencilc/stencilc/model"
 )
@@ -67,9 +68,10 @@ func (s Setup) title(sizes string) string {
 	return title
 }
 
-func sizeText(p *model.Prediction) string {
+// sizeText spells the sizes of p, and any of its scalars.
+func sizeText(p *model.Prediction, scalars ...*ir.Var) string {
 	var parts []string
-	for _, size := range p.Plan.Kernel.Sizes {
+	for _, size := range slices.Concat(p.Plan.Kernel.Sizes, scalars) {
 		parts = append(parts, fmt.Sprintf("%s=%d", size.Name, p.Values[size].Int))
 	}
 	return strings.Join(parts, " ")
@@ -193,7 +195,7 @@ func (c *Comparison) table() [][]string {
 	rows := [][]string{{"Sizes", "Predicted", "Measured", "Error", "ECM", "Bottleneck"}}
 	for _, r := range c.Rows {
 		rows = append(rows, []string{
-			sizeText(r.prediction), number(r.Predicted), number(r.Measured), fmt.Sprintf("%+.1f%%", 100*r.Error), r.ECM, r.Bottleneck,
+			sizeText(r.prediction, c.scalars()...), number(r.Predicted), number(r.Measured), fmt.Sprintf("%+.1f%%", 100*r.Error), r.ECM, r.Bottleneck,
 		})
 	}
 	return rows

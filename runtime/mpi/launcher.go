@@ -32,6 +32,9 @@ func findLauncher() launcher {
 	return launcher{}
 }
 
+// Launched is the number of ranks that a launcher has started with this process, or 0.
+func Launched() int { return findLauncher().size }
+
 // IsFollower reports whether a launcher has started this process as any rank but the first.
 func IsFollower() bool { return findLauncher().rank > 0 }
 
