@@ -54,7 +54,7 @@ type judge struct {
 func (j judge) overhead() Verdict {
 	if j.s.Launch != nil {
 		return Verdict{"the cost of launching kernels", []string{
-			"Give each launch more points, with a larger grid or by leaving out --schedule plain, which lets steps share a launch.",
+			"Give each launch more points, with a larger grid or with --schedule default, which lets steps share a launch.",
 		}}
 	}
 	return Verdict{"the cost of starting loops and threads", []string{"Use a larger grid, and make its last axis the longest."}}
@@ -89,7 +89,7 @@ func (j judge) transfer(i int) Verdict {
 	}
 	v.Advice = j.fitting(j.Machine.Levels[i], t)
 	switch {
-	case s.Nest.Depth > 1:
+	case s.Depth > 1 || s.Shares:
 	case s.Runs > 1:
 		v.Advice = append(v.Advice, "Block in time, so that several steps share one pass over the data: the default schedule does where it can.")
 	case i == len(s.Transfers)-1 && t.Stores > 0 && !s.Nest.Bypass && s.Launch == nil && !s.InPlace():

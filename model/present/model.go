@@ -3,8 +3,10 @@ package present
 
 import (
 	"math"
+	"slices"
 	"strconv"
 
+	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/model"
 	"github.com/stencilc/stencilc/model/workload"
 )
@@ -181,9 +183,9 @@ func setupOf(p *model.Prediction, schedule string) Setup {
 	return s
 }
 
-func sizesOf(p *model.Prediction) map[string]int64 {
+func sizesOf(p *model.Prediction, scalars ...*ir.Var) map[string]int64 {
 	sizes := map[string]int64{}
-	for _, size := range p.Plan.Kernel.Sizes {
+	for _, size := range slices.Concat(p.Plan.Kernel.Sizes, scalars) {
 		sizes[size.Name] = p.Values[size].Int
 	}
 	return sizes
@@ -194,6 +196,7 @@ func analyse(p *model.Prediction, s *model.Sweep) Analysis {
 	verdict := p.Judge(s, conditions)
 	a := terms(p, s)
 	a.Bottleneck, a.Advice = verdict.Bottleneck, append([]string{}, verdict.Advice...)
+	a.Conditions = []Condition{}
 	for _, c := range conditions {
 		for _, l := range c.Caches {
 			largest := map[string]int64{}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/stencilc/stencilc/ir"
 	"github.com/stencilc/stencilc/machines"
 	"github.com/stencilc/stencilc/model"
 )
@@ -25,7 +26,7 @@ func (m *Model) Text() []byte {
 		if i > 0 {
 			rows = append(rows, []string{"Bottleneck", s.Bottleneck})
 		}
-		for _, part := range [][][]string{rows, s.traffic(), s.conditions()} {
+		for _, part := range append([][][]string{rows}, s.tables()...) {
 			b.WriteString("\n")
 			table(&b, "  ", part)
 		}
@@ -67,9 +68,10 @@ func (s Setup) title(sizes string) string {
 	return title
 }
 
-func sizeText(p *model.Prediction) string {
+// sizeText spells the sizes of p, and any of its scalars.
+func sizeText(p *model.Prediction, scalars ...*ir.Var) string {
 	var parts []string
-	for _, size := range p.Plan.Kernel.Sizes {
+	for _, size := range slices.Concat(p.Plan.Kernel.Sizes, scalars) {
 		parts = append(parts, fmt.Sprintf("%s=%d", size.Name, p.Values[size].Int))
 	}
 	return strings.Join(parts, " ")
@@ -147,6 +149,14 @@ func (a Analysis) traffic() [][]string {
 	return rows
 }
 
+// tables returns the traffic, and the layer conditions if there are any.
+func (a Analysis) tables() [][][]string {
+	if len(a.Conditions) == 0 {
+		return [][][]string{a.traffic()}
+	}
+	return [][][]string{a.traffic(), a.conditions()}
+}
+
 // conditions tabulates the layer conditions, with a column for each cache.
 func (a Analysis) conditions() [][]string {
 	rows := [][]string{{"Layer condition", "Needs"}}
@@ -185,7 +195,7 @@ func (c *Comparison) table() [][]string {
 	rows := [][]string{{"Sizes", "Predicted", "Measured", "Error", "ECM", "Bottleneck"}}
 	for _, r := range c.Rows {
 		rows = append(rows, []string{
-			sizeText(r.prediction), number(r.Predicted), number(r.Measured), fmt.Sprintf("%+.1f%%", 100*r.Error), r.ECM, r.Bottleneck,
+			sizeText(r.prediction, c.scalars()...), number(r.Predicted), number(r.Measured), fmt.Sprintf("%+.1f%%", 100*r.Error), r.ECM, r.Bottleneck,
 		})
 	}
 	return rows
