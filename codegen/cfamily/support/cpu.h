@@ -4,6 +4,10 @@
 #ifndef _DEFAULT_SOURCE
 #define _DEFAULT_SOURCE
 #endif
+#ifndef __clang__
+// GCC makes addresses with no base in some loops, takes those for null, and then drops the calls of their function.
+#pragma GCC optimize("no-delete-null-pointer-checks")
+#endif
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
