@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/stencilc/stencilc/dsl/syntax"
 	"github.com/stencilc/stencilc/internal/suggest"
@@ -20,6 +21,15 @@ type symbol struct {
 	pos ir.Pos
 	// value is a *constant until a const at file level is first used.
 	value value
+}
+
+// isSize reports whether sym, which may be nil, stands for a size.
+func (sym *symbol) isSize() bool {
+	if sym == nil {
+		return false
+	}
+	n, ok := sym.value.(number)
+	return ok && valid(n) && n.Op == ir.OpVar && n.Var.Role == ir.Size
 }
 
 // scope holds the names of values. Funcs and kernels are looked up apart from them, in the module.
@@ -118,15 +128,17 @@ func (c *checker) valueIn(s *scope, name syntax.Ident) value {
 		return c.force(sym)
 	case m.funcs[name.Name] != nil || m.kernels[name.Name] != nil && c.sweep == nil:
 		c.errorf(pos, "%s is not a value; call it as %s(…)", name.Name, name.Name)
+	case c.sweep == nil:
+		c.undefined(m, name, "name", s.visible, "")
+	case s.lookup(strings.ToUpper(name.Name)).isSize(): // x beside X is more often an index than a slip of the shift key
+		c.undefined(m, name, "name", func() []string { return nil }, "; the size is "+strings.ToUpper(name.Name)+", and "+howToDeclare)
 	default:
-		hint := ""
-		if c.sweep != nil {
-			hint = "; an index is declared by the left side, a forall or the for of a reduction"
-		}
-		c.undefined(m, name, "name", s.visible, hint)
+		c.undefined(m, name, "name", s.visible, "; "+howToDeclare)
 	}
 	return nil
 }
+
+const howToDeclare = "an index is declared by the left side, a forall or the for of a reduction"
 
 // undefined reports an unknown name, unless a line with a syntax error may have declared it.
 func (c *checker) undefined(m *module, name syntax.Ident, what string, known func() []string, hint string) {
