@@ -21,7 +21,10 @@ type ring struct {
 func (c *chain) newRing(b *lower.Builder) *ring {
 	variable := func(name string) *ir.Var { return &ir.Var{Name: "ring_" + name, Type: ir.I64} }
 	r := &ring{axes: map[*ir.Field]int{}, home: variable("home"), tail: variable("tail"), mask: variable("mask")}
-	passing := b.Passing(c.sources)
+	passing := map[*ir.Field]bool{}
+	for f := range c.Axes[0].Of {
+		passing[f] = b.Passing(f, c.sources)
+	}
 	for _, d := range c.Buffers {
 		passing[d.(*ir.Declare).Field] = true
 	}

@@ -62,9 +62,10 @@ type Builder struct {
 
 	loops  int        // around this place
 	params []ir.Param // of the kernel that this place is in
-	source []ir.Stmt  // that kernel's body
 	dials  *dials     // nil unless the plan is to have them
 	peaks  *peaks
+	// scratchUsers lists the statements of the kernel that touch each of its scratch fields.
+	scratchUsers map[*ir.Field][]ir.Stmt
 	// outerLoop is the outermost loop around this place in its kernel, if any.
 	outerLoop *ir.Repeat
 	*program
@@ -116,7 +117,7 @@ func (b *Builder) kernel(k *ir.Kernel) *loop.Func {
 	f.Params = append(f.Params, k.Sizes...)
 	body := b.In(b.NewBlock())
 	body.root = nil // the sizes of an inlined call are lets
-	body.Facts, body.Outermost, body.params, body.source = analysis.Facts{}, len(b.kernels) == 0, k.Params, k.Body
+	body.Facts, body.Outermost, body.params, body.scratchUsers = analysis.Facts{}, len(b.kernels) == 0, k.Params, scratchUsers(k.Body)
 	b.kernels[k], body.Runs = f, ir.Int(1)
 	body.peaks, body.outerLoop = &peaks{known: f.Params, of: map[*ir.Repeat]*peak{}}, nil
 	body.Lower(k.Body)

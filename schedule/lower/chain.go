@@ -98,28 +98,35 @@ func byRows(s *ir.Sweep) bool {
 	})
 }
 
-// Passing returns the scratch fields of the kernel that no statements touch but those of body.
-func (b *Builder) Passing(body []ir.Stmt) map[*ir.Field]bool {
-	inside, passing, others := map[ir.Stmt]bool{}, map[*ir.Field]bool{}, []ir.Stmt(nil)
+// Passing reports whether f is a scratch field that no statements of the kernel touch but those of body.
+func (b *Builder) Passing(f *ir.Field, body []ir.Stmt) bool {
+	users, scratch := b.scratchUsers[f]
+	inside := slices.Collect(ir.Statements(body))
+	return scratch && !slices.ContainsFunc(users, func(s ir.Stmt) bool { return !slices.Contains(inside, s) })
+}
+
+// scratchUsers lists for each scratch field of body the statements that themselves touch it.
+func scratchUsers(body []ir.Stmt) map[*ir.Field][]ir.Stmt {
+	users := map[*ir.Field][]ir.Stmt{}
 	for s := range ir.Statements(body) {
-		inside[s] = true
-	}
-	var read []*ir.Expr
-	for s := range ir.Statements(b.source) {
+		touched := analysis.Loaded(ir.ExprsOf(s)...)
 		switch s := s.(type) {
 		case *ir.Declare:
-			passing[s.Field] = s.Scratch
-		case *ir.Repeat, *ir.If:
-			read = append(read, ir.ExprsOf(s)...)
-		default:
-			if !inside[s] {
-				others = append(others, s)
+			if s.Scratch {
+				users[s.Field] = nil
+			}
+		case *ir.Sweep, *ir.Call, *ir.Swap:
+			effects := analysis.EffectsOf(s)
+			touched = effects.Read
+			maps.Copy(touched, effects.Written)
+		}
+		for f := range touched {
+			if earlier, scratch := users[f]; scratch {
+				users[f] = append(earlier, s)
 			}
 		}
 	}
-	effects, loaded := analysis.EffectsOf(others...), analysis.Loaded(read...)
-	maps.DeleteFunc(passing, func(f *ir.Field, scratch bool) bool { return !scratch || effects.Touches(f) || loaded[f] })
-	return passing
+	return users
 }
 
 // chain offers the target the statements at the start of body, and returns how many it has lowered together.
