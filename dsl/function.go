@@ -83,7 +83,7 @@ func (c *checker) call(e *syntax.Call) value {
 	case sym != nil:
 		c.errorf(at(e), "%s is not a function; subscripts go in square brackets, and a product needs *", e.Callee)
 	case otherSpellings[name.Name] != "":
-		c.undefined(m, name, "function", func() []string { return nil }, "; write "+otherSpellings[name.Name])
+		c.undefined(m, name, "function", nil, "; write "+otherSpellings[name.Name])
 	default:
 		c.undefined(m, name, "function", func() []string { return append(slices.Sorted(maps.Keys(m.funcs)), Builtins()...) }, "")
 	}

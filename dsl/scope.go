@@ -128,25 +128,31 @@ func (c *checker) valueIn(s *scope, name syntax.Ident) value {
 		return c.force(sym)
 	case m.funcs[name.Name] != nil || m.kernels[name.Name] != nil && c.sweep == nil:
 		c.errorf(pos, "%s is not a value; call it as %s(…)", name.Name, name.Name)
+	case otherConstants[strings.ToLower(name.Name)] != "":
+		c.undefined(m, name, "name", nil, "; write "+otherConstants[strings.ToLower(name.Name)])
 	case c.sweep == nil:
 		c.undefined(m, name, "name", s.visible, "")
 	case s.lookup(strings.ToUpper(name.Name)).isSize(): // x beside X is more often an index than a slip of the shift key
-		c.undefined(m, name, "name", func() []string { return nil }, "; the size is "+strings.ToUpper(name.Name)+", and "+howToDeclare)
+		c.undefined(m, name, "name", nil, "; the size is "+strings.ToUpper(name.Name)+", and "+howToDeclare)
 	default:
 		c.undefined(m, name, "name", s.visible, "; "+howToDeclare)
 	}
 	return nil
 }
 
+// otherConstants say how to write constants that other languages have.
+var otherConstants = map[string]string{"inf": "1/0", "infinity": "1/0", "nan": "0/0"}
+
 const howToDeclare = "an index is declared by the left side, a forall or the for of a reduction"
 
 // undefined reports an unknown name, unless a line with a syntax error may have declared it.
+// It gives hint unless known is set and lists a name that is close.
 func (c *checker) undefined(m *module, name syntax.Ident, what string, known func() []string, hint string) {
 	if m.file == nil || m.file.Doubtful[name.Name] {
 		c.report.failures++
 		return
 	}
-	if len(c.report.list) < syntax.MaxErrors {
+	if known != nil && len(c.report.list) < syntax.MaxErrors {
 		hint = cmp.Or(suggest.Hint(name.Name, known()), hint)
 	}
 	c.errorf(place(name.Pos), "unknown %s %s%s", what, name.Name, hint)

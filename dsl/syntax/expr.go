@@ -128,7 +128,7 @@ func (p *exprParser) subscripts(e Expr) Expr {
 	if !p.accept("[") {
 		return e
 	}
-	s := &Subscript{e, p.list("]")}
+	s := &Subscript{e, p.list("]", ":", "..")}
 	if isPunct(*p.Peek(), ":", "..") {
 		p.fail(p.Peek().Pos, "there are no slices; give an index a range, as in forall i in 1..N { a[i] = 0 }")
 	}
@@ -157,10 +157,10 @@ func (p *exprParser) operand() Expr {
 	return nil
 }
 
-// list parses expressions between commas, and stops before the closing mark.
-func (p *exprParser) list(closer string) []Expr {
+// list parses expressions between commas, and stops before a closing mark.
+func (p *exprParser) list(closers ...string) []Expr {
 	var items []Expr
-	for !isPunct(*p.Peek(), closer) {
+	for !isPunct(*p.Peek(), closers...) {
 		if items = append(items, p.nested(p.expr)); !p.accept(",") {
 			break
 		}
