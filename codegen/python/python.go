@@ -28,7 +28,7 @@ var support string
 var reserved = strings.Fields(`False None True and as assert async await break class continue def del elif else except
 	finally for from global if import in is lambda nonlocal not or pass raise return try while with yield
 	annotations np NDArray KernelError release abs bool complex float getattr hasattr int isinstance len list max min str tuple type
-	ImportError IndexError MemoryError OSError RuntimeError TypeError ValueError`)
+	AttributeError ImportError IndexError MemoryError OSError RuntimeError TypeError ValueError`)
 
 // ModuleName returns name, or one like it that Python can import and that is free within a module.
 func ModuleName(name string) string {
@@ -97,10 +97,15 @@ func (p *printer) kernel(k *ir.Kernel, symbol string) {
 	p.docstring(k, params)
 	for _, param := range params {
 		v, arg := param.Var, p.names.Name(param.Var)
-		if f := param.Field; f != nil {
+		switch f := param.Field; {
+		case f != nil:
 			p.line("    _at_%s = _cells(%q, %[1]s, _%[3]s, %d, %s)", arg, arg, strings.ToUpper(v.Type.String()), len(f.Axes), truth(param.Written))
-		} else if v.Type.IsInteger() && (v.Role != ir.Size || given[v]) {
+		case v.Type.IsInteger() && (v.Role != ir.Size || given[v]):
 			p.line("    %s = _integer(%[1]q, %[1]s, %s)", arg, bounds(v.Type))
+		case v.Type.IsReal():
+			p.line("    %s = _real(%[1]q, %[1]s)", arg)
+		case v.Type.IsComplex():
+			p.line("    %s = _complex(%[1]q, %[1]s)", arg)
 		}
 	}
 	for _, line := range found {

@@ -91,8 +91,29 @@ def _cells(name: str, array: NDArray[_Any], dtype: np.dtype[_Any], axes: int, wr
     return array.ctypes.data
 
 
+def _wrong_type(name: str, value: _Any, wanted: str) -> TypeError:
+    return TypeError(f"{name} must be {wanted}, not {type(value).__name__}")
+
+
+def _real(name: str, value: float) -> float:
+    try:
+        return _ctypes.c_double(value).value
+    except TypeError:
+        raise _wrong_type(name, value, "a real number") from None
+
+
+def _complex(name: str, value: complex) -> complex:
+    try:
+        return complex(value.real, value.imag)
+    except (AttributeError, TypeError):
+        raise _wrong_type(name, value, "a number") from None
+
+
 def _integer(name: str, value: int, low: int, end: int) -> int:
-    value = _operator.index(value)
+    try:
+        value = _operator.index(value)
+    except TypeError:
+        raise _wrong_type(name, value, "an integer") from None
     if not low <= value < end:
         raise ValueError(f"{name} is {value}, which is not in {low}..{end}")
     return value
