@@ -21,17 +21,24 @@ func rearrange(k *ir.Kernel, _ Options) {
 	})
 }
 
-// delicateDepth is how many operations below a discontinuity are kept as written.
+// delicateDepth is how many operations below a discontinuity are kept as written. Those that only pick an operand,
+// as the min and max around a value do before it becomes a byte, do not count.
 const delicateDepth = 3
 
 // delicate returns the nodes of s that are to be computed as written, because a last digit or the sign of a
 // zero would change much: floor(x / 49) and atan2(a - b, c), for instance.
 func delicate(s *ir.Sweep) map[*ir.Expr]bool {
-	nodes := map[*ir.Expr]bool{}
+	nodes, deepest := map[*ir.Expr]bool{}, map[*ir.Expr]int{}
 	var mark func(operands []*ir.Expr, depth int)
 	mark = func(operands []*ir.Expr, depth int) {
 		for _, e := range operands {
-			if nodes[e] = true; depth > 1 {
+			if depth <= deepest[e] {
+				continue
+			}
+			nodes[e], deepest[e] = true, depth
+			if e.Op == ir.OpMin || e.Op == ir.OpMax || e.Op == ir.OpSelect {
+				mark(e.Args, depth)
+			} else {
 				mark(e.Args, depth-1)
 			}
 		}
