@@ -60,12 +60,14 @@ type Builder struct {
 	// Outermost says that no loop or call surrounds this place, so that a loop here reports progress.
 	Outermost bool
 
-	loops    int        // around this place
-	params   []ir.Param // of the kernel that this place is in
-	source   []ir.Stmt  // that kernel's body
-	dials    *dials     // nil unless the plan is to have them
-	peaks    *peaks
-	counters []ir.Range // of the loops around this place in its kernel
+	loops  int        // around this place
+	params []ir.Param // of the kernel that this place is in
+	dials  *dials     // nil unless the plan is to have them
+	peaks  *peaks
+	// scratchUsers lists the statements of the kernel that touch each of its scratch fields.
+	scratchUsers map[*ir.Field][]ir.Stmt
+	// counters holds the ranges of the loops around this place in its kernel.
+	counters []ir.Range
 	// outerLoop is the outermost loop around this place in its kernel, if any.
 	outerLoop *ir.Repeat
 	*program
@@ -117,7 +119,7 @@ func (b *Builder) kernel(k *ir.Kernel) *loop.Func {
 	f.Params = append(f.Params, k.Sizes...)
 	body := b.In(b.NewBlock())
 	body.root = nil // the sizes of an inlined call are lets
-	body.Facts, body.Outermost, body.params, body.source = analysis.Facts{}, len(b.kernels) == 0, k.Params, k.Body
+	body.Facts, body.Outermost, body.params, body.scratchUsers = analysis.Facts{}, len(b.kernels) == 0, k.Params, scratchUsers(k.Body)
 	b.kernels[k], body.Runs = f, ir.Int(1)
 	body.peaks, body.outerLoop, body.counters = &peaks{known: f.Params, of: map[*ir.Repeat]*peak{}}, nil, nil
 	body.Lower(k.Body)
