@@ -100,6 +100,9 @@ func (p *printer) kernel(k *ir.Kernel, symbol string) {
 		switch f := param.Field; {
 		case f != nil:
 			p.line("    _at_%s = _cells(%q, %[1]s, _%[3]s, %d, %s)", arg, arg, strings.ToUpper(v.Type.String()), len(f.Axes), truth(param.Written))
+			if f.Elem == ir.Bool && param.Read {
+				p.line("    _check_bools(%q, %[1]s)", arg)
+			}
 		case v.Type.IsInteger() && (v.Role != ir.Size || given[v]):
 			p.line("    %s = _integer(%[1]q, %[1]s, %s)", arg, bounds(v.Type))
 		case v.Type.IsReal():

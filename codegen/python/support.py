@@ -91,6 +91,12 @@ def _cells(name: str, array: NDArray[_Any], dtype: np.dtype[_Any], axes: int, wr
     return array.ctypes.data
 
 
+def _check_bools(name: str, array: NDArray[np.bool_]) -> None:
+    """Refuse the other bytes that NumPy takes for true, as in a view of an image."""
+    if array.view(np.uint8).max(initial=0) > 1:
+        raise ValueError(f"{name} holds bytes other than 0 and 1; pass {name}.view(np.uint8) != 0")
+
+
 def _wrong_type(name: str, value: _Any, wanted: str) -> TypeError:
     return TypeError(f"{name} must be {wanted}, not {type(value).__name__}")
 

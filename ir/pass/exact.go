@@ -1,6 +1,7 @@
 package pass
 
 import (
+	"math"
 	"slices"
 
 	"github.com/stencilc/stencilc/ir"
@@ -125,6 +126,15 @@ func (x *exactness) measure(e *ir.Expr) bracket {
 		return x.combine(ir.OpSub, x.bracket(ir.Int(0)), x.bracket(e.Args[0]))
 	case slices.Contains([]ir.Op{ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpMin, ir.OpMax}, e.Op):
 		return x.combine(e.Op, x.bracket(e.Args[0]), x.bracket(e.Args[1]))
+	case e.Op == ir.OpAbs:
+		return x.combine(ir.OpMax, x.bracket(e.Args[0]), x.bracket(unary(ir.OpNeg, e.Args[0])))
+	case (e.Op == ir.OpDiv || e.Op == ir.OpShr) && e.Args[1].Op == ir.OpConst && !e.Args[1].Is(0):
+		n := e.Args[1].Value.Int
+		factor := realConst(ir.F64, 1/float64(n))
+		if e.Op == ir.OpShr {
+			factor = realConst(ir.F64, math.Ldexp(1, -int(n&63)))
+		}
+		return x.combine(ir.OpMul, x.bracket(e.Args[0]), bracket{lo: factor, hi: factor})
 	case e.Op == ir.OpSelect:
 		return x.either(x.bracket(e.Args[1]), x.bracket(e.Args[2]))
 	}
