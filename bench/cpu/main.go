@@ -75,7 +75,7 @@ func rate(command ...string) (float64, error) {
 	return result.MLUPS, err
 }
 
-func (c common) bench(p problem, schedule string) (float64, error) {
+func (c *common) bench(p problem, schedule string) (float64, error) {
 	command := []string{c.Stencilc, "bench", p.file + ".stencil", "--json", "--target=c", "--schedule=" + schedule,
 		fmt.Sprint("--threads=", c.Threads), fmt.Sprint("--set=steps=", p.steps)}
 	extents := strings.Split(p.size, "x")
@@ -87,7 +87,7 @@ func (c common) bench(p problem, schedule string) (float64, error) {
 
 // table prints a row for each problem: the rates that others gives, that of the default schedule, and
 // its ratio to the best of the others.
-func (c common) table(problems []problem, names []string, others func(p problem, name string) (float64, error)) error {
+func (c *common) table(problems []problem, names []string, others func(p problem, name string) (float64, error)) error {
 	if err := c.Build(); err != nil {
 		return err
 	}

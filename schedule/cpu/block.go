@@ -31,7 +31,8 @@ type block struct {
 
 // blockOf unrolls the interior to shape, in the cheaper of its forms.
 func (r *rows) blockOf(shape []int) *block {
-	slides := r.roams && shape[len(shape)-1] == 1 && r.Slide != lower.Off && (r.Slide == lower.On || !r.plain)
+	pays := !r.plain && (r.single.small != ir.U16 || r.vectorBytes != 32) // AVX2 loads and widens bytes in fewer instructions than it slides them
+	slides := r.roams && shape[len(shape)-1] == 1 && r.Slide != lower.Off && (r.Slide == lower.On || pays)
 	plain := r.unrolled(r.inner, shape, slides)
 	if !slides {
 		return plain

@@ -57,6 +57,11 @@ func (v *vectoriser) amongComponents(e *ir.Expr) bool {
 
 // cells reads a vector of f's cells from offset on, in the form that lanes hold them.
 func (v *vectoriser) cells(f *ir.Field, offset *ir.Expr) *ir.Expr {
+	return v.widened(f, v.rawCells(f, offset))
+}
+
+// rawCells is [vectoriser.cells] with bytes left as they are.
+func (v *vectoriser) rawCells(f *ir.Field, offset *ir.Expr) *ir.Expr {
 	pointer := v.host.Pointer(f).Ref()
 	cells := loop.VectorAt(pointer, offset, v.lanes)
 	if v.profiles[f] {
@@ -64,10 +69,16 @@ func (v *vectoriser) cells(f *ir.Field, offset *ir.Expr) *ir.Expr {
 		part := loop.Intrinsic(loop.LoadLanes, f.Elem, v.lanes, loop.Address(pointer, offset), ir.Sub(ir.Int(0), offset), left)
 		return ir.New(ir.OpSelect, f.Elem, ir.All(atLeast(offset, ir.Int(0)), atLeast(left, ir.Int(v.lanes))), cells, part)
 	}
+	if f.Elem.Size() == 1 {
+		cells.Type = ir.U8
+	}
+	return cells
+}
+
+func (v *vectoriser) widened(f *ir.Field, cells *ir.Expr) *ir.Expr {
 	if f.Elem.Size() > 1 {
 		return cells
 	}
-	cells.Type = ir.U8
 	if cells = ir.Convert(cmp.Or(v.small, ir.I32), cells); f.Elem == ir.Bool {
 		return v.nonZero(cells)
 	}
@@ -76,9 +87,17 @@ func (v *vectoriser) cells(f *ir.Field, offset *ir.Expr) *ir.Expr {
 
 // run loads cells that lie step apart, as whole vectors from which it picks them.
 func (v *vectoriser) run(e *ir.Expr, step int64) *ir.Expr {
+	// With AVX2, sixteen bytes are quick to shuffle, and their words would have to cross the halves of a register.
+	if v.small == ir.U16 && v.lanes == 16 {
+		return v.widened(e.Field, v.picked(e, step, v.rawCells))
+	}
+	return v.picked(e, step, v.cells)
+}
+
+func (v *vectoriser) picked(e *ir.Expr, step int64, read func(*ir.Field, *ir.Expr) *ir.Expr) *ir.Expr {
 	offset := lower.Offset(e.Field, e.Args)
 	from := func(cell int) *ir.Expr {
-		return v.cells(e.Field, lower.Displace(offset, ir.Linear{Const: int64(cell)}))
+		return read(e.Field, lower.Displace(offset, ir.Linear{Const: int64(cell)}))
 	}
 	n := int(step)
 	switch n {

@@ -252,6 +252,12 @@ SC_VECTOR u8x$LANES $name($T x) {
     u8x$LANES bytes;
     __asm__("vpmovwb %1, %0" : "=v"(bytes) : "v"(x));
     return bytes;
+#elif SC_X86 == 32 && $LANES == 16 && !defined(__clang__)
+    // GCC's own form needs a mask in a register, and a slow shuffle across its halves.
+    static const uint64_t low[4] = {0x0e0c0a0806040200, 0, 0x0e0c0a0806040200, 0};
+    u8x$LANES bytes;
+    __asm__("vpshufb %2, %1, %1; vextracti128 %3, %1, %0; vpunpcklqdq %0, %x1, %0" : "=x"(bytes), "+x"(x) : "m"(low), "n"(1));
+    return bytes;
 #else
     return __builtin_convertvector(x, u8x$LANES);
 #endif
