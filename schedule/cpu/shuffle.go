@@ -50,16 +50,10 @@ func interleaved(parts []*ir.Expr) []*ir.Expr {
 	switch {
 	case n == 1:
 		return parts
+	case lanes*parts[0].Type.Size() == 32 && (isPowerOfTwo(n) || n%(lanes/2) == 0):
+		return byHalves(parts)
 	case n > 2 && n%2 == 0:
-		// Taking the even and the odd parts in turn makes n log n shuffles of what would be n squared.
-		var halves [2][]*ir.Expr
-		for i, part := range parts {
-			halves[i%2] = append(halves[i%2], part)
-		}
-		even, odd := interleaved(halves[0]), interleaved(halves[1])
-		for i := range even {
-			copy(woven[2*i:], interleaved([]*ir.Expr{even[i], odd[i]}))
-		}
+		return byParity(parts, interleaved)
 	case n > manyParts && lanes*parts[0].Type.Size() == widestBytes && parts[0].Type.Size() >= 4:
 		// A shuffle of two such vectors costs no more than a blend. So the parts are woven in two groups, of which the
 		// first is a power of two, and each result draws on only a few of their vectors.
@@ -91,6 +85,49 @@ func interleaved(parts []*ir.Expr) []*ir.Expr {
 		for i := range woven {
 			woven[i] = shuffle(parts, func(lane int) int { return (i*lanes+lane)%n*lanes + (i*lanes+lane)/n })
 		}
+	}
+	return woven
+}
+
+// byParity weaves an even number of parts with weave, which gets fewer. Taking the even and the odd parts in turn
+// makes n log n shuffles of what would be n squared.
+func byParity(parts []*ir.Expr, weave func([]*ir.Expr) []*ir.Expr) (woven []*ir.Expr) {
+	var halves [2][]*ir.Expr
+	for i, part := range parts {
+		halves[i%2] = append(halves[i%2], part)
+	}
+	even, odd := weave(halves[0]), weave(halves[1])
+	for i := range even {
+		woven = append(woven, weave([]*ir.Expr{even[i], odd[i]})...)
+	}
+	return woven
+}
+
+// byHalves is [interleaved] for AVX2, whose quick shuffles keep to a half of each register or move whole halves.
+// Groups of parts are woven within the halves, which are then put in order.
+func byHalves(parts []*ir.Expr) []*ir.Expr {
+	n, lanes := len(parts), parts[0].Lanes
+	half := lanes / 2
+	var groups [][]*ir.Expr
+	for group := range slices.Chunk(parts, half) {
+		groups = append(groups, withinHalves(group))
+	}
+	woven := make([]*ir.Expr, n)
+	for i := range woven {
+		source := func(piece int) *ir.Expr { return groups[piece%len(groups)][piece%n/len(groups)] }
+		woven[i] = shuffle([]*ir.Expr{source(2 * i), source(2*i + 1)}, func(lane int) int { return lane/half*lanes + 2*i/n*half + lane%half })
+	}
+	return woven
+}
+
+// withinHalves weaves the lower halves of a power of two of parts, and the upper halves beside them.
+func withinHalves(parts []*ir.Expr) []*ir.Expr {
+	if len(parts) > 2 {
+		return byParity(parts, withinHalves)
+	}
+	lanes, woven := parts[0].Lanes, make([]*ir.Expr, 2)
+	for i := range woven {
+		woven[i] = shuffle(parts, func(lane int) int { return lane%2*lanes + lane/(lanes/2)*(lanes/2) + i*lanes/4 + lane%(lanes/2)/2 })
 	}
 	return woven
 }
