@@ -63,12 +63,22 @@ func (p *printer) define(v *ir.Var, value *ir.Expr) {
 func (p *printer) assign(target, value *ir.Expr) {
 	switch value.Op {
 	case ir.OpAdd, ir.OpSub, ir.OpMul:
-		if ir.Equal(value.Args[0], target) && !flow.HasEffect(target) {
-			p.line("%s %s= %s;", p.expr(target), value.Op, p.expr(value.Args[1]))
-			return
+		if !ir.Equal(value.Args[0], target) || flow.HasEffect(target) {
+			break
 		}
+		if term := value.Args[1]; !p.target.IsGPU() && value.Op == ir.OpAdd && target.Op == ir.OpVar && isWidened(term) {
+			p.line("sc_add_to_%s(&%s, %s);", shapeOf(term), p.expr(target), p.expr(term))
+		} else {
+			p.line("%s %s= %s;", p.expr(target), value.Op, p.expr(term))
+		}
+		return
 	}
 	p.line("%s = %s;", p.expr(target), p.expr(value))
+}
+
+// isWidened reports whether e is a vector of F32 that has become one of F64, and so may fill two registers.
+func isWidened(e *ir.Expr) bool {
+	return e.Lanes > 2 && e.Op == ir.OpConvert && e.Type == ir.F64 && e.Args[0].Type == ir.F32
 }
 
 func (p *printer) array(a *loop.Array) {
