@@ -73,10 +73,14 @@ typedef union {
 #define SC_EACH_PIECE(i, v) _Pragma("GCC unroll 16") for (size_t i = 0; i < sizeof v.piece / sizeof v.piece[0]; i++)
 
 //: sc_add_to_$t | f64x
-// GCC would copy a total that is wider than a register through the general ones.
+// With AVX2, GCC would copy a total that is wider than a register through the general ones.
 SC_VECTOR void $name($T *total, $T term) {
+#if SC_X86 == 32
     sc_pieces_$t v = {term};
     SC_EACH_PIECE(i, v) ((__typeof__(&v.piece[0]))total)[i] += v.piece[i];
+#else
+    *total += term;
+#endif
 }
 
 //: sc_any_$t | narrow i32x f32x
