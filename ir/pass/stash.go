@@ -7,6 +7,9 @@ import (
 	"github.com/stencilc/stencilc/ir/analysis"
 )
 
+// maxStashes bounds the reads of one field that are set aside, since each takes a sweep and a field of its own.
+const maxStashes = 32
+
 // stashReads copies ahead a row or cell that a sweep both spreads over its box and overwrites, such as a
 // pivot, where that saves the sweep a second buffer.
 func stashReads(k *ir.Kernel, o Options) {
@@ -56,7 +59,7 @@ func thinHazards(s *ir.Sweep, f *ir.Field, known facts) []*ir.Expr {
 	})
 	sure, _ := evaluated(everyPointRoots(s)...)
 	// A load that is sure to be made is valid only if the checks before it pass.
-	if canFault(s.Exprs()...) || !all(loads, func(load *ir.Expr) bool { return thin(load) && sure[load] }) {
+	if len(loads) > maxStashes || canFault(s.Exprs()...) || !all(loads, func(load *ir.Expr) bool { return thin(load) && sure[load] }) {
 		return nil
 	}
 	return loads

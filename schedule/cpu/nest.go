@@ -258,7 +258,7 @@ func (n *nest) report(host *lower.Builder) {
 	for _, size := range n.unroll {
 		unroll = append(unroll, ir.Int(size))
 	}
-	if n.lanes > 1 && (!n.plain || len(n.Unroll) > 0) {
+	if n.lanes > 1 && len(unroll) > 0 && (!n.plain || len(n.Unroll) > 0) {
 		unroll[len(unroll)-1] = ir.Div(unroll[len(unroll)-1], ir.Int(n.lanes))
 		host.Choose(loop.Choice{Key: "unroll", Values: unroll})
 	}
