@@ -161,7 +161,7 @@ func (c *Call) memoryFor(param *ir.Field, field Field) (driver.Memory, error) {
 		c.own(new(resource), buffer.Close)
 	}
 	if isSlice {
-		c.mirrors = append(c.mirrors, mirror{buffer, slice.Cells, !c.Kernel.overwritten[param], c.Kernel.Effects.Written[param]})
+		c.mirrors = append(c.mirrors, mirror{buffer, slice.Cells, !c.Kernel.overwritten()[param], c.Kernel.Effects.Written[param]})
 	}
 	c.buffers[param.Name], c.used = buffer, append(c.used, buffer)
 	return buffer.memory, nil

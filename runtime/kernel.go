@@ -3,6 +3,7 @@ package runtime
 import (
 	"fmt"
 	"io/fs"
+	"sync"
 	"time"
 
 	"github.com/stencilc/stencilc/ir"
@@ -40,8 +41,8 @@ type Kernel struct {
 
 	code    *driver.Code
 	program driver.Program
-	// overwritten holds the fields that need not be copied to the device.
-	overwritten map[*ir.Field]bool
+	// overwritten finds the fields that need not be copied to the device.
+	overwritten func() map[*ir.Field]bool
 	// tuned is set, in place of program, if each call takes the schedule for its shape.
 	tuned *variants
 }
@@ -63,11 +64,13 @@ func (d *Device) Compile(k *ir.Kernel, o CompileOptions) (*Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.newKernel(code, program, effects, pass.Overwritten(k), start), nil
+	overwritten := func() map[*ir.Field]bool { return pass.Overwritten(k) }
+	return d.newKernel(code, program, effects, overwritten, start), nil
 }
 
-func (d *Device) newKernel(code *driver.Code, program driver.Program, effects analysis.Effects, overwritten map[*ir.Field]bool, start time.Time) *Kernel {
-	k := &Kernel{Device: d, Plan: code.Plan, Effects: effects, CompileTime: time.Since(start), code: code, program: program, overwritten: overwritten}
+func (d *Device) newKernel(code *driver.Code, program driver.Program, effects analysis.Effects, overwritten func() map[*ir.Field]bool, start time.Time) *Kernel {
+	k := &Kernel{Device: d, Plan: code.Plan, Effects: effects, CompileTime: time.Since(start), code: code, program: program}
+	k.overwritten = sync.OnceValue(overwritten)
 	d.own(&k.resource, program.Close)
 	return k
 }

@@ -74,7 +74,8 @@ func (d *Device) CompileSource(s Source, o CompileOptions) (*Kernel, error) {
 		if !slices.ContainsFunc(before.Files, files.changed) && (o.Schedule != "" || !store.Has(before.Code.Plan.Kernel)) {
 			if program, err := d.driver.Load(before.Code); err == nil {
 				effects := analysis.Effects{Read: setOf(before.Read), Written: setOf(before.Written)}
-				return d.newKernel(before.Code, program, effects, setOf(before.Overwritten), start), nil
+				overwritten := func() map[*ir.Field]bool { return setOf(before.Overwritten) }
+				return d.newKernel(before.Code, program, effects, overwritten, start), nil
 			}
 		}
 	}
@@ -102,7 +103,7 @@ func (k *Kernel) outline(files []sourceFile) outline {
 		if k.Effects.Written[p.Field] {
 			o.Written = append(o.Written, p.Field)
 		}
-		if k.overwritten[p.Field] {
+		if k.overwritten()[p.Field] {
 			o.Overwritten = append(o.Overwritten, p.Field)
 		}
 	}

@@ -27,7 +27,7 @@ func TestTheCacheKnowsWhatIsOverwritten(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, p := range k.Plan.Kernel.Params {
-			if got := k.overwritten[p.Field]; got != (p.Name() == "b") {
+			if got := k.overwritten()[p.Field]; got != (p.Name() == "b") {
 				t.Errorf("with a %s cache, %s is overwritten: %v", cache, p.Name(), got)
 			}
 		}
