@@ -7,11 +7,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/stencilc/stencilc/internal/arrayfile"
 	"github.com/stencilc/stencilc/internal/atomicfile"
 	"github.com/stencilc/stencilc/internal/npy"
 	"github.com/stencilc/stencilc/internal/picture"
@@ -86,25 +84,6 @@ func pictureOutput(k *ir.Kernel, layout *runtime.Layout, selection string) (outp
 		return output{}, fmt.Errorf("--png %s: %w", selection, err)
 	}
 	return output{field: f, plane: &plane}, nil
-}
-
-// otherFormat matches the names of files that hold neither a .npy array nor any other that stencilc writes.
-var otherFormat = regexp.MustCompile(`(?i)\.(png|jpe?g|tiff?|csv|tsv|txt|json|xml|ya?ml|stencil|xlsx|mat|h5|hdf5|nc|nii|vt[ik])$`)
-
-// checkArrayName fails if an array would go to a file whose name promises something else, and which may hold that now.
-func checkArrayName(path string) error {
-	if otherFormat.MatchString(path) {
-		return usagef("an array cannot be written as %s, so %s would not be what its name says; give a .npy file", filepath.Ext(path), path)
-	}
-	return nil
-}
-
-// checkNPYName is checkArrayName for a command that writes no archives and none of BART's files.
-func checkNPYName(path string) error {
-	if arrayfile.NamesContainer(path) {
-		return usagef("this command writes only .npy files, and not %s", path)
-	}
-	return checkArrayName(path)
 }
 
 // checkAllWritable is checkWritable for each of the paths that is not empty.

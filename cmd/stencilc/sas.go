@@ -58,8 +58,7 @@ func sasValues(model *sas.Model, settings map[string]string) (*sas.Values, error
 
 // checkOutputs fails early if the picture or one of the other files could not be written, or would replace an input.
 func (f *sasFlags) checkOutputs(inputs []string, others ...string) error {
-	outputs := append([]string{f.PNG}, others...)
-	return cmp.Or(checkPictureName(f.PNG), checkKeepsInputs(inputs, outputs...), checkAllWritable(outputs...))
+	return cmp.Or(checkPictureName(f.PNG), checkReports(inputs, append([]string{f.PNG}, others...)...))
 }
 
 func (f *sasFlags) draw(series ...plot.Series) error {
